@@ -1,0 +1,24 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: env train test lint
+
+env: $(VENV)/installed
+
+$(VENV)/installed: setup.cfg constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+train: env
+	$(BIN)/accelerate launch examples/prefinetune_cv.py $(ARGS)
+
+test: env
+	$(BIN)/pytest $(ARGS)
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy nkt_hf dataset_scripts metrics examples benchmarks
+	$(BIN)/lint-imports

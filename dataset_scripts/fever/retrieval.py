@@ -1,0 +1,45 @@
+"""Find evidence for FEVER's NEI claims, which have none. Left empty, it would teach that "empty" means NEI."""
+
+import random
+from collections.abc import Sequence
+
+import bm25s
+import numpy as np
+from tqdm.auto import tqdm
+
+from .wiki import Passage
+
+_SPARE = 4
+
+
+def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequence[Passage]]) -> list[list[Passage]]:
+    """Return passages of the pool for each claim: near to it by BM25, and in the shape of gold evidence.
+
+    Each claim borrows the shape of one random `gold` evidence. It gets as many passages, and each is the one among
+    the next few BM25 hits that is nearest in length. BM25 alone prefers short passages, which would tell the label.
+    """
+    texts = [str(passage) for passage in pool]
+    lengths = np.array([len(text) for text in texts])
+    index = bm25s.BM25()
+    index.index(bm25s.tokenize(texts, show_progress=False), show_progress=False)
+    queries = bm25s.tokenize(list(claims), return_ids=False, show_progress=False)
+    found = []
+    for claim, words in zip(tqdm(claims, desc="Retrieving NEI evidence", delay=2), queries, strict=True):
+        shape = random.Random(claim).choice(gold)[: len(pool)]
+        hits = _best(index.get_scores(words) if words else np.zeros(len(pool)), len(shape) + _SPARE)
+        picks = []
+        for model in shape:
+            gaps = np.abs(lengths[hits[: 1 + _SPARE]] - len(str(model)))
+            picks.append(pool[hits.pop(int(gaps.argmin()))])
+        found.append(picks)
+    return found
+
+
+def _best(scores: np.ndarray, count: int) -> list[int]:
+    """Return the indices of the highest scores. Ties go to the lower index, so that builds agree."""
+    matches = np.flatnonzero(scores)
+    if len(matches) > count:
+        matches = matches[scores[matches] >= np.partition(scores[matches], -count)[-count]]
+    else:
+        matches = np.arange(len(scores))
+    return matches[np.argsort(-scores[matches], kind="stable")[:count]].tolist()

@@ -1,0 +1,20 @@
+# NKT+CV on a sample of the stand-in files (docs/datasets.md), sized for two CPU cores. docs/results.md has its scores.
+model: google/flan-t5-small
+train_data:
+  - fever_sent/partial:train:two-way
+  - mnli/partial:train
+  - pubhealth/partial:train:two-way
+  - scifact_sent/rationales:train
+max_rows_per_source: 4500
+eval_data:
+  - fever_sent/partial:validation:two-way
+  - fever_symmetric:validation
+  - covidfact:test
+  - foolmetwice:validation
+  - creak:validation
+output_dir: runs/cv_partial
+num_train_epochs: 1
+per_device_train_batch_size: 32
+learning_rate: 3e-4
+save_steps: 100
+resume_from_checkpoint: last

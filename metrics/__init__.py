@@ -1,0 +1,1 @@
+"""Modules for `evaluate.load`. `nkt_hf.metric_path` finds them."""

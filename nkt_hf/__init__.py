@@ -1,0 +1,56 @@
+"""Fact verification that holds up outside its training data.
+
+The public names are imported on first use, so `import nkt_hf` loads neither torch nor datasets.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# A wheel holds `dataset_scripts/` and `metrics/` inside the package; a checkout holds them beside it.
+if not Path(__file__).with_name("dataset_scripts").is_dir():
+    __path__.append(str(Path(__file__).parent.parent))
+
+_MODULES = {
+    "NktError": "errors",
+    "Verdict": "inference.verifier",
+    "Verifier": "inference.verifier",
+    "WeightedSeq2SeqTrainer": "training.trainer",
+    "WeightedTrainingArguments": "training.arguments",
+    "build_cv_corpus": "data.corpora",
+    "build_el_corpus": "data.corpora",
+    "lmi_table": "bias.lmi",
+    "load": "data.catalog",
+    "metric_path": "evaluation.modules",
+    "neutralize": "bias.neutralization",
+    "read_pairs": "data.pairs",
+    "register_pipeline": "inference.pipeline",
+}
+__all__ = list(_MODULES)
+
+if TYPE_CHECKING:
+    from nkt_hf.bias.lmi import lmi_table as lmi_table
+    from nkt_hf.bias.neutralization import neutralize as neutralize
+    from nkt_hf.data.catalog import load as load
+    from nkt_hf.data.corpora import build_cv_corpus as build_cv_corpus
+    from nkt_hf.data.corpora import build_el_corpus as build_el_corpus
+    from nkt_hf.data.pairs import read_pairs as read_pairs
+    from nkt_hf.errors import NktError as NktError
+    from nkt_hf.evaluation.modules import metric_path as metric_path
+    from nkt_hf.inference.pipeline import register_pipeline as register_pipeline
+    from nkt_hf.inference.verifier import Verdict as Verdict
+    from nkt_hf.inference.verifier import Verifier as Verifier
+    from nkt_hf.training.arguments import WeightedTrainingArguments as WeightedTrainingArguments
+    from nkt_hf.training.trainer import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'nkt_hf' has no attribute {name!r}")
+    return getattr(import_module(f"nkt_hf.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_MODULES])

@@ -1,0 +1,5 @@
+import sys
+
+from nkt_hf.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Give-away phrases and the weights that cancel them. Nothing here imports torch."""

@@ -1,0 +1,100 @@
+"""Weight rows so that their give-away phrases tell less about the label (NKT section 4.1)."""
+
+import logging
+import math
+from collections.abc import Iterator
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset, DatasetDict
+from tqdm.auto import tqdm
+
+from nkt_hf.bias.lmi import top_bigrams, training_rows
+from nkt_hf.bias.ngrams import count_bigrams
+from nkt_hf.bias.objective import Objective
+from nkt_hf.bias.solver import solve
+from nkt_hf.data import schema
+from nkt_hf.errors import OptionError
+
+logger = logging.getLogger(__name__)
+Rows = TypeVar("Rows", Dataset, DatasetDict)
+
+# Eq. 3 sets no upper bound. Here it has Eq. 6's, which is what the `alpha` column allows.
+BOUNDS = {"nkt": (-0.99, 1.0), "schuster": (0.0, 1.0)}
+METHODS = tuple(BOUNDS)
+TARGETS = ("prior", "uniform")
+
+
+def neutralize(
+    dataset: Rows,
+    method: str = "nkt",
+    target: str = "prior",
+    top_k: int = 50,
+    strength: float = 1.0,
+    column: str = "claim",
+) -> Rows:
+    """Add an `alpha` column, so that rows weighted by 1 + alpha carry less bias. Each `source` is solved apart.
+
+    Args:
+        dataset: Rows with a `label`. Of a `DatasetDict`, only the train split changes. An existing `alpha` is replaced.
+        method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights.
+        target: The label shares that a neutral phrase has: `prior` (those of the rows) or `uniform` (the paper's).
+        top_k: How many bigrams of each label to cancel.
+        strength: The penalty on alpha, as lambda times the root of the number of rows. More keeps alpha nearer to 0.
+        column: The text to look in.
+    """
+    for name, value, choices in (("method", method, METHODS), ("target", target, TARGETS)):
+        if value not in choices:
+            raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    if not 0 <= strength < math.inf:
+        raise OptionError(f"strength must be 0 or more, not {strength}.")
+    rows = training_rows(dataset)
+    labels, _ = schema.label_codes(rows)
+    texts = schema.texts(rows, column)
+    alpha = np.zeros(len(rows))
+    for source, members in tqdm(list(sources(rows)), desc="Neutralizing", unit=" sources", delay=2):
+        objective, group = build_objective(_take(texts, members), labels[members], method, target, top_k, strength)
+        if objective.contains.shape[1]:
+            alpha[members] = solve(objective, *BOUNDS[method])[group]
+        else:
+            logger.warning("%s: no phrase occurs five times and leans to a label, so alpha stays 0.", source)
+    weighted = schema.with_column(rows, "alpha", alpha)
+    return DatasetDict({**dataset, "train": weighted}) if isinstance(dataset, DatasetDict) else weighted
+
+
+def sources(rows: Dataset) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the name and the row numbers of each source."""
+    if "source" not in rows.column_names:
+        yield "the rows", np.arange(len(rows))
+        return
+    numbers, names = schema.codes(schema.column(rows, "source"))
+    order = np.argsort(numbers, kind="stable")
+    yield from zip(map(str, names), np.split(order, np.cumsum(np.bincount(numbers))[:-1]), strict=True)
+
+
+def build_objective(
+    texts: pa.ChunkedArray, labels: np.ndarray, method: str, target: str, top_k: int, strength: float
+) -> tuple[Objective, np.ndarray]:
+    """Return the objective of one source, and each row's group: the rows with its label and its n-grams of V."""
+    _, labels, rows_per_label = np.unique(labels, return_inverse=True, return_counts=True)
+    num_labels = len(rows_per_label)
+    bigrams = count_bigrams(texts)
+    vocabulary = np.unique(np.concatenate(top_bigrams(bigrams, bigrams.by_label(labels, num_labels), top_k)))
+    contains = bigrams.counts[:, vocabulary].astype(bool).sorted_indices()
+
+    # The n-grams of a text are a slice of `indices`, so those bytes name its pattern.
+    width = contains.indices.itemsize
+    buffers = [None, pa.py_buffer(contains.indptr.astype(np.int64) * width), pa.py_buffer(contains.indices)]
+    pattern, _ = schema.codes(pa.chunked_array([pa.Array.from_buffers(pa.large_binary(), contains.shape[0], buffers)]))
+    key = pattern[bigrams.text].astype(np.int64) * num_labels + labels
+    _, first, group, size = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+
+    share = rows_per_label / len(labels) if target == "prior" else np.full(num_labels, 1 / num_labels)
+    penalty = strength / math.sqrt(len(labels))
+    return Objective(contains[bigrams.text[first]], labels[first], size, share, penalty, method == "nkt"), group
+
+
+def _take(texts: pa.ChunkedArray, members: np.ndarray) -> pa.ChunkedArray:
+    """A source's rows are usually adjacent, and then need no copy."""
+    return texts.slice(members[0], len(members)) if members[-1] - members[0] < len(members) else texts.take(members)

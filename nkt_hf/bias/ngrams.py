@@ -1,0 +1,78 @@
+"""Count the bigrams of a column of text. Each distinct text is read once, however many rows repeat it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from nkt_hf.data.schema import codes
+
+STOP_WORDS = 10
+_NOT_A_WORD = r"[^\p{L}\p{N}_]+"  # What lies between Python's `\w+` tokens, in Arrow's dialect.
+_TEXTS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Bigrams:
+    """The bigrams of some rows.
+
+    Attributes:
+        text: For each row, the number of its distinct text.
+        counts: Occurrences, as distinct texts by bigrams.
+        words: The vocabulary.
+        keys: For each bigram, `first * len(words) + second`.
+    """
+
+    text: np.ndarray
+    counts: sparse.csr_array
+    words: pa.Array
+    keys: np.ndarray
+
+    def names(self, bigrams: np.ndarray) -> list[str]:
+        first, second = (
+            self.words.take(part).to_pylist() for part in np.divmod(self.keys[bigrams], len(self.words) or 1)
+        )
+        return [f"{a} {b}" for a, b in zip(first, second, strict=True)]
+
+    def by_label(self, labels: np.ndarray, num_labels: int, weights: np.ndarray | None = None) -> np.ndarray:
+        """Return the occurrences as bigrams by labels, with each row counted `weights` times."""
+        size = self.counts.shape[0] * num_labels
+        rows = np.bincount(self.text.astype(np.int64) * num_labels + labels, weights, minlength=size)
+        return self.counts.T @ rows.reshape(-1, num_labels)
+
+
+def count_bigrams(texts: pa.ChunkedArray) -> Bigrams:
+    """Lower-case and tokenize the texts, drop the ten commonest tokens, and then count adjacent pairs."""
+    text, distinct = codes(texts)
+    owner, token, words = _tokens(distinct)
+    frequency = np.bincount(token, np.bincount(text)[owner], minlength=len(words))
+    ranks = pa.table({"frequency": frequency, "word": words})
+    common = (
+        pc.select_k_unstable(ranks, STOP_WORDS, [("frequency", "descending"), ("word", "ascending")])
+        if len(words)
+        else []
+    )
+    is_common = np.zeros(len(words), dtype=bool)
+    is_common[np.asarray(common, dtype=np.int64)] = True
+    kept = ~is_common[token]
+    owner, token = owner[kept], token[kept]
+    adjacent = owner[1:] == owner[:-1]
+    bigram, keys = codes(pa.chunked_array([token[:-1][adjacent].astype(np.int64) * len(words) + token[1:][adjacent]]))
+    ones = np.ones(len(bigram), dtype=np.int32)
+    counts = sparse.csr_array((ones, (owner[1:][adjacent], bigram)), shape=(len(distinct), len(keys)))
+    return Bigrams(text, counts, words, keys.to_numpy())
+
+
+def _tokens(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """Return the text and the word of every token as numbers, and the words."""
+    owners, tokens = [], []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        split = pc.split_pattern_regex(pc.utf8_lower(texts.slice(start, _TEXTS_AT_ONCE)), _NOT_A_WORD)
+        flat = split.flatten()
+        is_word = pc.not_equal(flat, "")
+        owners.append(pc.list_parent_indices(split).filter(is_word).to_numpy().astype(np.int32) + start)
+        tokens.append(flat.filter(is_word).dictionary_encode())
+    joined = pa.chunked_array(tokens).combine_chunks()
+    return np.concatenate(owners), joined.indices.to_numpy(), joined.dictionary

@@ -1,0 +1,31 @@
+"""Minimize an `Objective` within bounds."""
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+from threadpoolctl import threadpool_limits
+
+from nkt_hf.bias.objective import Objective
+
+_SOFTNESS = (0.1, 0.03, 0.01, 0.003, 0.001)
+_ITERATIONS = 300
+
+
+def solve(objective: Objective, lowest: float, highest: float) -> np.ndarray:
+    """Return each group's alpha, found by L-BFGS-B from 0 on ever less rounded forms of the objective."""
+    # A group's unit is the root of its share of its n-grams' rows, so that rare and common n-grams move alike.
+    reach = objective.contains @ (1 / (objective.size @ objective.contains))
+    scale = np.sqrt(objective.size * (reach + 0.05 / objective.size.sum()))
+
+    def scaled(point: np.ndarray, softness: float) -> tuple[float, np.ndarray]:
+        value, gradient = objective.smoothed(point / scale, softness)
+        return value, gradient / scale
+
+    point = np.zeros(len(scale))
+    # The global term's gradient is a thousandth of the local term's, so the default tolerances would stop before
+    # single-label n-grams have moved. One thread sums in one order, so that the result does not depend on the cores.
+    options = {"maxiter": _ITERATIONS, "ftol": 1e-13, "gtol": 1e-9}
+    with threadpool_limits(1, "blas"):
+        for softness in _SOFTNESS:
+            bounds = Bounds(lowest * scale, highest * scale)
+            point = minimize(scaled, point, (softness,), "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+    return np.clip(point / scale, lowest, highest)

@@ -1,0 +1,51 @@
+"""The `nkt` command. Each subcommand is a module with a `main(argv)`, imported only when it is run."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from nkt_hf import __version__
+from nkt_hf.errors import NktError
+
+COMMANDS = {
+    "datasets": "list, measure, export and push the catalog",
+    "neutralize": "add weights that cancel give-away phrases",
+    "train": "train a verifier on weighted rows",
+    "verify": "check claims against their evidence",
+    "evaluate": "score a verifier on labelled rows",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="nkt",
+        description="Fact verification that holds up outside its training data.",
+        epilog="commands:\n" + "\n".join(f"  {name:12}{summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see `nkt COMMAND --help`")
+    argv = sys.argv[1:] if argv is None else argv
+    command = parser.parse_args(argv[:1]).command
+    return report_errors(lambda: import_module(f"nkt_hf.cli.{command}").main(argv[1:]))
+
+
+def report_errors(work: Callable[[], object]) -> int:
+    """Run a command with its log on standard error, and return its exit status. A user's error gets no traceback."""
+    logger, handler = logging.getLogger("nkt_hf"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        work()
+    except BrokenPipeError:
+        return 0
+    except (NktError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(handler)
+    return 0

@@ -1,0 +1,1 @@
+"""Rows: their schema, and the files, catalog and corpora that they come from."""

@@ -1,0 +1,28 @@
+"""Conventions that several sources share."""
+
+import random
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+GITHUB = "https://raw.githubusercontent.com"
+WIKIPEDIA_LICENCE = "CC BY-SA 3.0, under Wikipedia's terms"
+
+_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", "-COLON-": ":"}
+_ESCAPES |= {"``": '"', "''": '"'}
+_ESCAPE = re.compile("|".join(_ESCAPES))
+
+
+def unescape(text: str) -> str:
+    """Put back the brackets and quotes that FEVER's tokenizer replaced, as in `-LRB- 2008 -RRB-`."""
+    return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def pan_split(items: Iterable[T], split: str) -> list[T]:
+    """Return one side of the random 80/20 split that Pan et al. made of Climate-FEVER and COVID-Fact."""
+    shuffled = list(items)
+    random.Random(10).shuffle(shuffled)
+    cut = len(shuffled) * 4 // 5
+    return shuffled[:cut] if split == "train" else shuffled[cut:]

@@ -1,0 +1,59 @@
+"""Upload a finished folder to the Hugging Face Hub."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from huggingface_hub import HfApi, get_token
+
+from nkt_hf.errors import HubError
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A repository to push to. Without a `token`, that of `hf auth login` or `HF_TOKEN` is used."""
+
+    repo_id: str
+    repo_type: str = "model"
+    private: bool | None = None
+    token: str | None = field(default=None, repr=False)
+    revision: str | None = None
+
+    def create(self) -> "Destination":
+        """Create the repository, so that a missing token or right shows before any long work. Returns its full id."""
+        if not (self.token or get_token()):
+            raise HubError(
+                "Pushing needs a Hugging Face token with write access. Run `hf auth login`, or set HF_TOKEN."
+            )
+        try:
+            url = HfApi(token=self.token).create_repo(
+                self.repo_id, repo_type=self.repo_type, private=self.private, exist_ok=True
+            )
+        except Exception as error:  # The client's HTTP, validation and offline errors share no other base.
+            raise HubError(f"Cannot create {self.repo_id} on the Hub: {_reason(error)}") from error
+        return Destination(url.repo_id, self.repo_type, self.private, self.token, self.revision)
+
+    def push(self, folder: Path, message: str, files: list[str], replaces: list[str]) -> None:
+        """Upload `files` of the folder in one commit, which also deletes what else matches the patterns `replaces`."""
+        try:
+            HfApi(token=self.token).upload_folder(
+                repo_id=self.repo_id,
+                repo_type=self.repo_type,
+                revision=self.revision,
+                folder_path=folder,
+                commit_message=message,
+                allow_patterns=files,
+                delete_patterns=replaces,
+            )
+        except Exception as error:
+            retry = ["hf", "upload", self.repo_id, str(folder), ".", "--repo-type", self.repo_type]
+            retry += ["--revision", self.revision] if self.revision else []
+            retry += [word for name in files for word in ("--include", name)]
+            raise HubError(
+                f"The push to {self.repo_id} failed: {_reason(error)}\n"
+                f"Everything is saved in {folder}. To try again, run:\n  {shlex.join(retry)}"
+            ) from error
+
+
+def _reason(error: Exception) -> str:
+    return " ".join(str(error).split()) or type(error).__name__

@@ -1,0 +1,137 @@
+"""The columns of a row, and the checks that every stage applies to rows it is given."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets import ClassLabel, Dataset, DatasetDict, DatasetInfo, Features, Value
+
+from nkt_hf.errors import DataError
+from nkt_hf.labels import EVIDENCE_LABELS, LABEL_SYSTEMS, LABELS, NOT_ENOUGH_INFO, UNLABELLED, find_label
+
+FEATURES = Features(
+    {
+        "id": Value("string"),
+        "claim": Value("string"),
+        "evidence": Value("string"),
+        "label": ClassLabel(names=list(LABELS)),
+        "num_labels": Value("int64"),
+        "source": Value("string"),
+        "group": Value("string"),
+    }
+)
+EVIDENCE_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(EVIDENCE_LABELS))})
+ALPHA = Value("float64")
+
+# Starts each line of `Dataset.info.description` that says why the rows are not a published split in full.
+CAVEAT = "Partial data: "
+
+
+def caveats_in(info: DatasetInfo) -> list[str]:
+    """Return the reasons why a dataset is not a published split in full. Cards repeat them."""
+    lines = (info.description or "").splitlines()
+    return list(dict.fromkeys(line for line in lines if line.startswith(CAVEAT)))
+
+
+def require_columns(rows: Dataset, names: Sequence[str]) -> None:
+    if isinstance(rows, DatasetDict):
+        raise DataError(f"Expected one split, and got a DatasetDict. Pick one of its splits: {', '.join(rows)}.")
+    if missing := [name for name in names if name not in rows.column_names]:
+        raise DataError(
+            f"The rows have no {' or '.join(map(repr, missing))} column. Found: {', '.join(rows.column_names)}. "
+            "Rename the column, or read the file with nkt_hf.read_pairs(path, columns=...)."
+        )
+
+
+def column(rows: Dataset, name: str) -> pa.ChunkedArray:
+    """Return one column as Arrow, in the order that `select`, `filter` or `shuffle` left the rows in."""
+    require_columns(rows, [name])
+    return rows.select_columns(name).with_format("arrow")[:].column(name)
+
+
+def texts(rows: Dataset, name: str) -> pa.ChunkedArray:
+    """Return a column of text, with missing values as empty strings."""
+    values = column(rows, name)
+    if values.type not in (pa.string(), pa.large_string(), pa.null()):
+        raise DataError(f"The {name!r} column must hold text, and holds {values.type}.")
+    return pc.fill_null(values.cast(pa.large_string()), "")
+
+
+def codes(values: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """Return a number for each value, and the distinct values that the numbers index, in order of appearance."""
+    encoded = pc.dictionary_encode(values, null_encoding="encode").combine_chunks()
+    return encoded.indices.to_numpy(), encoded.dictionary
+
+
+def refuse_rows(
+    rows: Dataset, bad: np.ndarray, problem: str, values: Sequence[object] | np.ndarray | None = None
+) -> None:
+    """Raise an error that names the first of the `bad` rows, if there is one."""
+    if not bad.any():
+        return
+    first = int(bad.argmax())
+    name = f" (id {rows.with_format(None)[first]['id']})" if "id" in rows.column_names else ""
+    more = f" The same holds for {bad.sum() - 1:,} more." if bad.sum() > 1 else ""
+    raise DataError(f"Row {first}{name}: {problem.format(None if values is None else values[first])}{more}")
+
+
+def alphas(rows: Dataset) -> np.ndarray:
+    """Return each row's alpha, which is 0 where the column is absent."""
+    if "alpha" not in rows.column_names:
+        return np.zeros(len(rows))
+    try:
+        values = column(rows, "alpha").cast(pa.float64()).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise DataError(f"The 'alpha' column must hold one number a row: {error}") from error
+    refuse_rows(rows, ~((values > -1) & (values <= 1)), "alpha is {}, and must be above -1 and at most 1.", values)
+    return values
+
+
+def label_codes(rows: Dataset) -> tuple[np.ndarray, list[str]]:
+    """Return each row's label as a number and the labels' names, whichever labels the rows use."""
+    values = column(rows, "label")
+    feature = rows.features["label"]
+    unlabelled = "it has no label."
+    refuse_rows(rows, values.is_null().to_numpy(), unlabelled)
+    if isinstance(feature, ClassLabel):
+        refuse_rows(rows, values.to_numpy() == UNLABELLED, unlabelled)
+        return values.to_numpy(), list(feature.names)
+    numbers, names = codes(values)
+    return numbers, [str(name) for name in names.to_pylist()]
+
+
+def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's index into LABELS and the size of its label system.
+
+    Labels are matched by name. Bare integers are taken to be in the order of LABELS. Without a `num_labels` column,
+    the rows are three-way if any of them is not_enough_info.
+    """
+    numbers, names = label_codes(rows)
+    bare = not isinstance(rows.features["label"], ClassLabel) and pa.types.is_integer(column(rows, "label").type)
+    found = [{"0": 0, "1": 1, "2": 2}.get(name) if bare else find_label(name) for name in names]
+    labels = np.array([UNLABELLED if label is None else label for label in found], dtype=np.int64)[numbers]
+    problem = f"the label '{{}}' is not one of {', '.join(LABELS)}."
+    refuse_rows(rows, labels == UNLABELLED, problem, np.array(names, dtype=object)[numbers])
+    if "num_labels" not in rows.column_names:
+        return labels, np.full(len(rows), 3 if (labels == NOT_ENOUGH_INFO).any() else 2)
+    sizes = column(rows, "num_labels").to_numpy()
+    refuse_rows(rows, ~np.isin(sizes, list(LABEL_SYSTEMS)), "num_labels is {}, and must be 2 or 3.", sizes)
+    refuse_rows(rows, labels >= sizes, "it is two-way (num_labels is 2), so it cannot be not_enough_info.")
+    return labels, sizes.astype(np.int64)
+
+
+def with_column(rows: Dataset, name: str, values: np.ndarray) -> Dataset:
+    """Return the rows with this column of numbers added, or replaced where it stands."""
+    order = list(dict.fromkeys([*rows.column_names, name]))
+    kept = rows.remove_columns(name) if name in rows.column_names else rows
+    return kept.add_column(name, values).select_columns(order)
+
+
+def digest(table: pa.Table) -> str:
+    """Return a hash that changes whenever the table's content does, without copying more than a batch of it."""
+    hasher = hashlib.sha256(table.schema.serialize())
+    for batch in table.to_batches(2**14):
+        hasher.update(batch.serialize())
+    return hasher.hexdigest()[:16]

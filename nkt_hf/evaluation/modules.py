@@ -1,0 +1,13 @@
+"""Find the `evaluate` modules that come with the package."""
+
+from importlib.resources import files
+
+from nkt_hf.errors import OptionError
+
+
+def metric_path(name: str) -> str:
+    """Return the folder of one of this package's metrics, for `evaluate.load`."""
+    folders = {f.name: str(f) for f in files("nkt_hf.metrics").iterdir() if f.joinpath(f"{f.name}.py").is_file()}
+    if name not in folders:
+        raise OptionError(f"There is no metric named {name!r}. There is {', '.join(sorted(folders))}.")
+    return folders[name]

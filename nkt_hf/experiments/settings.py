@@ -1,0 +1,129 @@
+"""The settings of a training job, from flags and YAML recipes."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from transformers import HfArgumentParser
+
+from nkt_hf.data.options import add_table_options, table_options
+from nkt_hf.data.pairs import TableOptions
+from nkt_hf.data.tables import as_text
+from nkt_hf.errors import OptionError
+from nkt_hf.models.checkpoint import DEFAULT_MODEL
+from nkt_hf.models.forward import has_bf16
+from nkt_hf.training.arguments import WeightedTrainingArguments
+
+
+def _option(default: Any, text: str) -> Any:
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata={"help": text})
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass
+class JobSettings:
+    """What to train on, and how to weight it."""
+
+    model: str = _option(DEFAULT_MODEL, "The folder or Hub id of the model or checkpoint to start from.")
+    train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
+    eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
+    max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
+    max_eval_rows: int | None = _option(None, "Score a random sample of this many rows of each evaluated source.")
+    two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
+    neutralization: str = _option(
+        "auto", "nkt or schuster to fit alpha; none to train without it; auto keeps the data's alpha, or else fits nkt."
+    )
+    target: str = _option("prior", "The label shares that a neutral phrase has: prior or uniform.")
+    top_k: int = _option(50, "How many phrases of each label to cancel.")
+    strength: float = _option(1.0, "The penalty on alpha.")
+    lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
+    score_before: bool = _option(True, "Score the starting model too.")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: JobSettings
+    training: WeightedTrainingArguments
+    table: TableOptions = field(default_factory=TableOptions)
+    data_dir: str | None = None
+    json: bool = False
+
+
+_TRAINING_DEFAULTS = {
+    "output_dir": "runs/nkt",
+    "learning_rate": 3e-4,
+    "num_train_epochs": 1,
+    "per_device_train_batch_size": 32,
+    "warmup_steps": 0.05,
+    "logging_steps": 0.1,
+    "save_total_limit": 2,
+    "ddp_find_unused_parameters": False,
+}
+
+
+def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None = None) -> Job:
+    """Read a job. Flags win over `--recipe`, which takes the place of the default `recipe`."""
+    first = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    first.add_argument("--recipe", type=Path, default=recipe, help="A YAML file with any of these settings.")
+    parser = HfArgumentParser(
+        [JobSettings, WeightedTrainingArguments],
+        prog=prog,
+        parents=[first],
+        allow_abbrev=False,
+        usage="%(prog)s [DATA ...] [--recipe FILE] [--model MODEL] [--out DIR] [--eval_data DATA ...] [options]",
+        description="Neutralize rows, train a verifier and score it. Takes Transformers' training arguments too.",
+    )
+    parser.add_argument("data", nargs="*", help="The same as --train_data.")
+    parser.add_argument("--out", dest="output_dir", help="The same as --output_dir.")
+    add_table_options(parser)
+    on_gpu = torch.cuda.is_available()
+    parser.set_defaults(**_TRAINING_DEFAULTS, bf16=None, dataloader_pin_memory=on_gpu)
+    path = first.parse_known_args(argv)[0].recipe
+    flags = parser.parse_args(argv)
+    values = parser.parse_args(argv, parser.parse_args(_recipe_flags(path, vars(flags)))) if path else flags
+
+    values.train_data = flags.data or values.train_data
+    if not values.train_data:
+        raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
+    if not torch.accelerator.is_available():
+        values.use_cpu = True  # Without it, several CPU processes would each train alone.
+    if values.bf16 is None:
+        launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+        values.bf16 = on_gpu and not (values.use_cpu or values.fp16 or launched) and has_bf16(torch.device("cuda"))
+    if on_gpu and not values.use_cpu and values.accelerator_config is None:
+        values.accelerator_config = {"non_blocking": True}
+    try:
+        settings, training = (
+            kind(**{f.name: getattr(values, f.name) for f in fields(kind) if f.init})
+            for kind in (JobSettings, WeightedTrainingArguments)
+        )
+    except ValueError as error:
+        raise OptionError(str(error)) from error
+    return Job(settings, training, table_options(values), values.data_dir, values.json)
+
+
+def _recipe_flags(path: Path, known: dict[str, Any]) -> list[str]:
+    """Return a recipe as flags, so that its values are converted and checked as theirs are."""
+    try:
+        recipe = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise OptionError(f"Cannot read the recipe {path}: {error}") from error
+    if not isinstance(recipe, dict):
+        raise OptionError(f"{path} must hold settings, one to a line, as in `learning_rate: 3e-4`.")
+    flags = []
+    for name, value in recipe.items():
+        if name not in known or name in ("recipe", "data"):
+            raise OptionError(f"{path}: there is no setting named {name!r}. --help lists them.")
+        if isinstance(value, list) and name not in ("column", "label"):
+            flags += [f"--{name}", *map(str, value)] if value else []
+        elif value is not None:
+            # YAML reads a bare `no` as false, where a strategy means the word.
+            value = "no" if value is False and name.endswith("_strategy") else value
+            flags += [f"--{name}={as_text(item)}" for item in (value if isinstance(value, list) else [value])]
+    return flags

@@ -1,0 +1,1 @@
+"""Checking claims with a trained model."""

@@ -1,0 +1,65 @@
+"""The `fact-verification` task of `transformers.pipeline`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from transformers import AutoModelForSeq2SeqLM, Pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from nkt_hf.errors import DataError
+from nkt_hf.inference.verifier import Verdict, Verifier, as_row
+from nkt_hf.models.checkpoint import find_record
+
+TASK = "fact-verification"
+
+
+class FactVerificationPipeline(Pipeline):
+    """Takes `{"claim": ..., "evidence": ...}`, or a list or a stream of them, and gives each one's `Verdict` as a dict.
+
+    `num_labels` is 3 unless the call or the row says 2.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # An adapter's model is named for its base, but its tokenizer for the adapter, which is where the record is.
+        self.verifier = Verifier(self.model, self.tokenizer, find_record(self.tokenizer.name_or_path))
+
+    def _sanitize_parameters(
+        self, num_labels: int | None = None
+    ) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
+        return ({} if num_labels is None else {"num_labels": num_labels}), {}, {}
+
+    def preprocess(self, row: Mapping[str, Any], num_labels: int = 3) -> dict[str, Any]:
+        if not isinstance(row, Mapping) or not {"claim", "evidence"} <= row.keys():
+            raise DataError(f"Each input must be a dict with a 'claim' and its 'evidence', and one is {row!r:.60}.")
+        claim, evidence, size = as_row(row["claim"], row["evidence"], row.get("num_labels", num_labels))
+        encoded = self.verifier.prompter.encode([claim], [evidence], [size])
+        input_ids = torch.tensor(encoded.input_ids)
+        return {
+            "input_ids": input_ids,
+            "attention_mask": torch.ones_like(input_ids),
+            "num_labels": torch.tensor([size]),
+            "truncated": torch.tensor(encoded.truncated),
+        }
+
+    def _forward(self, batch: dict[str, Any]) -> dict[str, Any]:
+        prompts = [
+            ids[mask.bool()].tolist() for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True)
+        ]
+        logits = torch.from_numpy(self.verifier.scorer.logits(prompts))
+        return {"logits": logits, "num_labels": batch["num_labels"], "truncated": batch["truncated"]}
+
+    def postprocess(self, output: dict[str, Any]) -> dict[str, Any]:
+        logits, size, truncated = output["logits"][0].numpy(), int(output["num_labels"]), bool(output["truncated"])
+        return asdict(Verdict.from_logits(logits, size, truncated, self.verifier.record.temperature))
+
+
+def register_pipeline() -> None:
+    """Make `transformers.pipeline("fact-verification", model=...)` work."""
+    if TASK not in PIPELINE_REGISTRY.get_supported_tasks():
+        PIPELINE_REGISTRY.register_pipeline(TASK, FactVerificationPipeline, pt_model=AutoModelForSeq2SeqLM, type="text")

@@ -1,0 +1,39 @@
+"""The labels, the label systems that group them, and the ways in which datasets spell them."""
+
+import re
+
+from nkt_hf.errors import OptionError
+
+LABELS = ("supports", "refutes", "not_enough_info")
+SUPPORTS, REFUTES, NOT_ENOUGH_INFO = range(3)
+UNLABELLED = -1
+
+EVIDENCE_LABELS = ("negative", "positive")
+NEGATIVE, POSITIVE = range(2)
+
+# A system of n labels holds the first n of LABELS. Its name is the label adaptation prefix (NKT 4.2).
+LABEL_SYSTEMS = {2: "two-way", 3: "three-way"}
+
+_SPELLINGS = {
+    SUPPORTS: "supports support supported entailment entails entailed true",
+    REFUTES: "refutes refute refuted contradiction contradict contradicts contradicted false",
+    NOT_ENOUGH_INFO: "not_enough_info not_enough_information notenoughinfo nei noinfo neutral unproven unverifiable",
+}
+_BY_SPELLING = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+
+
+def fold(name: object) -> str:
+    """Reduce a label or a column name to one spelling: ' Not Enough-Info' gives 'not_enough_info'."""
+    return re.sub(r"[\s_]+|(?<=\w)-", "_", str(name).strip().casefold())
+
+
+def find_label(spelling: object) -> int | None:
+    """Return the label that a usual spelling stands for. Numbers have none, because datasets order them differently."""
+    return _BY_SPELLING.get(fold(spelling))
+
+
+def label_system(num_labels: int) -> tuple[str, ...]:
+    """Return the names of the labels that a two-way or a three-way row can have."""
+    if num_labels not in LABEL_SYSTEMS:
+        raise OptionError(f"num_labels must be 2 (two-way) or 3 (three-way), not {num_labels!r}.")
+    return LABELS[: int(num_labels)]

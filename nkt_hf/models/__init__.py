@@ -1,0 +1,1 @@
+"""Prompts, checkpoints and forward passes, shared by training and inference."""

@@ -1,0 +1,1 @@
+"""The weighted trainer (NKT Eq. 7) and what it writes."""
