@@ -51,6 +51,9 @@ class Builder(RowsBuilder):
     def inputs(self) -> Any:
         return [part.fingerprint for part in self._parts]
 
+    def needs_download(self) -> bool:
+        return any(part.needs_download() for part in self._parts)
+
     def caveats(self) -> list[str]:
         return [line for part in self._parts for line in caveats_in(part.info)]
 

@@ -26,11 +26,11 @@ def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequ
     found = []
     for claim, words in zip(tqdm(claims, desc="Retrieving NEI evidence", delay=2), queries, strict=True):
         shape = random.Random(claim).choice(gold)[: len(pool)]
-        hits = _best(index.get_scores(words) if words else np.zeros(len(pool)), len(shape) + _SPARE)
-        picks = []
+        scores = index.get_scores(words) if words else np.zeros(len(pool))
+        hits, picks = _best(scores, len(shape) + _SPARE), []
         for model in shape:
-            gaps = np.abs(lengths[hits[: 1 + _SPARE]] - len(str(model)))
-            picks.append(pool[hits.pop(int(gaps.argmin()))])
+            near = [hit for hit in hits[: 1 + _SPARE] if scores[hit] >= scores[hits[0]] / 2]
+            picks.append(pool[hits.pop(int(np.abs(lengths[near] - len(str(model))).argmin()))])
         found.append(picks)
     return found
 

@@ -101,6 +101,10 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         )
         return [f"{CAVEAT}{self.title}: {reason}" for reason in (self.edition.caveat, *altered) if reason]
 
+    def needs_download(self) -> bool:
+        files = [file for split in self.splits for file in self.edition.files[split].values()]
+        return self.user_dir is None and not all(file.download and file.download.cached.exists() for file in files)
+
     def local_files(self, split: str) -> Files:
         return {
             key: file.find(self.user_dir, self.FOLDER) if self.user_dir else file.fetch(self.FOLDER)

@@ -59,7 +59,7 @@ def find_edition(name: str, edition: str | None = None) -> tuple[type[RowsBuilde
     """Return the builder class and configuration of `name` or `name/edition`."""
     name, _, suffix = name.partition("/")
     if name not in CATALOG:
-        close = difflib.get_close_matches(name, CATALOG, n=3, cutoff=0.5)
+        close = [known for known in CATALOG if known.startswith(name)] or difflib.get_close_matches(name, CATALOG)
         hint = f"Did you mean {' or '.join(close)}?" if close else f"It has {', '.join(CATALOG)}."
         raise OptionError(f"The catalog has no dataset named {name!r}. {hint}")
     editions = CATALOG[name].editions(name)

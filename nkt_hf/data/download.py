@@ -30,6 +30,11 @@ class Download:
     url: str
     sha256: str | None
 
+    @property
+    def cached(self) -> Path:
+        key = self.sha256 or hashlib.sha256(self.url.encode()).hexdigest()
+        return cache_folder() / "downloads" / key[:16] / Path(self.name).name
+
 
 def cache_folder() -> Path:
     return Path(datasets.config.HF_DATASETS_CACHE) / "nkt_hf"
@@ -42,8 +47,7 @@ def sha256_of(path: Path) -> str:
 
 def fetch(download: Download, save_as: str) -> Path:
     """Return the cached file, downloading it first if need be. `save_as` is its place under a user's data folder."""
-    key = download.sha256 or hashlib.sha256(download.url.encode()).hexdigest()
-    path = cache_folder() / "downloads" / key[:16] / Path(download.name).name
+    path = download.cached
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)

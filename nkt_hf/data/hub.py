@@ -1,8 +1,10 @@
 """Upload a finished folder to the Hugging Face Hub."""
 
 import shlex
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import HfApi, get_token
 
@@ -32,6 +34,17 @@ class Destination:
         except Exception as error:  # The client's HTTP, validation and offline errors share no other base.
             raise HubError(f"Cannot create {self.repo_id} on the Hub: {_reason(error)}") from error
         return Destination(url.repo_id, self.repo_type, self.private, self.token, self.revision)
+
+    def download(self, folder: Path, files: list[str]) -> None:
+        """Copy those of the files that the repository has into the folder."""
+        api = HfApi(token=self.token)
+        place: dict[str, Any] = {"repo_type": self.repo_type, "revision": self.revision}
+        try:
+            for name in files:
+                if api.file_exists(self.repo_id, name, **place):
+                    shutil.copyfile(api.hf_hub_download(self.repo_id, name, **place), folder / name)
+        except Exception as error:
+            raise HubError(f"Cannot read {self.repo_id} on the Hub: {_reason(error)}") from error
 
     def push(self, folder: Path, message: str, files: list[str], replaces: list[str]) -> None:
         """Upload `files` of the folder in one commit, which also deletes what else matches the patterns `replaces`."""

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from datasets import Dataset
 from transformers import set_seed
 from transformers.trainer_utils import get_last_checkpoint
@@ -125,7 +126,7 @@ def run(job: Job) -> Results:
 
 
 def training_rows(job: Job) -> Dataset:
-    """Join, sample and weight the training data. Alpha is fitted on the rows that are trained on."""
+    """Join, sample and weight the training data. Where alpha is fitted, it is on the rows that are trained on."""
     settings, seed = job.settings, job.training.seed
     if settings.neutralization not in (choices := ("auto", "none", *METHODS)):
         raise OptionError(f"neutralization must be one of {', '.join(choices)}, not {settings.neutralization!r}.")
@@ -135,15 +136,16 @@ def training_rows(job: Job) -> Dataset:
         parts[f"{name}_{len(parts) + 1}" if name in parts else name] = load_spec(spec, "train", job.data_dir, job.table)
     rows = build_cv_corpus(parts) if len(parts) > 1 else next(iter(parts.values()))
     schema.verification_labels(rows)
-    size = len(rows)
     if settings.max_rows_per_source is not None:
         rows = sample_per_source(rows, settings.max_rows_per_source, seed)
-    has_alpha = all("alpha" in part.column_names for part in parts.values())
+    given = [name for name, part in parts.items() if "alpha" in part.column_names and settings.neutralization == "auto"]
     if settings.neutralization == "none":
         rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
-    elif settings.neutralization != "auto" or not has_alpha or len(rows) < size:
+    elif len(given) < len(parts):
         method = "nkt" if settings.neutralization == "auto" else settings.neutralization
-        rows = neutralize(rows, method, settings.target, settings.top_k, settings.strength)
+        fitted = schema.alphas(neutralize(rows, method, settings.target, settings.top_k, settings.strength))
+        keeps = np.isin(schema.column(rows, "source").to_numpy(), given)
+        rows = schema.with_column(rows, "alpha", np.where(keeps, schema.alphas(rows), fitted))
     return show_as_two_way(rows, settings.two_way_share, seed)
 
 

@@ -81,6 +81,14 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
     )
     parser.add_argument("data", nargs="*", help="The same as --train_data.")
     parser.add_argument("--out", dest="output_dir", help="The same as --output_dir.")
+    parser.add_argument(
+        "--no_label_adaptation",
+        "--no-label-adaptation",
+        dest="label_adaptation",
+        action="store_false",
+        default=None,
+        help="The same as --label_adaptation false.",
+    )
     add_table_options(parser)
     on_gpu = torch.cuda.is_available()
     parser.set_defaults(**_TRAINING_DEFAULTS, bf16=None, dataloader_pin_memory=on_gpu)

@@ -11,8 +11,20 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from nkt_hf.errors import DataError
 from nkt_hf.inference.verifier import Verdict, Verifier, as_row
 from nkt_hf.models.checkpoint import find_record
+from nkt_hf.models.record import ModelRecord
 
 TASK = "fact-verification"
+
+
+class _ModelWithRecord:
+    """Loads the pipeline's model. Only here is an adapter's own name known: afterwards, all is named for its base."""
+
+    @staticmethod
+    def from_pretrained(name: str, **options: Any) -> Any:
+        model = AutoModelForSeq2SeqLM.from_pretrained(name, **options)
+        hub = {key: options[key] for key in ("revision", "token", "cache_dir", "local_files_only") if key in options}
+        model.nkt_record = find_record(name, **hub) or ModelRecord()
+        return model
 
 
 class FactVerificationPipeline(Pipeline):
@@ -26,8 +38,8 @@ class FactVerificationPipeline(Pipeline):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # An adapter's model is named for its base, but its tokenizer for the adapter, which is where the record is.
-        self.verifier = Verifier(self.model, self.tokenizer, find_record(self.tokenizer.name_or_path))
+        record = getattr(self.model, "nkt_record", None) or find_record(self.tokenizer.name_or_path)
+        self.verifier = Verifier(self.model, self.tokenizer, record)
 
     def _sanitize_parameters(
         self, num_labels: int | None = None
@@ -62,4 +74,4 @@ class FactVerificationPipeline(Pipeline):
 def register_pipeline() -> None:
     """Make `transformers.pipeline("fact-verification", model=...)` work."""
     if TASK not in PIPELINE_REGISTRY.get_supported_tasks():
-        PIPELINE_REGISTRY.register_pipeline(TASK, FactVerificationPipeline, pt_model=AutoModelForSeq2SeqLM, type="text")
+        PIPELINE_REGISTRY.register_pipeline(TASK, FactVerificationPipeline, pt_model=(_ModelWithRecord,), type="text")

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from tqdm.auto import tqdm
 
 from nkt_hf.data import schema
-from nkt_hf.errors import CheckpointError, DataError
+from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.evaluation.classification import classification_scores
 from nkt_hf.labels import LABELS, label_system
 from nkt_hf.models.checkpoint import load_checkpoint
@@ -103,7 +103,10 @@ class Verifier:
         model = loaded.model
         if hasattr(model, "merge_and_unload") and not model.active_peft_config.is_prompt_learning:
             model = model.merge_and_unload()
-        model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
+        try:
+            model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
+        except (RuntimeError, AssertionError) as error:  # A torch built without CUDA raises the latter.
+            raise OptionError(f"Cannot run on the device {device or 'found'}: {error}") from error
         record = loaded.record.with_options(max_length=max_length)
         return cls(model, loaded.tokenizer, record, precision=precision, batch_size=batch_size, distributed=distributed)
 

@@ -30,6 +30,8 @@ class Checkpoint:
 def load_checkpoint(name: str | PathLike[str], trainable: bool = False, **hub: Any) -> Checkpoint:
     """Load in fp32, from safetensors only. `hub` may hold `revision`, `token`, `cache_dir` and `local_files_only`."""
     name = str(name)
+    if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise CheckpointError(f"Cannot load {name}: there is no such folder.")
     with _explained(name):
         record = find_record(name, **hub) or ModelRecord()
         tokenizer = AutoTokenizer.from_pretrained(name, **hub)
@@ -46,7 +48,8 @@ def load_checkpoint(name: str | PathLike[str], trainable: bool = False, **hub: A
 
 
 def find_record(name: str, **hub: Any) -> ModelRecord | None:
-    path = _find(name, RECORD_NAME, **hub)
+    """Return a model's record, or None for a plain model or one that was never saved and so has no name."""
+    path = _find(name, RECORD_NAME, **hub) if name else None
     return ModelRecord.read(Path(path)) if path else None
 
 

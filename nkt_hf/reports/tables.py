@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -64,3 +65,29 @@ def _percent(value: float | None) -> str:
 
 def _pair(found: Mapping[str, float], prefix: str = "") -> str:
     return f"{_percent(found.get(prefix + 'accuracy'))} / {_percent(found.get(prefix + 'macro_f1'))}"
+
+
+def catalog_table(listing: Sequence[Mapping[str, Any]]) -> str:
+    header = ["Name", "Domain", "Claims", "Evidence", "Train / validation / test", "Labels", "Licence", "Editions"]
+    return markdown_table(header, ([*list(entry.values())[:-1], ", ".join(entry["editions"])] for entry in listing))
+
+
+def statistics_table(splits: Sequence[Mapping[str, Any]]) -> str:
+    rows = [
+        [
+            *(found["name"], found["split"], f"{found['rows']:,}"),
+            ", ".join(
+                f"{name} {count:,} ({count / found['rows']:.0%})" for name, count in found["labels"].items() if count
+            ),
+            *(f"{found['claim_words']:.1f}", f"{found['evidence_words']:.1f}"),
+        ]
+        for found in splits
+    ]
+    return markdown_table(["Dataset", "Split", "Rows", "Labels", "Claim words", "Evidence words"], rows)
+
+
+def overlap_table(report: Scores) -> str:
+    header = ["Data", "Rows", "Same claim", "Same evidence", "Any evidence sentence", "Same claim and evidence"]
+    return markdown_table(
+        header, ([name, *(f"{count:,}" for count in found.values())] for name, found in report.items())
+    )

@@ -99,8 +99,7 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
         if self._prompter is None:
             if self.processing_class is None:
                 raise OptionError("Raw rows need a tokenizer. Pass it as processing_class.")
-            name = self.processing_class.name_or_path
-            record = self._given_record or (name and find_record(name)) or ModelRecord()
+            record = self._given_record or find_record(self.processing_class.name_or_path) or ModelRecord()
             options = (getattr(self.args, name, None) for name in ("label_adaptation", "max_length"))
             self._prompter = Prompter(self.processing_class, record.with_options(*options))
         return self._prompter

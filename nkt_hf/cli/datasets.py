@@ -1,0 +1,93 @@
+"""`nkt datasets`."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from nkt_hf.data import statistics
+from nkt_hf.data.catalog import CATALOG
+from nkt_hf.data.export import export, push
+from nkt_hf.data.hub import Destination
+from nkt_hf.data.options import DATA_HELP, add_common_options, add_table_options, table_options
+from nkt_hf.data.specs import load_spec
+from nkt_hf.reports import tables
+
+logger = logging.getLogger(__name__)
+_NAMES = "Catalog names, as name[/edition][:split]."
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("nkt datasets", description="Without an action, list the catalog.")
+    parser.add_argument("--json", action="store_true", dest="list_as_json", help="Print the list as JSON.")
+    parser.set_defaults(action=_list, json=False)
+    actions = parser.add_subparsers(metavar="ACTION")
+
+    command = actions.add_parser("stats", help="count rows, labels and words in what is on disk")
+    command.add_argument("names", nargs="*", help=f"{_NAMES} By default all but cv and el.")
+    command.set_defaults(action=_stats)
+    add_common_options(command)
+
+    command = actions.add_parser("overlap", help="count the evaluated rows whose text is in the training rows")
+    command.add_argument("train", help=DATA_HELP)
+    command.add_argument("evaluated", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
+    command.set_defaults(action=_overlap)
+    add_table_options(command)
+
+    command = actions.add_parser("export", help="write a Parquet repository to a folder")
+    command.add_argument("names", nargs="+", help=_NAMES)
+    command.add_argument("--out", type=Path, required=True, help="The folder.")
+    command.set_defaults(action=_export)
+    add_common_options(command)
+
+    command = actions.add_parser("push", help="write a Parquet repository to the Hub")
+    command.add_argument("names", nargs="+", help=_NAMES)
+    command.add_argument("--repo", required=True, help="The repository, as in someone/fact-verification.")
+    command.add_argument("--private", action="store_true", default=None, help="Make a new repository private.")
+    command.set_defaults(action=_push)
+    add_common_options(command)
+
+    flags = parser.parse_args(argv)
+    result, text = flags.action(flags)
+    print(json.dumps(result, indent=2) if flags.json or flags.list_as_json else text)
+
+
+def _list(flags: argparse.Namespace) -> tuple[Any, str]:
+    listing = statistics.catalog_listing()
+    return listing, tables.catalog_table(listing)
+
+
+def _stats(flags: argparse.Namespace) -> tuple[Any, str]:
+    found, missing = [], []
+    for name, split, rows in statistics.splits_on_disk(
+        flags.names or [n for n in CATALOG if n not in ("cv", "el")], flags.data_dir
+    ):
+        if rows is None:
+            missing.append(f"{name}:{split}")
+        else:
+            found.append({"name": name, "split": split, **statistics.split_statistics(rows)})
+    if missing:
+        logger.info("Not on disk: %s.", ", ".join(missing))
+    return found, tables.statistics_table(found)
+
+
+def _overlap(flags: argparse.Namespace) -> tuple[Any, str]:
+    options = flags.data_dir, table_options(flags)
+    evaluated = {spec: load_spec(spec, "validation", *options) for spec in flags.evaluated}
+    report = statistics.overlap(load_spec(flags.train, "train", *options), evaluated)
+    return report, tables.overlap_table(report)
+
+
+def _export(flags: argparse.Namespace) -> tuple[Any, str]:
+    return _written(str(flags.out), export(flags.names, flags.out, flags.data_dir))
+
+
+def _push(flags: argparse.Namespace) -> tuple[Any, str]:
+    return _written(flags.repo, push(flags.names, Destination(flags.repo, "dataset", flags.private), flags.data_dir))
+
+
+def _written(place: str, configs: list[str]) -> tuple[Any, str]:
+    text = f"Wrote {', '.join(configs)}. Load one with: datasets.load_dataset({place!r}, {configs[0]!r})"
+    return {"repository": place, "configs": configs}, text

@@ -1,0 +1,90 @@
+"""Describe datasets: their sizes and labels (Pan's Table 1), and the text that two of them share."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from datasets import Dataset
+
+from nkt_hf.data import schema
+from nkt_hf.data.catalog import CATALOG, build, find_edition, make_builder
+from nkt_hf.errors import MissingFileError
+
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+")
+_WORD = re.compile(r"\w+")
+_WORDS_IN_A_SENTENCE = 6
+
+
+def catalog_listing() -> list[dict[str, Any]]:
+    """Return what is known of each dataset without reading it."""
+    listing = []
+    for name, entry in CATALOG.items():
+        editions = entry.editions(name)
+        builder, default = editions[None]
+        labels = {"cv": "both", "starter": "both", "el": "relevance"}.get(name, f"{default.num_labels}-way")
+        facts = {"domain": entry.domain, "claims": entry.claims, "evidence": entry.evidence, "rows": entry.sizes}
+        listing.append(
+            {
+                "name": name,
+                **facts,
+                "labels": labels,
+                "licence": builder.LICENCE,
+                "editions": [e for e in editions if e],
+            }
+        )
+    return listing
+
+
+def split_statistics(rows: Dataset) -> dict[str, Any]:
+    """Return the number of rows, that of each label, and the mean length of the texts in space-separated words."""
+    labels, names = schema.label_codes(rows)
+    counts = dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
+    words = {
+        f"{name}_words": pc.mean(pc.count_substring_regex(schema.texts(rows, name), r"\S+")).as_py()
+        for name in ("claim", "evidence")
+    }
+    return {"rows": len(rows), "labels": counts, **words}
+
+
+def splits_on_disk(specs: Sequence[str], data_dir: str | None = None) -> Iterator[tuple[str, str, Dataset | None]]:
+    """Yield the name, split and rows of each `name[/edition][:split]`. The rows are None if a file is not here."""
+    for spec in specs:
+        name, _, named = spec.partition(":")
+        for split in [named] if named else find_edition(name)[1].files:
+            try:
+                builder = make_builder(name, split, data_dir)
+            except MissingFileError:
+                yield name, split, None
+            else:
+                yield name, split, None if builder.needs_download() else build(builder, split)
+
+
+def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[str, int]]:
+    """Count the evaluated rows whose text the training rows have too, whatever its case, spacing and punctuation.
+
+    `claim` and `evidence` count whole texts, `pair` both in one row, and `sentence` any evidence sentence of six words
+    or more. Empty evidence is shared with nothing.
+    """
+    seen: dict[str, set[int]] = {kind: set() for kind in ("claim", "evidence", "sentence", "pair")}
+    for keys in _keys(train):
+        for kind, found in keys.items():
+            seen[kind].update(found)
+    report = {}
+    for name, rows in evaluated.items():
+        shared = np.array([[not seen[kind].isdisjoint(keys[kind]) for kind in seen] for keys in _keys(rows)])
+        report[name] = {"rows": len(rows), **dict(zip(seen, shared.sum(axis=0).tolist(), strict=True))}
+    return report
+
+
+def _keys(rows: Dataset) -> Iterator[dict[str, list[int]]]:
+    for claim, evidence in zip(schema.texts(rows, "claim"), schema.texts(rows, "evidence"), strict=True):
+        sentences = [tuple(_WORD.findall(part)) for part in _SENTENCE_END.split(evidence.as_py().lower())]
+        claim_words, evidence_words = tuple(_WORD.findall(claim.as_py().lower())), sum(sentences, ())
+        yield {
+            "claim": [hash(claim_words)],
+            "evidence": [hash(evidence_words)] if evidence_words else [],
+            "sentence": [hash(words) for words in sentences if len(words) >= _WORDS_IN_A_SENTENCE],
+            "pair": [hash((claim_words, evidence_words))],
+        }

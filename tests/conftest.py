@@ -1,0 +1,77 @@
+import os
+import tempfile
+from pathlib import Path
+
+# Before the libraries are imported: a cold dataset cache, and no file or download that a test did not ask for.
+REAL_DATA = os.environ.pop("NKT_DATA_DIR", None)
+_cache = tempfile.TemporaryDirectory(prefix="nkt-tests-")
+os.environ.update(HF_HOME=_cache.name, HF_HUB_OFFLINE="1", HF_UPDATE_DOWNLOAD_COUNTS="0")
+os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1")
+for _name in ("HF_TOKEN", "HF_DATASETS_CACHE", "HF_HUB_CACHE"):
+    os.environ.pop(_name, None)
+
+import pytest  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("needs the real dataset files in NKT_DATA_DIR")
+    return Path(REAL_DATA)
+
+
+@pytest.fixture(scope="session")
+def starter():
+    import nkt_hf
+
+    return nkt_hf.load("starter")
+
+
+@pytest.fixture(scope="session")
+def tokenizer(starter):
+    from support.tiny import make_tokenizer
+
+    return make_tokenizer(starter["train"])
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tokenizer, tmp_path_factory):
+    """A random Flan-style T5 with its tokenizer, saved as a plain model is."""
+    from support.tiny import make_t5
+
+    folder = tmp_path_factory.mktemp("models") / "tiny"
+    make_t5(tokenizer).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def nkt(capsys):
+    """Run the command in this process, and return its status, standard output and standard error."""
+    from nkt_hf.cli import main
+
+    def run(*argv):
+        capsys.readouterr()
+        status = main([str(word) for word in argv])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def hub(tmp_path):
+    from support.hub import Hub
+    from support.servers import serving
+
+    fake = Hub(tmp_path / "hub-client")
+    with serving(fake.answer) as fake.url:
+        yield fake
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    """A data folder of small files in the published formats."""
+    from support.upstream import write_all
+
+    write_all(tmp_path / "data")
+    return tmp_path / "data"

@@ -1,0 +1,73 @@
+"""Tiny random models, and a tokenizer for them."""
+
+import re
+import string
+from collections import Counter
+
+import torch
+from transformers import BartConfig, BartForConditionalGeneration, T5Config, T5ForConditionalGeneration, T5Tokenizer
+
+from nkt_hf.models.record import ModelRecord
+
+
+def make_tokenizer(rows):
+    """A T5 tokenizer of common words and single characters. Like the real one, it has no `<`."""
+    record = ModelRecord()
+    text = " ".join([*rows["claim"], *rows["evidence"], *[record.prompt("", "", n) for n in (2, 3)] * 50])
+    words = [word for word, _ in Counter(re.findall(r"[A-Za-z]+", text)).most_common(400)]
+    pieces = [("▁" + word, -2.0) for word in words]
+    pieces += [(char, -8.0) for char in "▁" + string.ascii_letters + string.digits + ".,:;?!'\"-%()/>"]
+    return T5Tokenizer(vocab=[("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *pieces], extra_ids=0)
+
+
+def make_t5(tokenizer, flan=True, dropout=0.0):
+    torch.manual_seed(0)
+    config = T5Config(
+        vocab_size=len(tokenizer),
+        d_model=32,
+        d_kv=8,
+        d_ff=48,
+        num_layers=2,
+        num_heads=3,
+        dropout_rate=dropout,
+        feed_forward_proj="gated-gelu" if flan else "relu",
+        tie_word_embeddings=not flan,
+        decoder_start_token_id=0,
+    )
+    model = T5ForConditionalGeneration(config)
+    if flan:  # Flan's head is not its embedding.
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.shared.weight) * 0.2)
+    return model
+
+
+def make_bart(tokenizer):
+    torch.manual_seed(0)
+    sizes = {
+        f"{side}_{name}": size
+        for side in ("encoder", "decoder")
+        for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 32))
+    }
+    tokens = {"pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 1}
+    return BartForConditionalGeneration(
+        BartConfig(vocab_size=len(tokenizer), d_model=16, dropout=0.0, **sizes, **tokens)
+    )
+
+
+def with_lora(model, targets=("q", "v")):
+    """Add an adapter that already changes the model's output."""
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(1)
+    config = LoraConfig(task_type="SEQ_2_SEQ_LM", r=2, target_modules=list(targets), init_lora_weights=False)
+    return get_peft_model(model, config)
+
+
+def gradients(model):
+    return {name: weight.grad.clone() for name, weight in model.named_parameters() if weight.requires_grad}
+
+
+def relative_error(found, expected):
+    assert found.keys() == expected.keys()
+    found, expected = (torch.cat([tensors[name].flatten() for name in expected]) for tensors in (found, expected))
+    assert expected.norm() > 0
+    return float((found - expected).norm() / expected.norm())
