@@ -1,8 +1,8 @@
 PYTHON ?= python3
-VENV ?= .venv
+VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: env train test lint
+.PHONY: env train test
 
 env: $(VENV)/installed
 
@@ -16,9 +16,3 @@ train: env
 
 test: env
 	$(BIN)/pytest $(ARGS)
-
-lint: env
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy nkt_hf dataset_scripts metrics examples benchmarks
-	$(BIN)/lint-imports

@@ -151,9 +151,8 @@ def main() -> None:
             }
             contestants, passes = (trainers, 3) if task == "train" else (scorers(folder, flags.precisions), 1)
             report[task] = race(contestants, setup, flags.rounds, passes * flops, flags.peak_tflops)
-            print(
-                f"\n{len(rows):,} rows of {lengths.mean():.0f} tokens on average and {lengths.max()} at most, batch {setup.batch_size}"
-            )
+            tokens = f"{lengths.mean():.0f} tokens on average and {lengths.max()} at most"
+            print(f"\n{len(rows):,} rows of {tokens}, batch {setup.batch_size}")
             print(table(task, report[task]), flush=True)
     if flags.json:
         flags.json.write_text(json.dumps(report, indent=2))

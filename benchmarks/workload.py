@@ -66,7 +66,7 @@ def make_rows(specs: list[str], count: int) -> Dataset:
 
 
 def useful_flops(config: T5Config, lengths: np.ndarray) -> float:
-    """Return the mean operations of the encoder's forward pass over a row's own tokens, which no contestant can skip."""
+    """Return the mean operations of the encoder's forward pass over a row's own tokens, which nobody can skip."""
     inner = config.num_heads * config.d_kv
     weights = config.d_model * (4 * inner + (3 if config.is_gated_act else 2) * config.d_ff)
     return float(config.num_layers * (2 * weights * lengths + 4 * inner * lengths**2).mean())

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 
 from .wiki import Passage
 
-_SPARE = 4
+_SPARE = 14
 
 
 def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequence[Passage]]) -> list[list[Passage]]:
@@ -19,7 +19,7 @@ def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequ
     the next few BM25 hits that is nearest in length. BM25 alone prefers short passages, which would tell the label.
     """
     texts = [str(passage) for passage in pool]
-    lengths = np.array([len(text) for text in texts])
+    lengths = np.array([len(text.split()) for text in texts])
     index = bm25s.BM25()
     index.index(bm25s.tokenize(texts, show_progress=False), show_progress=False)
     queries = bm25s.tokenize(list(claims), return_ids=False, show_progress=False)
@@ -30,7 +30,7 @@ def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequ
         hits, picks = _best(scores, len(shape) + _SPARE), []
         for model in shape:
             near = [hit for hit in hits[: 1 + _SPARE] if scores[hit] >= scores[hits[0]] / 2]
-            picks.append(pool[hits.pop(int(np.abs(lengths[near] - len(str(model))).argmin()))])
+            picks.append(pool[hits.pop(int(np.abs(lengths[near] - len(str(model).split())).argmin()))])
         found.append(picks)
     return found
 

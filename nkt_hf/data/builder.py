@@ -12,7 +12,6 @@ import datasets
 import pyarrow as pa
 from datasets.fingerprint import Hasher
 
-import nkt_hf
 from nkt_hf.data.schema import CAVEAT, FEATURES
 from nkt_hf.data.sources import LocalFile, SourceFile
 from nkt_hf.data.tables import Record
@@ -112,7 +111,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         }
 
     def _code(self) -> list[bytes]:
-        package = Path(nkt_hf.__file__).parent
+        package = Path(__file__).parent.parent
         folders = (Path(inspect.getfile(type(self))).parent, package / "data", package / "bias")
         paths = [path for folder in folders for pattern in ("*.py", "*.yaml") for path in sorted(folder.glob(pattern))]
         return [path.read_bytes() for path in [*paths, package / "labels.py"]]

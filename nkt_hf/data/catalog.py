@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from dataclasses import dataclass
 from importlib import import_module
 from os import PathLike
@@ -75,7 +76,7 @@ def make_builder(
 ) -> RowsBuilder:
     """Return the `datasets` builder of one split, or of all. Nothing is downloaded or built yet."""
     builder, config = find_edition(name, edition)
-    return builder(config.name, [str(split)] if split else None, data_dir)
+    return builder(config.name, list(dict.fromkeys(re.findall(r"[^\W\d]+", str(split or "")))), data_dir)
 
 
 def build(builder: RowsBuilder, split: str | None = None, streaming: bool = False) -> Any:
@@ -105,7 +106,8 @@ def load(
 
     Args:
         name: A name that `nkt datasets` lists, optionally as `name/edition`.
-        split: `train`, `validation` or `test`; only its files are needed. Without it, a dictionary of all splits.
+        split: `train`, `validation` or `test`, or a slice such as `train[:100]`; only its files are needed. Without
+            it, a dictionary of all splits.
         data_dir: A folder of files that you fetched; `NKT_DATA_DIR` by default. With one, nothing is downloaded.
         edition: Another build of the dataset, such as `pan` (the files of Pan et al.) or `partial` (stand-in files).
         streaming: Parse rows as they are asked for and cache none. A download is still fetched and checked whole.

@@ -39,6 +39,7 @@ class CatalogFileSystem(AbstractFileSystem):
 
     def ls(self, path: str, detail: bool = True, **kwargs: Any) -> list[Any]:
         folder = self._strip_protocol(path)
+        entries: list[dict[str, Any]]
         if folder:
             entries = [{"name": f"{folder}/{file}", "type": "file", "size": None} for file in self._files(folder)]
         else:

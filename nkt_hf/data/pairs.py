@@ -106,13 +106,14 @@ class TableOptions:
             value = " ".join(part.strip() for part in value)
         if isinstance(value, list | dict):
             raise DataError(f"the {role} must be text, and is a nested {type(value).__name__}.")
-        text = "" if value is None else str(value).strip()
+        is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+        text = "" if is_missing else str(value).strip()
         if role == "claim" and not text:
             raise DataError("the claim is empty.")
         if role == "label":
             return self._parse_label(text)
         if role == "alpha":
-            if not -1 < (alpha := _number(text or "0")) <= 1:
+            if not -1 < (alpha := _number(text)) <= 1:
                 raise DataError(f"alpha is {text!r}, and must be a number above -1 and at most 1, such as -0.25.")
             return alpha
         if role == "num_labels":
@@ -126,7 +127,7 @@ class TableOptions:
         if label is None:
             raise DataError(
                 f"the label {text!r} could mean any of {', '.join(LABELS)}. "
-                f"Say which with labels={{{text!r}: NAME}} or --label '{text}=NAME'."
+                f"Say which with labels={{{text!r}: NAME}} or --label {text + '=NAME'!r}."
             )
         return label
 
@@ -165,7 +166,7 @@ def read_pairs(
     two_way = all(pair.values.get("label", UNLABELLED) not in (NOT_ENOUGH_INFO, UNLABELLED) for pair in pairs)
     rows = []
     for index, pair in enumerate(pairs):
-        row = {"evidence": "", "label": UNLABELLED, "alpha": 0.0} | pair.values
+        row: Record = {"evidence": "", "label": UNLABELLED, "alpha": 0.0} | pair.values
         row["id"] = row.get("id") or str(index)
         row["source"] = row.get("source") or source or path.name.partition(".")[0]
         row["group"] = row.get("group") or row["claim"]

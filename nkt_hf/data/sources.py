@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -80,14 +81,16 @@ class LocalFile:
 
     def is_altered(self) -> bool:
         """Say whether the file is known to differ from the published one."""
-        if self.sha256 is None:
-            return False
+        return self.sha256 is not None and self._hash(str(self.stamp())) != self.sha256
+
+    @cache  # noqa: B019 - A few small objects, to spare hashing 1.7 GB each time that a builder is made.
+    def _hash(self, stamp: str) -> str:
         if self.member or self.paths[0].suffix != ".gz":
-            return sha256_of(self.paths[0]) != self.sha256
+            return sha256_of(self.paths[0])
         digest = hashlib.sha256()
         for line in self.lines():
             digest.update(line.encode())
-        return digest.hexdigest() != self.sha256
+        return digest.hexdigest()
 
     def lines(self) -> Iterator[str]:
         found = False

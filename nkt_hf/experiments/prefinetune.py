@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
+import torch
 from datasets import Dataset
 from transformers import set_seed
 from transformers.trainer_utils import get_last_checkpoint
@@ -66,6 +68,9 @@ def run(job: Job) -> Results:
     settings, args = job.settings, job.training
     folder, is_main = Path(args.output_dir), args.process_index == 0
     resume = _resume_from(job)
+    local_processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if args.device.type == "cpu":
+        _set_threads(settings.cpu_threads, local_processes)
     destination = None
     if args.push_to_hub and is_main:
         repo_id = args.hub_model_id or folder.absolute().name
@@ -84,7 +89,10 @@ def run(job: Job) -> Results:
     set_seed(args.seed)
     loaded = load_checkpoint(settings.model, trainable=True)
     model = _with_lora(loaded.model, settings.lora_rank)
-    _check_folder(folder, is_adapter=hasattr(model, "peft_config"))
+    is_adapter = hasattr(model, "peft_config")
+    _check_folder(folder, is_adapter)
+    if destination and is_adapter and Path(model.name_or_path).is_dir():
+        logger.warning("Warning: the adapter's base is a folder here, so others cannot load it. Push the base first.")
     during = evaluated if len(evaluated) != 1 else next(iter(evaluated.values()))
     trainer = WeightedSeq2SeqTrainer(model, args, None, rows, during or None, loaded.tokenizer, record=loaded.record)
     assert trainer.record is not None
@@ -103,7 +111,7 @@ def run(job: Job) -> Results:
     trainer.accelerator.wait_for_everyone()
 
     # What is scored is what was saved. A machine that does not share the folder leaves the scoring to the main one.
-    one_machine = args.world_size == int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    one_machine = args.world_size == local_processes
     after = {}
     if evaluated and (is_main or one_machine):
         logger.info("Scoring the checkpoint.")
@@ -113,9 +121,7 @@ def run(job: Job) -> Results:
         caveats = [line for data in evaluated.values() for line in schema.caveats_in(data.info)]
         name = destination.repo_id if destination else folder.absolute().name
         base = public_name(model.name_or_path)
-        card = model_card(
-            name, base, hasattr(model, "peft_config"), trainer.record, results.settings, before, after, caveats
-        )
+        card = model_card(name, base, is_adapter, trainer.record, results.settings, before, after, caveats)
         (folder / "README.md").write_text(card, encoding="utf-8")
         (folder / RESULTS_NAME).write_text(json.dumps(asdict(results) | {"checkpoint": name}, indent=2) + "\n")
         _print(results, job.json)
@@ -155,6 +161,15 @@ def _evaluation_rows(job: Job, spec: str) -> Dataset:
     return rows if job.settings.max_eval_rows is None else sample_per_source(rows, job.settings.max_eval_rows)
 
 
+def _set_threads(asked: int | None, local_processes: int) -> None:
+    """`accelerate launch` gives a process one thread, as suits a GPU. That would leave a CPU's other cores idle."""
+    if asked is None and "ACCELERATE_MIXED_PRECISION" in os.environ and torch.get_num_threads() == 1:
+        asked = joblib.cpu_count(only_physical_cores=True) // local_processes
+    if asked is not None:
+        torch.set_num_threads(max(1, asked))
+    logger.info("Running on the CPU, with %d thread(s) a process.", torch.get_num_threads())
+
+
 def _resume_from(job: Job) -> str | None:
     asked, folder = job.training.resume_from_checkpoint, job.training.output_dir
     if asked not in ("last", "true"):
@@ -165,7 +180,9 @@ def _resume_from(job: Job) -> str | None:
 
 
 def _check_folder(folder: Path, is_adapter: bool) -> None:
-    """A folder with both a model and an adapter would load as the one that was not just trained."""
+    if (folder / "README.md").exists() and not (folder / RECORD_NAME).exists():
+        raise OptionError(f"{folder} has a README.md, which the model card would replace. Choose another --output_dir.")
+    # A folder with both a model and an adapter would load as the one that was not just trained.
     if (folder / ("config.json" if is_adapter else "adapter_config.json")).exists():
         raise OptionError(
             f"{folder} holds {'a full model' if is_adapter else 'an adapter'}. Choose another --output_dir."

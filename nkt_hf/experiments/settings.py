@@ -43,6 +43,7 @@ class JobSettings:
     top_k: int = _option(50, "How many phrases of each label to cancel.")
     strength: float = _option(1.0, "The penalty on alpha.")
     lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
+    cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
 
 
@@ -107,13 +108,14 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
     if on_gpu and not values.use_cpu and values.accelerator_config is None:
         values.accelerator_config = {"non_blocking": True}
     try:
-        settings, training = (
-            kind(**{f.name: getattr(values, f.name) for f in fields(kind) if f.init})
-            for kind in (JobSettings, WeightedTrainingArguments)
-        )
+        training = _build(WeightedTrainingArguments, values)
     except ValueError as error:
         raise OptionError(str(error)) from error
-    return Job(settings, training, table_options(values), values.data_dir, values.json)
+    return Job(_build(JobSettings, values), training, table_options(values), values.data_dir, values.json)
+
+
+def _build(kind: Any, values: argparse.Namespace) -> Any:
+    return kind(**{setting.name: getattr(values, setting.name) for setting in fields(kind) if setting.init})
 
 
 def _recipe_flags(path: Path, known: dict[str, Any]) -> list[str]:

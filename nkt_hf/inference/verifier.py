@@ -75,9 +75,8 @@ class Verifier:
         self.prompter = Prompter(tokenizer, self.record)
         self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size)
         shared = distributed and torch.distributed.is_initialized()
-        self._rank, self._ranks = (
-            (torch.distributed.get_rank(), torch.distributed.get_world_size()) if shared else (0, 1)
-        )
+        self._rank: int = torch.distributed.get_rank() if shared else 0
+        self._ranks: int = torch.distributed.get_world_size() if shared else 1
 
     @classmethod
     def from_pretrained(

@@ -30,7 +30,9 @@ class Checkpoint:
 def load_checkpoint(name: str | PathLike[str], trainable: bool = False, **hub: Any) -> Checkpoint:
     """Load in fp32, from safetensors only. `hub` may hold `revision`, `token`, `cache_dir` and `local_files_only`."""
     name = str(name)
-    if not Path(name).is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
+    if Path(name).is_dir():
+        name = str(Path(name).resolve())  # An adapter records this as its base, and may be loaded from another folder.
+    elif name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise CheckpointError(f"Cannot load {name}: there is no such folder.")
     with _explained(name):
         record = find_record(name, **hub) or ModelRecord()

@@ -50,6 +50,11 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
     The other arguments are `Seq2SeqTrainer`'s.
     """
 
+    data_collator: Any
+    eval_dataset: Any
+    compute_metrics: Any
+    model_wrapped: Any
+
     def __init__(
         self,
         model: Any = None,
@@ -86,6 +91,10 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
         self._given_record = record
         self._prompter: Prompter | None = None
         self.train_dataset = self._prepared(train_dataset)
+        if isinstance(eval_dataset, dict):
+            self.eval_dataset = {name: self._prepared(rows) for name, rows in eval_dataset.items()}
+        else:
+            self.eval_dataset = self._prepared(eval_dataset)
         # Only rows that were worded here make a checkpoint that `Verifier` knows how to ask.
         self.record: ModelRecord | None = record
         if self.train_dataset is not train_dataset:
@@ -135,10 +144,12 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> DataLoader:
         if isinstance(eval_dataset, str):
-            eval_dataset = self.eval_dataset[eval_dataset]
-        if eval_dataset is None and self.eval_dataset is None:
-            raise OptionError("Evaluation needs an eval_dataset.")
-        return self.get_test_dataloader(self.eval_dataset if eval_dataset is None else eval_dataset)
+            rows = self.eval_dataset[eval_dataset]
+        else:
+            eval_dataset = self._prepared(eval_dataset)
+            rows = self.eval_dataset if eval_dataset is None else eval_dataset
+        with self._keeping_alpha(rows):
+            return super().get_eval_dataloader(eval_dataset)
 
     def get_test_dataloader(self, test_dataset: Any) -> DataLoader:
         rows = self._prepared(test_dataset)

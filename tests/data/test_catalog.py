@@ -63,6 +63,10 @@ def test_datasets_concatenate(upstream):
     assert concatenate_datasets(parts).features == FEATURES
 
 
+def test_splits_can_be_sliced_and_added(upstream):
+    assert len(nkt_hf.load("mnli", "train[:3]+test", upstream)) == 3 + 13
+
+
 def test_faviqs_missing_passage_is_empty(upstream):
     assert nkt_hf.load("faviq", "train", upstream)[1]["evidence"] == ""
 

@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 
+import joblib
 import pytest
 from accelerate.commands.config.config_args import load_config_from_file
 from support.hub import TOKEN
@@ -137,6 +138,19 @@ def test_resuming_from_the_last_checkpoint_repeats_no_step(nkt, tiny_folder, tmp
     assert nkt(*command, "--max_steps", 2)[2].count("'loss'") == 2
     assert nkt(*command, "--max_steps", 3)[2].count("'loss'") == 1
     assert "holds a full model" in nkt(*command, "--lora_rank", 2)[2]
+
+
+def test_training_does_not_overwrite_someones_readme(nkt, tiny_folder, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert "would replace" in nkt("train", "starter", "--model", tiny_folder, "--out", tmp_path)[2]
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_a_bare_launch_on_the_cpu_uses_every_core(tiny_folder, tmp_path):
+    launch = ("-m", "accelerate.commands.launch", "--num_processes", 1, SCRIPT, "--use_cpu")
+    done = python(*launch, "--model", tiny_folder, *QUICK, cwd=tmp_path)
+    assert f"with {joblib.cpu_count(only_physical_cores=True)} thread(s)" in done.stderr
+    assert "| starter " in done.stdout
 
 
 def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
