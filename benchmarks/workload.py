@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 from datasets import Dataset, concatenate_datasets
 from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
 
@@ -26,7 +27,8 @@ def save_model(name: str, folder: Path) -> None:
         width, inner, layers, heads = SIZES[name]
         shape = {"d_model": width, "d_ff": inner, "num_layers": layers, "num_heads": heads}
         flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "decoder_start_token_id": 0}
-        model = T5ForConditionalGeneration(T5Config(_VOCABULARY, **shape, **flan))
+        model = T5ForConditionalGeneration(T5Config(vocab_size=_VOCABULARY, **shape, **flan))
+        model.lm_head.weight = torch.nn.Parameter(torch.randn(_VOCABULARY, width) / width**0.5)  # Flan's is untied.
         record = ModelRecord()
         words = {*record.label_words.values(), *f"{record.prompt('', '', 2)} {record.prompt('', '', 3)}".split()}
         pieces = [

@@ -52,13 +52,23 @@ def neutralize(
     rows = training_rows(dataset)
     labels, _ = schema.label_codes(rows)
     texts = schema.texts(rows, column)
-    alpha = np.zeros(len(rows))
+    alpha, untouched = np.zeros(len(rows)), []
     for source, members in tqdm(list(sources(rows)), desc="Neutralizing", unit=" sources", delay=2):
         objective, group = build_objective(_take(texts, members), labels[members], method, target, top_k, strength)
         if objective.contains.shape[1]:
             alpha[members] = solve(objective, *BOUNDS[method])[group]
         else:
-            logger.warning("%s: no phrase occurs five times and leans to a label, so alpha stays 0.", source)
+            untouched.append(source)
+    if untouched:
+        logger.warning(
+            "No phrase occurs five times and leans to a label in %s, so alpha stays 0 there.", ", ".join(untouched[:3])
+        )
+    if len(untouched) > 3:
+        logger.warning(
+            "The same holds for %d more values of `source`, each of which is weighted apart. If that column does not "
+            "name datasets, drop it or pass --column source=.",
+            len(untouched) - 3,
+        )
     weighted = schema.with_column(rows, "alpha", alpha)
     return DatasetDict({**dataset, "train": weighted}) if isinstance(dataset, DatasetDict) else weighted
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from nkt_hf.bias.neutralization import METHODS, TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
-from nkt_hf.data.specs import load_spec
-from nkt_hf.data.writing import check_output, named_records, write_records
+from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.writing import check_output, records_of, write_records
 from nkt_hf.reports.tables import phrase_table
 
 
@@ -30,13 +30,13 @@ def main(argv: Sequence[str]) -> None:
     add_table_options(parser)
     flags = parser.parse_args(argv)
     if flags.out:
-        check_output(flags.out, flags.data)
+        check_output(flags.out, file_of(flags.data))
 
     rows = load_spec(flags.data, "train", flags.data_dir, table_options(flags))
     rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text)
     phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)
     if flags.out:
-        write_records(named_records(rows), flags.out)
+        write_records(records_of(rows), flags.out)
     if flags.json:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nkt_hf.cli.model_options import add_model_options, load_verifier
 from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.specs import file_of
 from nkt_hf.data.writing import check_output, write_records
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def main(argv: Sequence[str]) -> None:
     if (flags.data is None) == (flags.claim is None):
         parser.error("give either data or --claim")
     if flags.out:
-        check_output(flags.out, flags.data or "")
+        check_output(flags.out, file_of(flags.data or ""))
 
     from nkt_hf.inference.tables import Claims, read_claims, with_verdicts
 

@@ -22,7 +22,8 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     """Join datasets of rows into one claim verification corpus, in which each row keeps its label system.
 
     Args:
-        sources: Datasets by the name that becomes their rows' `source`. A `DatasetDict` gives its train split.
+        sources: Datasets by the name that becomes their rows' `source`, or `name/source` in one that has several.
+            A `DatasetDict` gives its train split.
         two_way_share: The share of three-way supports and refutes rows to show as two-way, so that the prefix does not
             stand for a domain.
         seed: Picks those rows.
@@ -34,6 +35,9 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     tables = []
     for name, rows in parts.items():
         table = _standard_table(name, rows)
+        if "source" in rows.column_names and len(pc.unique(own := schema.texts(rows, "source"))) > 1:
+            own = pc.binary_join_element_wise(name, own.cast(pa.string()), "/")
+            table = table.set_column(table.column_names.index("source"), "source", own)
         tables.append(table.append_column("alpha", pa.array(schema.alphas(rows))) if weighted else table)
     features = Features({**schema.FEATURES, "alpha": schema.ALPHA}) if weighted else schema.FEATURES
     return show_as_two_way(_corpus(tables, features, parts), two_way_share, seed)

@@ -42,7 +42,10 @@ def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> l
     wanted: dict[str, list[str]] = defaultdict(list)
     for spec in specs:
         name, _, split = spec.partition(":")
-        wanted[name] += [split] if split else find_edition(name)[1].files
+        known = list(find_edition(name)[1].files)
+        if split and split not in known:
+            raise OptionError(f"Only whole splits are exported, and {name} has {', '.join(known)}, not {split!r}.")
+        wanted[name] += [split] if split else known
     # Every file is looked for before anything is written.
     builders = {
         name: {split: make_builder(name, split, data_dir) for split in splits} for name, splits in wanted.items()

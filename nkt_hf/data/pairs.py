@@ -1,7 +1,7 @@
 """Turn a user's table of claims and evidence into rows."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -55,7 +55,7 @@ class TableOptions:
     def read(self, path: Path, roles: Iterable[str] = ROLES) -> Iterator[Pair]:
         """Yield the records of a file one at a time, with the given roles parsed."""
         known: dict[tuple[str, ...], dict[str, str]] = {}
-        for place, record in read_records(path, lambda cells: bool(self._candidates("claim", cells)), self.encoding):
+        for place, record in read_records(path, self._roles_among, self.encoding):
             if (keys := tuple(record)) not in known:
                 known[keys] = self._match_columns(keys, roles, place)
             try:
@@ -66,13 +66,19 @@ class TableOptions:
         if not known:
             raise DataError(f"{path} has no rows.")
 
-    def _candidates(self, role: str, names: Iterable[str]) -> list[str]:
+    def _roles_among(self, names: list[str]) -> int:
+        return sum(bool(self._candidates(role, names)) for role in ROLES) if self._candidates("claim", names) else 0
+
+    def _candidates(self, role: str, names: Sequence[str]) -> list[str]:
         if role in self.columns:
             wanted = self.columns[role]
             return [name for name in names if name == wanted] or [
                 name for name in names if wanted and fold(name) == fold(wanted)
             ]
         free = [name for name in names if fold(name) not in map(fold, self.columns.values())]
+        if role == "source" and not self._candidates("num_labels", names):
+            # In a spreadsheet, "Source" is a publisher or a link, and would split the rows for neutralization.
+            return [name for name in free if name == role]
         return [name for name in free if fold(name) == role] or [
             name for name in free if fold(name) in _OTHER_NAMES.get(role, ())
         ]

@@ -19,6 +19,10 @@ def is_file(spec: str) -> bool:
     return Path(name).is_file() or (name.split(":")[0].split("/")[0] not in CATALOG and bool(Path(name).suffix))
 
 
+def file_of(spec: str) -> Path:
+    return Path(spec.removesuffix(_TWO_WAY))
+
+
 def source_name(spec: str) -> str:
     """Return the catalog name, or the file's name without its suffixes."""
     return Path(spec).name.partition(".")[0] if is_file(spec) else spec.split(":")[0].split("/")[0]
@@ -26,7 +30,7 @@ def source_name(spec: str) -> str:
 
 def public_name(spec: str) -> str:
     """Return a spec or a model's name as a card may show it: a local path is cut down to its last part."""
-    return Path(spec).absolute().name if Path(spec.removesuffix(_TWO_WAY)).exists() else spec
+    return Path(spec).absolute().name if file_of(spec).exists() else spec
 
 
 def load_spec(

@@ -11,11 +11,13 @@ from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from datasets import ClassLabel, Features
 
 from nkt_hf.errors import DataError, MissingFileError, OptionError
+from nkt_hf.labels import UNLABELLED
 
 Record = dict[str, Any]
-HeaderTest = Callable[[list[str]], bool]
+HeaderScore = Callable[[list[str]], int]
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 MAX_CELL = 2**24
@@ -29,6 +31,16 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def named_records(batches: Iterable[pa.Table | pa.RecordBatch], features: Features) -> Iterator[Record]:
+    """Yield records with each `ClassLabel` as its name, which means the same to every reader."""
+    classes = {column: feature.names for column, feature in features.items() if isinstance(feature, ClassLabel)}
+    for batch in batches:
+        for record in batch.to_pylist():
+            yield record | {
+                c: None if record[c] in (None, UNLABELLED) else names[record[c]] for c, names in classes.items()
+            }
+
+
 def table_format(path: Path) -> str:
     """Return the suffix that says how a file is read, looking past `.gz`."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -37,17 +49,18 @@ def table_format(path: Path) -> str:
     return suffix
 
 
-def read_records(path: Path, is_header: HeaderTest, encoding: str = "utf-8-sig") -> Iterator[tuple[str, Record]]:
+def read_records(path: Path, header_score: HeaderScore, encoding: str = "utf-8-sig") -> Iterator[tuple[str, Record]]:
     """Yield the place (`rows.csv, line 7`) and the fields of each record. Empty rows are not records.
 
-    In a delimited file, the header is the first row that `is_header` accepts, so a title may stand above it.
+    In a delimited file, the header is the first row with the best `header_score`, so a title may stand above it.
     """
     if not path.is_file():
         raise MissingFileError(f"{path}: there is no such file.")
     suffix = table_format(path)
     try:
         if suffix == ".parquet":
-            records = (record for batch in pq.ParquetFile(path).iter_batches(1024) for record in batch.to_pylist())
+            file = pq.ParquetFile(path)
+            records = named_records(file.iter_batches(1024), Features.from_arrow_schema(file.schema_arrow))
             yield from ((f"{path}, row {number}", record) for number, record in enumerate(records, 1))
             return
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
@@ -55,7 +68,7 @@ def read_records(path: Path, is_header: HeaderTest, encoding: str = "utf-8-sig")
             if suffix == ".jsonl":
                 yield from json_lines(file, str(path))
             else:
-                yield from _delimited(file, str(path), _DELIMITERS[suffix], is_header)
+                yield from _delimited(file, str(path), _DELIMITERS[suffix], header_score)
     except UnicodeError as error:
         raise DataError(
             f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name its encoding "
@@ -83,9 +96,9 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[str, Record]]:
         yield place, record
 
 
-def _delimited(file: IO[str], name: str, delimiters: str, is_header: HeaderTest) -> Iterator[tuple[str, Record]]:
+def _delimited(file: IO[str], name: str, delimiters: str, header_score: HeaderScore) -> Iterator[tuple[str, Record]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    above, delimiter, header = _find_header(list(islice(file, _HEADER_WITHIN)), delimiters, is_header)
+    above, delimiter, header = _find_header(list(islice(file, _HEADER_WITHIN)), delimiters, header_score)
     names = [cell.strip() or f"column_{index}" for index, cell in enumerate(header, 1)]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise DataError(f"{name}, line {above + 1}: two columns are named {repeated[0]!r}. Rename one.")
@@ -111,7 +124,7 @@ def _delimited(file: IO[str], name: str, delimiters: str, is_header: HeaderTest)
         yield f"{name}, line {number}", {n: c for n, h, c in zip(names, header, cells, strict=False) if h.strip() or c}
 
 
-def _find_header(lines: list[str], delimiters: str, is_header: HeaderTest) -> tuple[int, str, list[str]]:
+def _find_header(lines: list[str], delimiters: str, header_score: HeaderScore) -> tuple[int, str, list[str]]:
     """Return the number of lines above the header, the delimiter and the header's cells."""
     rows = [
         (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
@@ -119,10 +132,9 @@ def _find_header(lines: list[str], delimiters: str, is_header: HeaderTest) -> tu
         for delimiter in delimiters
         if line.strip()
     ]
-    # The widest wins, because a title can be a column's name too. Where no row is a header, the caller reports what
-    # the widest holds.
-    candidates = [row for row in rows if is_header(row[2])] or rows[: len(delimiters)]
-    return max(candidates, key=lambda row: sum(map(bool, row[2])), default=(0, delimiters[0], []))
+    # Where no row is a header, the caller reports what the first one holds.
+    candidates = [row for row in rows if header_score(row[2])] or rows[: len(delimiters)]
+    return max(candidates, key=lambda row: (header_score(row[2]), len(row[2])), default=(0, delimiters[0], []))
 
 
 def _split_tabs(line: str) -> list[str]:

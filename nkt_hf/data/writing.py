@@ -13,11 +13,10 @@ from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import ClassLabel, Dataset
+from datasets import Dataset
 
-from nkt_hf.data.tables import Record, as_text, table_format
+from nkt_hf.data.tables import Record, as_text, named_records, table_format
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import UNLABELLED
 
 _BATCH = 4096
 
@@ -34,21 +33,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def check_output(path: Path, source: str) -> None:
+def check_output(path: Path, source: Path) -> None:
     """Refuse, before any work is done, an output that has no known format or that is the input itself."""
     table_format(path)
-    if path.exists() and os.path.exists(source) and path.samefile(source):
+    if path.exists() and source.exists() and path.samefile(source):
         raise OptionError(f"--out {path} is the input file. Choose another name.")
 
 
-def named_records(rows: Dataset) -> Iterator[Record]:
-    """Yield the rows with each label as its name, which means the same to every reader."""
-    feature = rows.features.get("label")
-    for batch in rows.with_format("arrow").iter(_BATCH):
-        for record in batch.to_pylist():
-            if isinstance(feature, ClassLabel):
-                record["label"] = None if record["label"] in (None, UNLABELLED) else feature.names[record["label"]]
-            yield record
+def records_of(rows: Dataset) -> Iterator[Record]:
+    return named_records(rows.with_format("arrow").iter(_BATCH), rows.features)
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:

@@ -10,19 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
 import torch
-from datasets import Dataset
 from transformers import set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
-from nkt_hf.bias.neutralization import METHODS, neutralize
 from nkt_hf.bias.summary import worst_phrases
 from nkt_hf.data import schema
-from nkt_hf.data.corpora import build_cv_corpus, sample_per_source, show_as_two_way
 from nkt_hf.data.hub import Destination
-from nkt_hf.data.specs import load_spec, public_name, source_name
+from nkt_hf.data.specs import public_name
 from nkt_hf.errors import OptionError
+from nkt_hf.experiments.resuming import JobStamp
+from nkt_hf.experiments.rows import evaluation_rows, training_rows
 from nkt_hf.experiments.settings import Job
 from nkt_hf.inference.verifier import Verifier
 from nkt_hf.models.checkpoint import load_checkpoint
@@ -67,7 +64,6 @@ def run(job: Job) -> Results:
     """Run the job in every process of the launch. The main one writes, prints and pushes."""
     settings, args = job.settings, job.training
     folder, is_main = Path(args.output_dir), args.process_index == 0
-    resume = _resume_from(job)
     local_processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     if args.device.type == "cpu":
         _set_threads(settings.cpu_threads, local_processes)
@@ -79,10 +75,7 @@ def run(job: Job) -> Results:
     args.push_to_hub, args.hub_token = False, None
 
     with args.main_process_first(desc="preparing rows"):
-        rows = training_rows(job)
-        names = [public_name(spec) for spec in settings.eval_data]
-        names = [f"{name} ({n})" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
-        evaluated = {name: _evaluation_rows(job, spec) for name, spec in zip(names, settings.eval_data, strict=True)}
+        (rows, weighting), evaluated = training_rows(job), evaluation_rows(job)
     if is_main and "alpha" in rows.column_names and len(phrases := worst_phrases(rows, top_k=1)):
         logger.info("The worst phrase of each label, before and after weighting:\n%s", phrase_table(phrases))
 
@@ -93,9 +86,14 @@ def run(job: Job) -> Results:
     _check_folder(folder, is_adapter)
     if destination and is_adapter and Path(model.name_or_path).is_dir():
         logger.warning("Warning: the adapter's base is a folder here, so others cannot load it. Push the base first.")
+    if len(evaluated) > 1 and (best := args.metric_for_best_model) and not any(name in best for name in evaluated):
+        args.metric_for_best_model = f"{next(iter(evaluated))}_{best.removeprefix('eval_')}"  # The first set decides.
     during = evaluated if len(evaluated) != 1 else next(iter(evaluated.values()))
     trainer = WeightedSeq2SeqTrainer(model, args, None, rows, during or None, loaded.tokenizer, record=loaded.record)
     assert trainer.record is not None
+    recorded = _recorded_settings(job, trainer) | {"neutralization": weighting, "rows": len(rows)}
+    trainer.add_callback(stamp := JobStamp(recorded))
+    resume = stamp.checkpoint_to_resume(args)
 
     def score(verifier: Verifier) -> dict[str, dict[str, float]]:
         return {name: verifier.evaluate(data) for name, data in evaluated.items()}
@@ -116,7 +114,7 @@ def run(job: Job) -> Results:
     if evaluated and (is_main or one_machine):
         logger.info("Scoring the checkpoint.")
         after = score(Verifier.from_pretrained(folder, device=args.device, distributed=one_machine))
-    results = Results(str(folder), _recorded_settings(job, trainer), before, after)
+    results = Results(str(folder), recorded | {"steps": trainer.state.global_step}, before, after)
     if is_main:
         caveats = [line for data in evaluated.values() for line in schema.caveats_in(data.info)]
         name = destination.repo_id if destination else folder.absolute().name
@@ -131,36 +129,6 @@ def run(job: Job) -> Results:
     return results
 
 
-def training_rows(job: Job) -> Dataset:
-    """Join, sample and weight the training data. Where alpha is fitted, it is on the rows that are trained on."""
-    settings, seed = job.settings, job.training.seed
-    if settings.neutralization not in (choices := ("auto", "none", *METHODS)):
-        raise OptionError(f"neutralization must be one of {', '.join(choices)}, not {settings.neutralization!r}.")
-    parts: dict[str, Dataset] = {}
-    for spec in settings.train_data:
-        name = source_name(spec)
-        parts[f"{name}_{len(parts) + 1}" if name in parts else name] = load_spec(spec, "train", job.data_dir, job.table)
-    rows = build_cv_corpus(parts) if len(parts) > 1 else next(iter(parts.values()))
-    schema.verification_labels(rows)
-    if settings.max_rows_per_source is not None:
-        rows = sample_per_source(rows, settings.max_rows_per_source, seed)
-    given = [name for name, part in parts.items() if "alpha" in part.column_names and settings.neutralization == "auto"]
-    if settings.neutralization == "none":
-        rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
-    elif len(given) < len(parts):
-        method = "nkt" if settings.neutralization == "auto" else settings.neutralization
-        fitted = schema.alphas(neutralize(rows, method, settings.target, settings.top_k, settings.strength))
-        keeps = np.isin(schema.column(rows, "source").to_numpy(), given)
-        rows = schema.with_column(rows, "alpha", np.where(keeps, schema.alphas(rows), fitted))
-    return show_as_two_way(rows, settings.two_way_share, seed)
-
-
-def _evaluation_rows(job: Job, spec: str) -> Dataset:
-    rows = load_spec(spec, "validation", job.data_dir, job.table)
-    schema.verification_labels(rows)
-    return rows if job.settings.max_eval_rows is None else sample_per_source(rows, job.settings.max_eval_rows)
-
-
 def _set_threads(asked: int | None, local_processes: int) -> None:
     """`accelerate launch` gives a process one thread, as suits a GPU. That would leave a CPU's other cores idle."""
     if asked is None and "ACCELERATE_MIXED_PRECISION" in os.environ and torch.get_num_threads() == 1:
@@ -168,15 +136,6 @@ def _set_threads(asked: int | None, local_processes: int) -> None:
     if asked is not None:
         torch.set_num_threads(max(1, asked))
     logger.info("Running on the CPU, with %d thread(s) a process.", torch.get_num_threads())
-
-
-def _resume_from(job: Job) -> str | None:
-    asked, folder = job.training.resume_from_checkpoint, job.training.output_dir
-    if asked not in ("last", "true"):
-        if asked and not Path(asked, "trainer_state.json").is_file():
-            raise OptionError(f"{asked} is not a checkpoint-N folder to resume from. `last` picks the newest.")
-        return asked
-    return get_last_checkpoint(folder) if Path(folder).is_dir() else None
 
 
 def _check_folder(folder: Path, is_adapter: bool) -> None:
@@ -209,7 +168,6 @@ def _recorded_settings(job: Job, trainer: WeightedSeq2SeqTrainer) -> dict[str, A
         "label_adaptation": trainer.prompter.record.label_adaptation,
         "max_length": trainer.prompter.record.max_length,
         "rows_per_step": args.train_batch_size * args.gradient_accumulation_steps * args.world_size,
-        "steps": trainer.state.global_step,
         **{name: stock[name] for name in _CARD_SETTINGS},
     }
 

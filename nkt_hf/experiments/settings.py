@@ -39,9 +39,9 @@ class JobSettings:
     neutralization: str = _option(
         "auto", "nkt or schuster to fit alpha; none to train without it; auto keeps the data's alpha, or else fits nkt."
     )
-    target: str = _option("prior", "The label shares that a neutral phrase has: prior or uniform.")
-    top_k: int = _option(50, "How many phrases of each label to cancel.")
-    strength: float = _option(1.0, "The penalty on alpha.")
+    target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
+    top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")
+    strength: float | None = _option(None, "The penalty on alpha (default: 1).")
     lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
     cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
@@ -64,6 +64,7 @@ _TRAINING_DEFAULTS = {
     "warmup_steps": 0.05,
     "logging_steps": 0.1,
     "save_total_limit": 2,
+    "ddp_timeout": 4 * 3600,  # The other processes wait while the main one downloads and builds the corpus.
     "ddp_find_unused_parameters": False,
 }
 
@@ -100,6 +101,10 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
     values.train_data = flags.data or values.train_data
     if not values.train_data:
         raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
+    if not values.eval_data and (values.eval_strategy != "no" or values.do_eval or values.eval_on_start):
+        raise OptionError("Evaluation during training needs --eval_data.")
+    if values.lora_rank is not None and values.lora_rank < 1:
+        raise OptionError(f"lora_rank must be at least 1, not {values.lora_rank}.")
     if not torch.accelerator.is_available():
         values.use_cpu = True  # Without it, several CPU processes would each train alone.
     if values.bf16 is None:

@@ -8,7 +8,6 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from nkt_hf.errors import DataError
 from nkt_hf.inference.verifier import Verdict, Verifier, as_row
 from nkt_hf.models.checkpoint import find_record
 from nkt_hf.models.record import ModelRecord
@@ -47,9 +46,7 @@ class FactVerificationPipeline(Pipeline):
         return ({} if num_labels is None else {"num_labels": num_labels}), {}, {}
 
     def preprocess(self, row: Mapping[str, Any], num_labels: int = 3) -> dict[str, Any]:
-        if not isinstance(row, Mapping) or not {"claim", "evidence"} <= row.keys():
-            raise DataError(f"Each input must be a dict with a 'claim' and its 'evidence', and one is {row!r:.60}.")
-        claim, evidence, size = as_row(row["claim"], row["evidence"], row.get("num_labels", num_labels))
+        claim, evidence, size = as_row({"num_labels": num_labels, **row} if isinstance(row, Mapping) else row)
         encoded = self.verifier.prompter.encode([claim], [evidence], [size])
         input_ids = torch.tensor(encoded.input_ids)
         return {

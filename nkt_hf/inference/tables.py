@@ -5,9 +5,9 @@ from itertools import tee
 from pathlib import Path
 
 from nkt_hf.data.pairs import TableOptions
-from nkt_hf.data.specs import is_file, load_spec
+from nkt_hf.data.specs import file_of, is_file, load_spec
 from nkt_hf.data.tables import Record
-from nkt_hf.data.writing import named_records
+from nkt_hf.data.writing import records_of
 from nkt_hf.inference.verifier import Row, Verifier
 from nkt_hf.labels import LABELS
 
@@ -19,10 +19,10 @@ def read_claims(spec: str, num_labels: int | None, data_dir: str | None, options
 
     A row's label system is `num_labels`, or else its own `num_labels` column, or else three-way.
     """
-    if is_file(spec) and not spec.endswith(":two-way"):
+    if is_file(spec) and file_of(spec) == Path(spec):
         found = ((pair.record, pair.values) for pair in options.read(Path(spec), ("claim", "evidence", "num_labels")))
     else:
-        found = ((record, record) for record in named_records(load_spec(spec, "validation", data_dir, options)))
+        found = ((record, record) for record in records_of(load_spec(spec, "validation", data_dir, options)))
     for record, row in found:
         yield record, (row["claim"], row.get("evidence", ""), num_labels or row.get("num_labels") or 3)
 

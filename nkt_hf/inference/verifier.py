@@ -1,6 +1,6 @@
 """Check claims against evidence."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -130,12 +130,15 @@ class Verifier:
                 raise DataError(
                     f"Got {len(claims)} claims and {len(values)} values of {name}. Give one for each claim."
                 )
-        rows = [as_row(*row, number) for number, row in enumerate(zip(claims, texts, sizes, strict=True))]
+        rows = [as_row(row, number) for number, row in enumerate(zip(claims, texts, sizes, strict=True))]
         return list(self.stream(rows, total=len(rows)))
 
-    def stream(self, rows: Iterable[Row], total: int | None = None) -> Iterator[Verdict]:
-        """Yield a verdict for each (claim, evidence, num_labels), in order, holding a few thousand rows at a time."""
-        remaining, first_row = iter(rows), 0
+    def stream(self, rows: Iterable[Row | Mapping[str, Any]], total: int | None = None) -> Iterator[Verdict]:
+        """Yield a verdict for each row, in order, holding a few thousand rows at a time.
+
+        A row is a dict with `claim`, `evidence` and perhaps `num_labels`, or a tuple of the three.
+        """
+        remaining, first_row = (as_row(row, number) for number, row in enumerate(rows)), 0
         with tqdm(
             total=total, desc="Verifying", unit=" rows", delay=2, leave=False, disable=self._rank > 0
         ) as progress:
@@ -160,8 +163,13 @@ class Verifier:
         return {"rows": len(rows), **scores, "truncated": sum(verdict.truncated for verdict in verdicts)}
 
 
-def as_row(claim: object, evidence: object, num_labels: Any, number: int = 0) -> Row:
+def as_row(row: Any, number: int = 0) -> Row:
     """Check one claim's arguments, and join evidence that is a list of sentences."""
+    if isinstance(row, Mapping) and {"claim", "evidence"} <= row.keys():
+        row = row["claim"], row["evidence"], row.get("num_labels", 3)
+    if not isinstance(row, tuple) or len(row) != 3:
+        raise DataError(f"Row {number}: each row must be a dict with a 'claim' and its 'evidence', not {row!r:.60}.")
+    claim, evidence, num_labels = row
     if isinstance(evidence, list | tuple) and all(isinstance(sentence, str) for sentence in evidence):
         evidence = " ".join(evidence)
     evidence = "" if evidence is None else evidence

@@ -1,6 +1,7 @@
 """A `Seq2SeqTrainer` for NKT Eq. 7."""
 
 import inspect
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,10 +25,13 @@ from nkt_hf.models.checkpoint import find_record, load_checkpoint
 from nkt_hf.models.forward import FirstToken
 from nkt_hf.models.prompts import Prompter
 from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.t5 import unite_embeddings
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import EXTRAS, WeightedCollator, packable_lengths
 from nkt_hf.training.encoding import LABEL_SYSTEM, column_names, encode_rows, is_raw
 from nkt_hf.training.loss import weighted_cross_entropy
+
+logger = logging.getLogger(__name__)
 
 _COMPILE_FROM_ROWS = 100_000
 
@@ -113,6 +117,10 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
             self._prompter = Prompter(self.processing_class, record.with_options(*options))
         return self._prompter
 
+    @property
+    def _base_model(self) -> Any:
+        return self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
+
     # Data
 
     def _prepared(self, rows: Any) -> Any:
@@ -128,8 +136,7 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
     @contextmanager
     def _keeping_alpha(self, rows: Any) -> Iterator[None]:
         """While a data loader is built, leave it to the collator to drop unused columns, since it spares `alpha`."""
-        base = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
-        columns = set(inspect.signature(base.forward).parameters) if self._drops_columns else None
+        columns = set(inspect.signature(self._base_model.forward).parameters) if self._drops_columns else None
         collator, remove = self.data_collator, self.args.remove_unused_columns
         self.data_collator = WeightedCollator(collator, columns, host_lengths=not isinstance(rows, IterableDataset))
         self.args.remove_unused_columns = False
@@ -152,6 +159,10 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
             return super().get_eval_dataloader(eval_dataset)
 
     def get_test_dataloader(self, test_dataset: Any) -> DataLoader:
+        if is_raw(test_dataset) and "label" not in column_names(test_dataset):
+            raise DataError(
+                "The trainer predicts on labelled rows. For others, use Verifier(model, tokenizer).predict."
+            )
         rows = self._prepared(test_dataset)
         with self._keeping_alpha(rows):
             return super().get_test_dataloader(rows)
@@ -193,6 +204,10 @@ class WeightedSeq2SeqTrainer(Seq2SeqTrainer):
         return getattr(self.args, "packing", True) and not sharded and self.first_token.packs
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
+        if self.args.n_gpu > 1:
+            logger.warning("Several GPUs in one process train unpacked and slowly. Start with `accelerate launch`.")
+        if self.is_fsdp_enabled:
+            unite_embeddings(self._base_model)
         if self._packs:
             if self._should_compile():
                 # A CUDA graph reuses the memory of its gradients, which accumulation and DDP hold on to.
@@ -296,12 +311,10 @@ def _sources(rows: Any) -> list[dict[str, Any]]:
     if not isinstance(rows, Dataset):
         return []
     names = schema.column(rows, "source").to_pylist() if "source" in rows.column_names else ["unnamed"] * len(rows)
-    caveats = schema.caveats_in(rows.info)
-    return [
-        {
-            "name": name,
-            "rows": count,
-            "caveats": [line for line in caveats if line.startswith(f"{schema.CAVEAT}{name}")],
-        }
-        for name, count in Counter(names).items()
-    ]
+    entries: dict[str, dict[str, Any]] = {
+        name: {"name": name, "rows": count, "caveats": []} for name, count in Counter(names).items()
+    }
+    for line in schema.caveats_in(rows.info):  # That of a source which was renamed goes to the first.
+        named = [name for name in entries if line.startswith(f"{schema.CAVEAT}{name}")]
+        entries[named[0] if named else names[0]]["caveats"].append(line)
+    return list(entries.values())

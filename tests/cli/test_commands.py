@@ -75,6 +75,8 @@ def test_evaluate_gives_the_majority_baseline_beside_each_score(nkt, starter, ti
 def test_mistakes_get_a_message_and_a_status_and_lose_nothing(nkt, table, tiny_folder, tmp_path):
     for command, message in [
         (("verify", table, *COLUMNS, "--model", tiny_folder, "--out", table), "is the input file"),
+        (("neutralize", f"{table}:two-way", "--out", table), "is the input file"),
+        (("datasets", "export", "starter:train[:9]", "--out", tmp_path / "out"), "Only whole splits"),
         (("verify", table, "--model", tiny_folder), "--column evidence=NAME"),
         (("verify", table, *COLUMNS, "--model", tmp_path / "none"), "no such folder"),
         (("verify", table, *COLUMNS, "--model", tiny_folder, "--device", "abacus"), "abacus"),

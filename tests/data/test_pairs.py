@@ -5,7 +5,7 @@ import pytest
 
 from nkt_hf import read_pairs
 from nkt_hf.data.schema import FEATURES
-from nkt_hf.data.writing import named_records, write_records
+from nkt_hf.data.writing import records_of, write_records
 from nkt_hf.errors import DataError, MissingFileError, OptionError
 
 CLEAN = 'claim,evidence,label,note\nNA,"He said ""no"", twice.",supports,007\n1984,null,not_enough_info,\n'
@@ -81,6 +81,22 @@ def test_columns_and_labels_can_be_mapped_and_nothing_is_dropped(read):
     }
 
 
+def test_a_cell_that_reads_like_a_header_is_not_one(read):
+    assert read("a.csv", ",claim,evidence,kind\n0,A,b,statement\n")[0]["kind"] == "statement"
+
+
+def test_a_spreadsheets_source_column_is_not_the_source_dataset(read):
+    content = "Claim,Evidence,Source\nA,b,example.org\n"
+    assert read("mine.csv", content)[0].items() >= {"source": "mine", "Source": "example.org"}.items()
+    assert read("mine.csv", content, columns={"source": "Source"})[0]["source"] == "example.org"
+
+
+def test_parquet_labels_are_read_by_their_stored_names(starter, tmp_path):
+    reordered = starter["train"].align_labels_with_mapping({"refutes": 0, "not_enough_info": 1, "supports": 2}, "label")
+    reordered.to_parquet(tmp_path / "a.parquet")
+    assert read_pairs(tmp_path / "a.parquet")[:] == starter["train"][:]
+
+
 def test_claims_may_lack_labels_and_evidence(read):
     assert read("a.csv", "claim\nA\n")[0].items() >= {"evidence": "", "label": -1, "num_labels": 3}.items()
     assert read("a.csv", "claim,why\nA,b\n", columns={"evidence": None})[0]["why"] == "b"
@@ -126,7 +142,7 @@ def test_bad_options_are_refused(read, tmp_path):
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.jsonl", "out.jsonl.gz", "out.parquet"])
 def test_what_is_written_reads_back(read, tmp_path, name):
     rows = read("a.csv", 'claim,evidence,label,alpha,note\n"a\n""b""","c\td",false,-0.123456789012,x\ne,,,1,\n')
-    write_records(named_records(rows), tmp_path / name)
+    write_records(records_of(rows), tmp_path / name)
     assert read_pairs(tmp_path / name).to_list() == rows.to_list()
 
 

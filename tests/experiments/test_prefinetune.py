@@ -11,7 +11,7 @@ from support.processes import ROOT, launch_two, python
 import nkt_hf
 from nkt_hf.data.catalog import find_edition
 from nkt_hf.errors import OptionError
-from nkt_hf.experiments.prefinetune import training_rows
+from nkt_hf.experiments.rows import training_rows
 from nkt_hf.experiments.settings import parse_job
 from nkt_hf.models.checkpoint import find_record
 
@@ -137,6 +137,8 @@ def test_resuming_from_the_last_checkpoint_repeats_no_step(nkt, tiny_folder, tmp
     )
     assert nkt(*command, "--max_steps", 2)[2].count("'loss'") == 2
     assert nkt(*command, "--max_steps", 3)[2].count("'loss'") == 1
+    for change in (("--no_label_adaptation",), ("--neutralization", "none"), ("--learning_rate", 1)):
+        assert f"its {change[0].removeprefix('--').removeprefix('no_')} was" in nkt(*command, *change)[2]
     assert "holds a full model" in nkt(*command, "--lora_rank", 2)[2]
 
 
@@ -153,11 +155,27 @@ def test_a_bare_launch_on_the_cpu_uses_every_core(tiny_folder, tmp_path):
     assert "| starter " in done.stdout
 
 
+def test_the_first_of_several_evaluated_sets_picks_the_best_checkpoint(nkt, tiny_folder, tmp_path):
+    best = ("--eval_strategy", "steps", "--eval_steps", 1, "--save_steps", 1, "--load_best_model_at_end")
+    command = ("train", "starter", "--model", tiny_folder, "--out", tmp_path, *QUICK, *best)
+    assert "needs --eval_data" in nkt(*command)[2]
+    assert nkt(*command, "--eval_data", "starter", "starter:validation:two-way")[0] == 0
+    assert json.loads((tmp_path / "checkpoint-3/trainer_state.json").read_text())["best_metric"] > 0
+
+
+def test_a_joined_corpus_keeps_its_sources_and_caveats(nkt, tiny_folder, upstream, tmp_path):
+    flags = ("--data-dir", upstream, "--model", tiny_folder, "--out", tmp_path / "out", "--max_rows_per_source", 5)
+    assert nkt("train", "cv", "starter", *flags, *QUICK)[0] == 0
+    sources = [source["name"] for source in find_record(str(tmp_path / "out")).datasets]
+    assert sources == ["cv/fever_sent", "cv/mnli", "cv/pubhealth", "cv/scifact_sent", "starter"]
+    assert "Partial data: mnli" in (tmp_path / "out/README.md").read_text()
+
+
 def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
     (path := tmp_path / "mine.csv").write_text("claim,evidence,label,alpha\nA,b,true,0.5\n")
 
     def rows(*flags):
-        return training_rows(parse_job([str(flag) for flag in flags]))[:]
+        return training_rows(parse_job([str(flag) for flag in flags]))[0][:]
 
     assert min(rows("starter")["alpha"]) < -0.5
     assert min(rows("starter", "--neutralization", "schuster")["alpha"]) == 0
@@ -165,6 +183,7 @@ def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
     assert rows(path, "starter")["alpha"][0] == 0.5
     assert min(rows(path, "starter")["alpha"]) < -0.5
     assert rows(path, "--neutralization", "nkt")["alpha"] == [0]
+    assert rows(path, "--target", "uniform")["alpha"] == [0]
     assert "alpha" not in rows(path, "--neutralization", "none")
 
 

@@ -85,6 +85,11 @@ def test_a_stream_is_read_only_a_chunk_ahead(verifier, monkeypatch):
     assert next(numbers) == 20
 
 
+def test_a_stream_takes_a_dataset(verifier, starter, rows):
+    streamed = list(verifier.stream(starter["validation"].select(range(24))))
+    assert streamed == verifier.predict(rows["claim"], rows["evidence"], rows["num_labels"])
+
+
 def test_a_batch_that_does_not_fit_is_halved(verifier, rows, monkeypatch):
     expected, sizes, real = supports(verifier, rows), [], forward.first_logits
 
