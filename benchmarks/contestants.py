@@ -38,6 +38,10 @@ class Setup:
     batch_size: int
     compiled: bool
 
+    def sorted_batch(self, parts: int) -> int:
+        """A CPU run has few rows, so even sorted ones differ within a batch. Smaller batches keep their padding low."""
+        return self.batch_size if ON_GPU else max(1, self.batch_size // parts)
+
 
 def now() -> float:
     if ON_GPU:
@@ -98,6 +102,8 @@ def train_stock(setup: Setup, tuned: bool) -> Round:
         # `group_by_length` sorts only within a quarter of a dataset this small. A full sort is its best case.
         rows = rows.select(np.argsort([-len(ids) for ids in rows["input_ids"]]))
         args.train_sampling_strategy = "sequential"
+        args.per_device_train_batch_size = setup.sorted_batch(4)
+        args.gradient_accumulation_steps = setup.batch_size // setup.sorted_batch(4)
     return _epochs(Seq2SeqTrainer(model, args, DataCollatorForSeq2Seq(tokenizer), rows))
 
 
@@ -134,9 +140,9 @@ def score_stock(setup: Setup, tuned: bool) -> Round:
     def score() -> list[int]:
         prompts = tokenize(tokenizer, setup.rows)
         order = np.argsort([len(ids) for ids in prompts]) if tuned else np.arange(len(prompts))
-        parts = []
-        for first in range(0, len(order), setup.batch_size):
-            chosen = [prompts[row] for row in order[first : first + setup.batch_size]]
+        parts, size = [], setup.sorted_batch(2) if tuned else setup.batch_size
+        for first in range(0, len(order), size):
+            chosen = [prompts[row] for row in order[first : first + size]]
             batch = tokenizer.pad({"input_ids": chosen}, return_tensors="pt").to(DEVICE)
             start = torch.zeros_like(batch["input_ids"][:, :1])
             parts.append(model(**batch, decoder_input_ids=start, use_cache=False).logits[:, 0, words])
@@ -160,7 +166,7 @@ def score_ctranslate2(setup: Setup, compute_type: str) -> Round:
     def score() -> list[int]:
         prompts = [tokenizer.convert_ids_to_tokens(row) for row in tokenize(tokenizer, setup.rows)]
         results = translator.translate_batch(
-            prompts, max_batch_size=setup.batch_size, beam_size=1, max_decoding_length=1, return_logits_vocab=True
+            prompts, max_batch_size=setup.sorted_batch(2), beam_size=1, max_decoding_length=1, return_logits_vocab=True
         )
         on_host = (
             result.logits[0][0].to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32) for result in results
