@@ -97,6 +97,8 @@ class Scorer:
 
 def _quantized(model: Any) -> Any:
     """Return a copy whose encoder multiplies in int8, apart from `wo`, whose inputs have outliers in T5."""
+    if not hasattr(getattr(torch.ao, "quantization", None), "quantize_dynamic"):
+        raise OptionError(f"torch {torch.__version__} has dropped the int8 kernels that this uses. Use fp32 or bf16.")
     names = {
         name
         for name, module in model.named_modules()

@@ -25,7 +25,7 @@ evidence that it is given, and not whether a claim is true.
 import nkt_hf
 
 verifier = nkt_hf.Verifier.from_pretrained({name!r})
-verifier.predict(claims=["Mars has one moon."], evidence=["Mars has two moons."], num_labels=2)
+verifier.predict(claims=["Mars has no moons."], evidence=["Mars has two moons."], num_labels=2)
 ```
 
 Without nkt_hf, ask for one token. {words}.
@@ -37,7 +37,7 @@ tokenizer = AutoTokenizer.from_pretrained({name!r})
 model = AutoModelForSeq2SeqLM.from_pretrained({name!r}){needs}
 two_way = {two_way!r}
 three_way = {three_way!r}
-inputs = tokenizer(two_way.format(claim="Mars has one moon.", evidence="Mars has two moons."), return_tensors="pt")
+inputs = tokenizer(two_way.format(claim="Mars has no moons.", evidence="Mars has two moons."), return_tensors="pt")
 print(tokenizer.decode(model.generate(**inputs, max_new_tokens=1)[0], skip_special_tokens=True))
 ```
 
