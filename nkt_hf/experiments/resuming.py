@@ -30,7 +30,8 @@ class JobStamp(TrainerCallback):
     def checkpoint_to_resume(self, args: TrainingArguments) -> str | None:
         folder = args.resume_from_checkpoint
         if folder in ("last", "true"):
-            folder = get_last_checkpoint(args.output_dir)
+            # Only the main process creates the output folder, and another may get here first.
+            folder = get_last_checkpoint(args.output_dir) if Path(args.output_dir).is_dir() else None
         if not folder:
             return None
         if not Path(folder, "trainer_state.json").is_file():

@@ -11,6 +11,7 @@ from support.processes import ROOT, launch_two, python
 import nkt_hf
 from nkt_hf.data.catalog import find_edition
 from nkt_hf.errors import OptionError
+from nkt_hf.experiments.resuming import JobStamp
 from nkt_hf.experiments.rows import training_rows
 from nkt_hf.experiments.settings import parse_job
 from nkt_hf.models.checkpoint import find_record
@@ -169,6 +170,12 @@ def test_a_joined_corpus_keeps_its_sources_and_caveats(nkt, tiny_folder, upstrea
     sources = [source["name"] for source in find_record(str(tmp_path / "out")).datasets]
     assert sources == ["cv/fever_sent", "cv/mnli", "cv/pubhealth", "cv/scifact_sent", "starter"]
     assert "Partial data: mnli" in (tmp_path / "out/README.md").read_text()
+
+
+def test_a_process_without_the_output_folder_has_nothing_to_resume(tmp_path):
+    args = parse_job(["starter", "--out", str(tmp_path / "not-yet"), "--resume_from_checkpoint", "last"]).training
+    assert not (tmp_path / "not-yet").exists()
+    assert JobStamp({}).checkpoint_to_resume(args) is None
 
 
 def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
