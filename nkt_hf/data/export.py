@@ -16,6 +16,7 @@ from nkt_hf.data.builder import NO_LICENCE
 from nkt_hf.data.catalog import build, find_edition, make_builder
 from nkt_hf.data.download import sha256_of
 from nkt_hf.data.hub import Destination
+from nkt_hf.data.specs import entry_of
 from nkt_hf.data.writing import replacing
 from nkt_hf.errors import OptionError
 
@@ -74,7 +75,7 @@ def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> l
 
 def push(specs: Sequence[str], destination: Destination, data_dir: str | None = None) -> list[str]:
     """Export to a Hub repository, beside the configs that it has. A failed push leaves the export on disk."""
-    for name in dict.fromkeys(spec.partition(":")[0].partition("/")[0] for spec in specs):
+    for name in dict.fromkeys(map(entry_of, specs)):
         if find_edition(name)[0].LICENCE == NO_LICENCE:
             logger.warning(
                 "Warning: %s states no licence. Ask its authors before you share it, or use --private.", name

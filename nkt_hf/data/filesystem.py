@@ -27,14 +27,15 @@ class CatalogFileSystem(AbstractFileSystem):
         `datasets` caches a file by the name that this returns, and would otherwise serve old rows after a rebuild.
         """
         folder, pattern = self._parts(path)
-        if not has_magic(pattern):
-            self._parquet(path)  # Says why a file is missing, which an empty result would not.
+        # A plain name is not matched but opened, which says why a file is missing. An empty result would not.
+        files = (
+            [file for file in self._files(folder) if fnmatchcase(file, pattern)] if has_magic(pattern) else [pattern]
+        )
         found = {}
-        for file in self._files(folder):
-            if fnmatchcase(file, pattern):
-                info = self.info(f"{folder}/{file}")
-                name = f"{folder}@{info['ETag']}/{file}"
-                found[name] = info | {"name": name}
+        for file in files:
+            info = self._file_info(f"{folder}/{file}")
+            name = f"{folder}@{info['ETag']}/{file}"
+            found[name] = info | {"name": name}
         return found if detail else list(found)
 
     def ls(self, path: str, detail: bool = True, **kwargs: Any) -> list[Any]:
@@ -51,6 +52,9 @@ class CatalogFileSystem(AbstractFileSystem):
         if not name.endswith(".parquet"):
             self.ls(name)
             return {"name": name, "type": "directory", "size": 0}
+        return self._file_info(name)
+
+    def _file_info(self, name: str) -> dict[str, Any]:
         file = self._parquet(name)
         return {"name": name, "type": "file", "size": file.stat().st_size, "ETag": file.stem}
 

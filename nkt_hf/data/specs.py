@@ -13,10 +13,15 @@ _TWO_WAY = ":two-way"
 _PREFERRED = {"train": ("train", "validation", "test"), "validation": ("validation", "test", "train")}
 
 
+def entry_of(spec: str) -> str:
+    """Return the catalog name that a spec starts with, without its edition and split."""
+    return spec.partition(":")[0].partition("/")[0]
+
+
 def is_file(spec: str) -> bool:
     """Say whether a spec names a file. Files have a suffix, and so a mistyped name is not taken for one."""
     name = spec.removesuffix(_TWO_WAY)
-    return Path(name).is_file() or (name.split(":")[0].split("/")[0] not in CATALOG and bool(Path(name).suffix))
+    return Path(name).is_file() or (entry_of(name) not in CATALOG and bool(Path(name).suffix))
 
 
 def file_of(spec: str) -> Path:
@@ -25,7 +30,7 @@ def file_of(spec: str) -> Path:
 
 def source_name(spec: str) -> str:
     """Return the catalog name, or the file's name without its suffixes."""
-    return Path(spec).name.partition(".")[0] if is_file(spec) else spec.split(":")[0].split("/")[0]
+    return Path(spec).name.partition(".")[0] if is_file(spec) else entry_of(spec)
 
 
 def public_name(spec: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[
 def _keys(rows: Dataset) -> Iterator[dict[str, list[int]]]:
     for claim, evidence in zip(schema.texts(rows, "claim"), schema.texts(rows, "evidence"), strict=True):
         sentences = [tuple(_WORD.findall(part)) for part in _SENTENCE_END.split(evidence.as_py().lower())]
-        claim_words, evidence_words = tuple(_WORD.findall(claim.as_py().lower())), sum(sentences, ())
+        claim_words, evidence_words = tuple(_WORD.findall(claim.as_py().lower())), tuple(chain(*sentences))
         yield {
             "claim": [hash(claim_words)],
             "evidence": [hash(evidence_words)] if evidence_words else [],
