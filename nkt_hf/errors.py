@@ -27,3 +27,11 @@ class CheckpointError(NktError):
 
 class HubError(NktError):
     """The Hugging Face Hub cannot be written to."""
+
+
+class MissingExtraError(NktError, ImportError):
+    """An optional part is not installed."""
+
+
+class DiskError(NktError, OSError):
+    """A result cannot be written."""

@@ -11,6 +11,9 @@ UNLABELLED = -1
 EVIDENCE_LABELS = ("negative", "positive")
 NEGATIVE, POSITIVE = range(2)
 
+CLAIM_VERIFICATION, EVIDENCE_LEARNING = "claim_verification", "evidence_learning"
+TASK_LABELS: dict[str, tuple[str, ...]] = {CLAIM_VERIFICATION: LABELS, EVIDENCE_LEARNING: EVIDENCE_LABELS}
+
 # A system of n labels holds the first n of LABELS. Its name is the label adaptation prefix (NKT 4.2).
 LABEL_SYSTEMS = {2: "two-way", 3: "three-way"}
 

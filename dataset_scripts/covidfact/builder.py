@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from nkt_hf.data.builder import NO_LICENCE, Edition, Files, RowsBuilder
 from nkt_hf.data.conventions import GITHUB, pan_split
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import SourceFile
-from nkt_hf.data.tables import Record
 
 _CLAIMS = {
     "claims": SourceFile.at(

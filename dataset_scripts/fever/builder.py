@@ -8,8 +8,8 @@ from functools import cached_property
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.conventions import WIKIPEDIA_LICENCE
 from nkt_hf.data.download import Download
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import LocalFile, SourceFile
-from nkt_hf.data.tables import Record
 from nkt_hf.errors import DataError
 
 from .retrieval import retrieve

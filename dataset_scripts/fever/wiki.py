@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tqdm.auto import tqdm
 
 from nkt_hf.data.conventions import unescape
-from nkt_hf.data.tables import Record
+from nkt_hf.data.formats.records import Record
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import SourceFile
-from nkt_hf.data.tables import Record
 
 _URL = f"{GITHUB}/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73"
 

@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.download import Download
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import SourceFile
-from nkt_hf.data.tables import Record
 
 _ARCHIVE = Download(
     "multinli_1.0.zip",

@@ -6,8 +6,8 @@ import datasets
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.catalog import find_edition
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import SourceFile
-from nkt_hf.data.tables import Record
 
 _URL = (
     "https://media.githubusercontent.com/media/teacherpeterpan/Fact-Checking-Generalization/"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.download import Download
+from nkt_hf.data.formats.records import Record
+from nkt_hf.data.limits import MAX_CELL
 from nkt_hf.data.sources import LocalFile, SourceFile
-from nkt_hf.data.tables import MAX_CELL, Record
 from nkt_hf.errors import DataError
 
 _ARCHIVE = Download(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
 from nkt_hf.data.download import Download
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.sources import SourceFile
-from nkt_hf.data.tables import Record
 from nkt_hf.errors import DataError
 
 _ARCHIVE = Download(

@@ -6,7 +6,7 @@ from importlib.resources import files as package_files
 import yaml
 
 from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.tables import Record
+from nkt_hf.data.formats.records import Record
 
 
 class Builder(RowsBuilder):

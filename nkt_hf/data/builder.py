@@ -12,9 +12,9 @@ import datasets
 import pyarrow as pa
 from datasets.fingerprint import Hasher
 
+from nkt_hf.data.formats.records import Record
 from nkt_hf.data.schema import CAVEAT, FEATURES
 from nkt_hf.data.sources import LocalFile, SourceFile
-from nkt_hf.data.tables import Record
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import LABELS, find_label
 

@@ -1,7 +1,7 @@
 """The two pre-finetuning corpora of NKT: claim verification (section 4.2) and evidence learning (section 4.3)."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,10 @@ from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import NEGATIVE, NOT_ENOUGH_INFO, POSITIVE
 
 Sources = Mapping[str, Dataset | DatasetDict]
+# Takes claims, a pool of texts and a count, and returns the places of that many texts for each claim, best first.
+Miner = Callable[[Sequence[str], Sequence[str], int], np.ndarray]
 _POSITIVES_PER_TABLE = 4096
+_SPARE_CANDIDATES = 20
 
 
 def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0) -> Dataset:
@@ -43,7 +46,9 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     return show_as_two_way(_corpus(tables, features, parts), two_way_share, seed)
 
 
-def build_el_corpus(sources: Sources, negatives: int = 10, seed: int = 0) -> Dataset:
+def build_el_corpus(
+    sources: Sources, negatives: int = 10, seed: int = 0, *, mined: int = 0, miner: Miner | None = None
+) -> Dataset:
     """Pair each supported or refuted claim with its own evidence and with `negatives` other texts.
 
     The negatives of a row are distinct, are drawn evenly from the distinct evidence of its source's positives, and are
@@ -53,13 +58,22 @@ def build_el_corpus(sources: Sources, negatives: int = 10, seed: int = 0) -> Dat
         sources: Datasets by the name that becomes their rows' `source`. A `DatasetDict` gives its train split.
         negatives: How many negative rows follow each positive one.
         seed: Picks the negatives.
+        mined: How many of the negatives are not random, but the texts that `miner` finds nearest to the claim. One that
+            holds the row's evidence, or is part of it, is passed over.
+        miner: A first stage, such as `nkt_hf.mine_negatives`.
 
     Add `alpha` with `neutralize(corpus, column="evidence")`.
     """
     if negatives < 1:
         raise OptionError(f"negatives must be at least 1, not {negatives}.")
+    if not 0 <= mined <= negatives or (mined and miner is None):
+        raise OptionError(f"mined must be from 0 to negatives ({negatives}), and needs a miner. It is {mined}.")
     parts = _train_splits(sources)
-    tables = [t for name, rows in parts.items() for t in _pairs(name, _standard_table(name, rows), negatives, seed)]
+    tables = [
+        table
+        for name, rows in parts.items()
+        for table in _pairs(name, _standard_table(name, rows), negatives, seed, mined, miner)
+    ]
     return _corpus(tables, schema.EVIDENCE_FEATURES, parts)
 
 
@@ -134,7 +148,9 @@ def _corpus(tables: list[pa.Table], features: Features, parts: Mapping[str, Data
     )
 
 
-def _pairs(name: str, table: pa.Table, negatives: int, seed: int) -> Iterator[pa.Table]:
+def _pairs(
+    name: str, table: pa.Table, negatives: int, seed: int, mined: int, miner: Miner | None
+) -> Iterator[pa.Table]:
     """Yield the evidence learning rows of one source: each positive, then its negatives."""
     table = table.combine_chunks()
     claim, _ = schema.codes(table["claim"])
@@ -151,10 +167,17 @@ def _pairs(name: str, table: pa.Table, negatives: int, seed: int) -> Iterator[pa
             f"{name} is too small for {negatives} negatives: row {table['id'][positives[available.argmin()]]} has only "
             f"{fewest} evidence texts that are not its claim's own. Lower `negatives`, or add rows."
         )
-    rng = _rng(seed, name)
+    rng, near = _rng(seed, name), np.full((len(positives), mined), -1)
+    if miner is not None and mined:
+        candidates, asked = distinct.take(pool).to_pylist(), table.take(positives)
+        ranked = miner(asked["claim"].to_pylist(), candidates, mined + _SPARE_CANDIDATES)
+        for row, (own, best) in enumerate(zip(asked["evidence"].to_pylist(), ranked, strict=True)):
+            best = best[~gold[np.full(len(best), claim[positives[row]]), best]]
+            best = [place for place in best if own not in candidates[place] and candidates[place] not in own][:mined]
+            near[row, : len(best)] = best
     for start in tqdm(range(0, len(positives), _POSITIVES_PER_TABLE), desc=f"Negatives for {name}", delay=2):
         rows = positives[start : start + _POSITIVES_PER_TABLE]
-        texts = np.column_stack([text[rows], pool[_draw(gold, claim[rows], negatives, rng)]])
+        texts = np.column_stack([text[rows], pool[_draw(gold, claim[rows], near[start:][: len(rows)], negatives, rng)]])
         repeated = table.drop_columns("evidence").take(np.repeat(rows, 1 + negatives))
         rank = np.tile(np.arange(1 + negatives), len(rows))
         yield pa.table(
@@ -170,11 +193,14 @@ def _pairs(name: str, table: pa.Table, negatives: int, seed: int) -> Iterator[pa
         )
 
 
-def _draw(gold: sparse.csr_array, claims: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Return `count` distinct columns of `gold` for each claim, none of them one of the claim's own."""
-    picks = np.empty((len(claims), count), dtype=np.int64)
+def _draw(
+    gold: sparse.csr_array, claims: np.ndarray, given: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return `count` distinct columns of `gold` for each claim, none of them its own: `given`, then random ones."""
+    picks = np.full((len(claims), count), -1, dtype=np.int64)
+    picks[:, : given.shape[1]] = given
     for slot in range(count):
-        pending = np.arange(len(claims))
+        pending = np.flatnonzero(picks[:, slot] < 0)
         while len(pending):
             drawn = picks[pending, slot] = rng.integers(gold.shape[1], size=len(pending))
             pending = pending[gold[claims[pending], drawn] | (picks[pending, :slot] == drawn[:, None]).any(axis=1)]

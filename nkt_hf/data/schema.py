@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 from datasets import ClassLabel, Dataset, DatasetDict, DatasetInfo, Features, Value
 
 from nkt_hf.errors import DataError
-from nkt_hf.labels import EVIDENCE_LABELS, LABEL_SYSTEMS, LABELS, NOT_ENOUGH_INFO, UNLABELLED, find_label
+from nkt_hf.labels import (
+    CLAIM_VERIFICATION,
+    EVIDENCE_LABELS,
+    EVIDENCE_LEARNING,
+    LABEL_SYSTEMS,
+    LABELS,
+    NOT_ENOUGH_INFO,
+    UNLABELLED,
+    find_label,
+)
 
 FEATURES = Features(
     {
@@ -120,6 +129,33 @@ def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
     refuse_rows(rows, ~np.isin(sizes, list(LABEL_SYSTEMS)), "num_labels is {}, and must be 2 or 3.", sizes)
     refuse_rows(rows, labels >= sizes, "it is two-way (num_labels is 2), so it cannot be not_enough_info.")
     return labels, sizes.astype(np.int64)
+
+
+def task_of(rows: Dataset) -> str:
+    """Return the task that the rows teach. Evidence learning rows are known by the names of their labels."""
+    names = getattr((getattr(rows, "features", None) or {}).get("label"), "names", ())
+    return EVIDENCE_LEARNING if tuple(names) == EVIDENCE_LABELS else CLAIM_VERIFICATION
+
+
+def task_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's index into its task's labels, and the size of its label system."""
+    if task_of(rows) == EVIDENCE_LEARNING:
+        return label_codes(rows)[0], np.full(len(rows), len(EVIDENCE_LABELS))
+    return verification_labels(rows)
+
+
+def groups(rows: Dataset, text: str = "claim") -> np.ndarray:
+    """Return a number for each row's `group`, or for its text where there is no such column."""
+    return codes(column(rows, "group" if "group" in rows.column_names else text))[0]
+
+
+def content_digest(rows: Dataset) -> str:
+    """Return a hash of all that a model can learn from the rows, however they are laid out in memory."""
+    hasher = hashlib.sha256(np.column_stack([*task_labels(rows), alphas(rows).round(6)]).tobytes())
+    for name in ("claim", "evidence"):
+        for text in texts(rows, name).cast(pa.large_binary()):
+            hasher.update(text.as_py() + b"\0")
+    return hasher.hexdigest()[:16]
 
 
 def with_column(rows: Dataset, name: str, values: np.ndarray) -> Dataset:

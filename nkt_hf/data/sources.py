@@ -13,7 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from nkt_hf.data.download import Download, fetch, sha256_of
-from nkt_hf.data.tables import Record, json_lines
+from nkt_hf.data.formats.json_text import json_lines
+from nkt_hf.data.formats.records import Record
 from nkt_hf.errors import DataError, MissingFileError
 
 

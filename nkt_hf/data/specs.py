@@ -1,16 +1,27 @@
-"""The way that commands and recipes name data: a file, or `name[/edition][:split]`, either with `:two-way` after it."""
+"""The way that commands and recipes name data.
 
+A spec is a file, `name[/edition][:split]` of the catalog, `folder[:split]` of a saved `Dataset`, or
+`user/name[/config][:split]` on the Hub. Any may end in `:two-way`.
+"""
+
+import logging
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from datasets import Dataset
 
 from nkt_hf.data.catalog import CATALOG, find_edition, load
 from nkt_hf.data.corpora import two_way
-from nkt_hf.data.pairs import TableOptions, read_pairs
+from nkt_hf.data.formats.loaded import PREFERRED_SPLITS, open_dataset
+from nkt_hf.data.pairs import is_dataset, read_pairs
+from nkt_hf.data.roles import Table, TableOptions
+from nkt_hf.errors import MissingFileError
+from nkt_hf.labels import fold
 
-_TWO_WAY = ":two-way"
-_PREFERRED = {"train": ("train", "validation", "test"), "validation": ("validation", "test", "train")}
+logger = logging.getLogger(__name__)
+
+TWO_WAY = ":two-way"
 
 
 def entry_of(spec: str) -> str:
@@ -18,35 +29,79 @@ def entry_of(spec: str) -> str:
     return spec.partition(":")[0].partition("/")[0]
 
 
-def is_file(spec: str) -> bool:
-    """Say whether a spec names a file. Files have a suffix, and so a mistyped name is not taken for one."""
-    name = spec.removesuffix(_TWO_WAY)
-    return Path(name).is_file() or (entry_of(name) not in CATALOG and bool(Path(name).suffix))
-
-
 def file_of(spec: str) -> Path:
-    return Path(spec.removesuffix(_TWO_WAY))
+    return Path(spec.removesuffix(TWO_WAY))
+
+
+def in_catalog(spec: str) -> bool:
+    return entry_of(spec) in CATALOG and not file_of(spec).is_file()
+
+
+def split_of(spec: str) -> tuple[str, str]:
+    """Return a spec's name, and the split that it names, if any."""
+    name = spec.removesuffix(TWO_WAY)
+    if in_catalog(spec) or is_dataset(name.partition(":")[0]):
+        return name.partition(":")[::2]
+    return name, ""
 
 
 def source_name(spec: str) -> str:
-    """Return the catalog name, or the file's name without its suffixes."""
-    return Path(spec).name.partition(".")[0] if is_file(spec) else entry_of(spec)
+    """Return the catalog name, or the name of a file or dataset without its suffixes."""
+    return entry_of(spec) if in_catalog(spec) else Path(split_of(spec)[0]).name.partition(".")[0]
 
 
 def public_name(spec: str) -> str:
     """Return a spec or a model's name as a card may show it: a local path is cut down to its last part."""
-    return Path(spec).absolute().name if file_of(spec).exists() else spec
+    return Path(spec).absolute().name if not in_catalog(spec) and Path(split_of(spec)[0]).exists() else spec
+
+
+def own_table(spec: str, split: str) -> Table | None:
+    """Return the user's table that a spec names, or None if the catalog has it. A mistyped name is not a file's."""
+    name, named = split_of(spec)
+    if not in_catalog(spec) and is_dataset(name):
+        return open_dataset(name, named or None, split)
+    return None if in_catalog(spec) or not (Path(name).suffix or Path(name).exists()) else Path(name)
 
 
 def load_spec(
     spec: str, split: str = "train", data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
 ) -> Dataset:
     """Return the rows that a spec names. `split` is taken where it names none, or else the nearest that there is."""
-    name = spec.removesuffix(_TWO_WAY)
-    if is_file(spec):
-        options = options or TableOptions()
-        rows = read_pairs(name, options.columns, options.labels, encoding=options.encoding)
+    if (table := own_table(spec, split)) is not None:
+        how = options or TableOptions()
+        source = source_name(spec)
+        rows = read_pairs(table, how.columns, how.labels, source=source, encoding=how.encoding, sheet=how.sheet)
     else:
-        name, _, named = name.partition(":")
-        rows = load(name, named or next(s for s in _PREFERRED[split] if s in find_edition(name)[1].files), data_dir)
-    return two_way(rows) if spec.endswith(_TWO_WAY) else rows
+        name, _, named = spec.removesuffix(TWO_WAY).partition(":")
+        rows = load(
+            name, named or next(s for s in PREFERRED_SPLITS[split] if s in find_edition(name)[1].files), data_dir
+        )
+    return two_way(rows) if spec.endswith(TWO_WAY) else rows
+
+
+def with_split(spec: str, split: str) -> str:
+    return f"{split_of(spec)[0]}:{split}{TWO_WAY * spec.endswith(TWO_WAY)}"
+
+
+def load_splits(
+    spec: str, data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
+) -> dict[str, Dataset]:
+    """Return every split at hand of a catalog name that names none, or a table by the values of its `split` column."""
+    name, named = split_of(spec)
+    if in_catalog(spec) and not named:
+        splits, missing = {}, []
+        for split in find_edition(name)[1].files:
+            try:
+                splits[split] = load_spec(with_split(spec, split), split, data_dir)
+            except MissingFileError as error:
+                missing.append((split, error))
+        if not splits:
+            raise missing[0][1]
+        if missing:
+            logger.warning("Not on disk, and so left out: %s.", ", ".join(split for split, _ in missing))
+        return splits
+    rows = load_spec(spec, "train", data_dir, options)
+    if (column := next((name for name in rows.column_names if fold(name) == "split"), None)) is None:
+        return {public_name(spec): rows}
+    values = np.array([fold(value) for value in rows[column]])
+    return {str(split): rows.select(np.flatnonzero(values == split)) for split in dict.fromkeys(values)}

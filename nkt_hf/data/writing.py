@@ -1,22 +1,24 @@
 """Write records to a file that appears whole or not at all."""
 
 import csv
+import errno
 import gzip
-import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Dataset
 
-from nkt_hf.data.tables import Record, as_text, named_records, table_format
-from nkt_hf.errors import DataError, OptionError
+from nkt_hf.data.formats.delimited import guarded
+from nkt_hf.data.formats.excel import write_sheet
+from nkt_hf.data.formats.records import Record, as_text
+from nkt_hf.data.tables import table_format
+from nkt_hf.errors import DataError, DiskError, NktError, OptionError
 
 _BATCH = 4096
 
@@ -29,19 +31,36 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         os.replace(scratch, path)
+    except OSError as error:
+        if isinstance(error, NktError) or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise DiskError(
+            f"Cannot write {path}: {os.strerror(error.errno)}. Make room on the disk and run the same command again."
+        ) from error
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def check_output(path: Path, source: Path) -> None:
-    """Refuse, before any work is done, an output that has no known format or that is the input itself."""
-    table_format(path)
-    if path.exists() and source.exists() and path.samefile(source):
-        raise OptionError(f"--out {path} is the input file. Choose another name.")
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
 
 
-def records_of(rows: Dataset) -> Iterator[Record]:
-    return named_records(rows.with_format("arrow").iter(_BATCH), rows.features)
+def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] | None = None, tables: bool = True) -> None:
+    """Refuse, before any work is done, an output that is an input, or that is neither a table nor of `suffixes`."""
+    if path.suffix.lower() not in (suffixes or ()):
+        if not tables:
+            raise OptionError(f"--out {path}: the name must end in {', '.join(suffixes or ())}.")
+        table_format(path)
+    if path.is_dir():
+        raise OptionError(f"--out {path} is a folder. Name a file.")
+    for source in inputs:
+        if path.exists() and source.exists() and path.samefile(source):
+            raise OptionError(f"--out {path} is the input file. Choose another name.")
+        if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+            raise OptionError(
+                f"--out {path} is inside the input {source}, and would be read next time. Put it outside."
+            )
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:
@@ -51,12 +70,20 @@ def write_records(records: Iterable[Record], path: Path) -> None:
         if suffix == ".parquet":
             _write_parquet(iter(records), scratch, path)
             return
+        if suffix == ".xlsx":
+            write_sheet(_lines(iter(records), path), scratch, path)
+            return
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         with opener(scratch, "wt", encoding="utf-8", newline="") as file:
             if suffix == ".jsonl":
-                file.writelines(json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
+                file.writelines(f"{as_text(record)}\n" for record in records)
+            elif suffix == ".json":
+                file.write("[")
+                file.writelines(f"{',' * (number > 0)}\n{as_text(record)}" for number, record in enumerate(records))
+                file.write("\n]\n")
             else:
-                _write_delimited(iter(records), file, "\t" if suffix == ".tsv" else ",", path)
+                writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t")
+                writer.writerows(map(guarded, line) for line in _lines(iter(records), path))
 
 
 def _batches(records: Iterator[Record], path: Path) -> Iterator[dict[str, list[Any]]]:
@@ -70,14 +97,12 @@ def _batches(records: Iterator[Record], path: Path) -> Iterator[dict[str, list[A
         yield {name: [record.get(name) for record in batch] for name in names}
 
 
-def _write_delimited(records: Iterator[Record], file: IO[str], delimiter: str, path: Path) -> None:
-    writer = csv.writer(file, delimiter=delimiter)
+def _lines(records: Iterator[Record], path: Path) -> Iterator[Iterable[Any]]:
+    """Yield the header, and then each record's values."""
     for index, batch in enumerate(_batches(records, path)):
         if index == 0:
-            writer.writerow(batch)
-        writer.writerows(
-            ["" if cell is None else as_text(cell) for cell in row] for row in zip(*batch.values(), strict=True)
-        )
+            yield batch
+        yield from zip(*batch.values(), strict=True)
 
 
 def _write_parquet(records: Iterator[Record], scratch: Path, path: Path) -> None:

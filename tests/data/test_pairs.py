@@ -4,8 +4,9 @@ import json
 import pytest
 
 from nkt_hf import read_pairs
+from nkt_hf.data.formats.loaded import records_of
 from nkt_hf.data.schema import FEATURES
-from nkt_hf.data.writing import records_of, write_records
+from nkt_hf.data.writing import write_records
 from nkt_hf.errors import DataError, MissingFileError, OptionError
 
 CLEAN = 'claim,evidence,label,note\nNA,"He said ""no"", twice.",supports,007\n1984,null,not_enough_info,\n'
@@ -59,12 +60,15 @@ def test_bare_quotes_in_a_tsv_swallow_no_row(read):
     assert (rows[:]["claim"], rows[1]["evidence"]) == (['"Jaws is long', 'It is 5"'], '"So" he said')
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_named_and_then_read(read, encoding):
-    content = "claim,evidence,label\nCafé,b,true\n".encode(encoding)
-    with pytest.raises(DataError, match="--encoding"):
-        read("a.csv", content)
-    assert read("a.csv", content, encoding=encoding)[0]["claim"] == "Café"
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_the_usual_encodings_need_no_option(read, encoding):
+    assert read("a.csv", "claim,evidence,label\n“Café” €5,b,true\n".encode(encoding))[0]["claim"] == "“Café” €5"
+
+
+def test_another_encoding_can_be_named(read):
+    assert read("a.csv", "claim\nМосква\n".encode("cp1251"), encoding="cp1251")[0]["claim"] == "Москва"
+    with pytest.raises(DataError, match="--encoding utf-16-le"):
+        read("a.csv", "claim\nA\n".encode("utf-16-le"))
 
 
 def test_columns_and_labels_can_be_mapped_and_nothing_is_dropped(read):
@@ -139,7 +143,7 @@ def test_bad_options_are_refused(read, tmp_path):
         read_pairs(tmp_path / "none.csv")
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.jsonl", "out.jsonl.gz", "out.parquet"])
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.jsonl", "out.jsonl.gz", "out.json", "out.parquet"])
 def test_what_is_written_reads_back(read, tmp_path, name):
     rows = read("a.csv", 'claim,evidence,label,alpha,note\n"a\n""b""","c\td",false,-0.123456789012,x\ne,,,1,\n')
     write_records(records_of(rows), tmp_path / name)

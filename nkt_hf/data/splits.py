@@ -1,0 +1,59 @@
+"""Hold rows out, and draw few-shot samples, so that nothing evaluated is ever trained on."""
+
+import numpy as np
+from datasets import Dataset
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from nkt_hf.data import schema
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.labels import label_system
+
+
+def units(rows: Dataset) -> np.ndarray:
+    """Number the sets of rows that must stay together: those linked by a `group` or by the same claim."""
+    groups, claims = schema.groups(rows), schema.codes(schema.texts(rows, "claim"))[0]
+    size = len(rows)
+    links = sparse.coo_array((np.ones(size), (groups, claims + size)), shape=(2 * size, 2 * size))
+    return np.unique(connected_components(links, directed=False)[1][groups], return_inverse=True)[1]
+
+
+def hold_out(rows: Dataset, share: float, seed: int = 0) -> tuple[Dataset, Dataset]:
+    """Split off about `share` of the rows in whole groups, with each label near its share. Return (kept, held)."""
+    if not 0 < share < 1:
+        raise OptionError(f"The share of rows to hold out must be above 0 and below 1, not {share}.")
+    unit, (labels, _) = units(rows), schema.task_labels(rows)
+    counts = np.zeros((unit.max() + 1, labels.max() + 1))
+    np.add.at(counts, (unit, labels), 1)
+    if len(counts) < 2:
+        raise DataError("All rows are in one group, so none can be held out. Check the `group` column.")
+    lacking, is_held = share * counts.sum(axis=0), np.zeros(len(counts), dtype=bool)
+    for number in np.random.default_rng(seed).permutation(len(counts)):
+        if np.square(lacking - counts[number]).sum() < np.square(lacking).sum():
+            is_held[number], lacking = True, lacking - counts[number]
+    if is_held.all() or not is_held.any():
+        is_held[counts.sum(axis=1).argmin()] ^= True
+    return rows.select(np.flatnonzero(~is_held[unit])), rows.select(np.flatnonzero(is_held[unit]))
+
+
+def sample(rows: Dataset, size: int | None, seed: int = 0) -> Dataset:
+    """Return at most `size` random rows, in their order. With one seed, a larger sample holds every smaller one."""
+    if size is None or size >= len(rows):
+        return rows
+    if size < 1:
+        raise OptionError(f"The number of rows to keep must be at least 1, not {size}.")
+    return rows.select(np.sort(np.random.default_rng(seed).permutation(len(rows))[:size]))
+
+
+def without_claims_of(rows: Dataset, evaluated: Dataset) -> Dataset:
+    taken = set(schema.texts(evaluated, "claim").to_pylist())
+    return rows.select([at for at, claim in enumerate(schema.texts(rows, "claim").to_pylist()) if claim not in taken])
+
+
+def few_shot(rows: Dataset, shots: int, seed: int = 0) -> tuple[Dataset, dict[str, int]]:
+    """Return `shots` random rows of each label, and the number of rows of each label that has fewer."""
+    labels, sizes = schema.verification_labels(rows)
+    order = np.random.default_rng(seed).permutation(len(rows))
+    picks = {name: order[labels[order] == label][:shots] for label, name in enumerate(label_system(sizes.max()))}
+    short = {name: len(found) for name, found in picks.items() if len(found) < shots}
+    return rows.select(np.sort(np.concatenate(list(picks.values())))), short
