@@ -1,6 +1,7 @@
 """Time and memory of the data stages, at a size and at ten times that.
 
 python -m benchmarks.scale neutralize fever_sent  # beside scikit-learn's CountVectorizer
+python -m benchmarks.scale audit fever_sent       # on a tenth of the rows, and on all
 python -m benchmarks.scale el cv                  # the evidence learning corpus, up to the paper's size
 python -m benchmarks.scale fever                  # the join, on a made-up dump of the real one's size
 """
@@ -44,6 +45,11 @@ def _count_vectorizer(folder: Path) -> Callable[[], int]:
 def _neutralize(folder: Path) -> Callable[[], int]:
     rows, neutralize = Dataset.load_from_disk(folder), nkt_hf.neutralize
     return lambda: len(neutralize(rows))
+
+
+def _audit(folder: Path) -> Callable[[], int]:
+    rows, audit = Dataset.load_from_disk(folder), nkt_hf.audit
+    return lambda: int(audit(rows).findings["rows"])
 
 
 def _el(folder: Path) -> Callable[[], int]:
@@ -111,14 +117,17 @@ def _write_fever(folder: Path, share: float) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("stage", choices=("neutralize", "el", "fever"))
-    parser.add_argument("data", nargs="?", default="starter", help="The rows for neutralize or el.")
+    parser.add_argument("stage", choices=("neutralize", "audit", "el", "fever"))
+    parser.add_argument("data", nargs="?", default="starter", help="The rows for neutralize, audit or el.")
     flags = parser.parse_args()
 
     with TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
         if flags.stage == "fever":
             runs = [(_fever, _write_fever(small, 0.1)), (_fever, _write_fever(large, 1))]
+        elif flags.stage == "audit":
+            rows = load_spec(flags.data)
+            runs = [(_audit, _resized(rows, len(rows) // 10, small)), (_audit, _resized(rows, len(rows), large))]
         elif flags.stage == "el":
             rows = two_way(load_spec(flags.data))
             runs = [(_el, _resized(rows, _EL_POSITIVES // 10, small)), (_el, _resized(rows, _EL_POSITIVES, large))]

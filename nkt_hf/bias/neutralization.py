@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from nkt_hf.bias.lmi import top_bigrams, training_rows
 from nkt_hf.bias.ngrams import count_bigrams
 from nkt_hf.bias.objective import Objective
+from nkt_hf.bias.probe import probe_alpha
 from nkt_hf.bias.solver import solve
 from nkt_hf.data import schema
 from nkt_hf.errors import OptionError
@@ -22,7 +23,7 @@ Rows = TypeVar("Rows", Dataset, DatasetDict)
 
 # Eq. 3 sets no upper bound. Here it has Eq. 6's, which is what the `alpha` column allows.
 BOUNDS = {"nkt": (-0.99, 1.0), "schuster": (0.0, 1.0)}
-METHODS = tuple(BOUNDS)
+METHODS = (*BOUNDS, "probe")
 TARGETS = ("prior", "uniform")
 
 
@@ -38,7 +39,8 @@ def neutralize(
 
     Args:
         dataset: Rows with a `label`. Of a `DatasetDict`, only the train split changes. An existing `alpha` is replaced.
-        method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights.
+        method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights. `probe` cancels all that a
+            classifier learns from the text, and has no use for the next three options.
         target: The label shares that a neutral phrase has: `prior` (those of the rows) or `uniform` (the paper's).
         top_k: How many bigrams of each label to cancel.
         strength: The penalty on alpha, as lambda times the root of the number of rows. More keeps alpha nearer to 0.
@@ -53,16 +55,20 @@ def neutralize(
     labels, _ = schema.label_codes(rows)
     texts = schema.texts(rows, column)
     alpha, untouched = np.zeros(len(rows)), []
+    groups = schema.groups(rows, column) if method == "probe" else None
     for source, members in tqdm(list(sources(rows)), desc="Neutralizing", unit=" sources", delay=2):
+        if groups is not None:
+            alpha[members] = probe_alpha(_take(texts, members), labels[members], groups[members])
+            untouched += [] if alpha[members].any() else [source]
+            continue
         objective, group = build_objective(_take(texts, members), labels[members], method, target, top_k, strength)
         if objective.contains.shape[1]:
             alpha[members] = solve(objective, *BOUNDS[method])[group]
         else:
             untouched.append(source)
     if untouched:
-        logger.warning(
-            "No phrase occurs five times and leans to a label in %s, so alpha stays 0 there.", ", ".join(untouched[:3])
-        )
+        finding = "No phrase occurs five times and leans to a label" if groups is None else "The probe finds no leak"
+        logger.warning("%s in %s, so alpha stays 0 there.", finding, ", ".join(untouched[:3]))
     if len(untouched) > 3:
         logger.warning(
             "The same holds for %d more values of `source`, each of which is weighted apart. If that column does not "

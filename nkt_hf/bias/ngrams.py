@@ -11,6 +11,7 @@ from nkt_hf.data.schema import codes
 
 STOP_WORDS = 10
 _NOT_A_WORD = r"[^\p{L}\p{N}_]+"  # What lies between Python's `\w+` tokens, in Arrow's dialect.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _TEXTS_AT_ONCE = 20_000
 
 
@@ -22,7 +23,7 @@ class Bigrams:
         text: For each row, the number of its distinct text.
         counts: Occurrences, as distinct texts by bigrams.
         words: The vocabulary.
-        keys: For each bigram, `first * len(words) + second`.
+        keys: For each bigram, `first * len(words) + second`. A single word has `-1 - word`.
     """
 
     text: np.ndarray
@@ -31,10 +32,10 @@ class Bigrams:
     keys: np.ndarray
 
     def names(self, bigrams: np.ndarray) -> list[str]:
-        first, second = (
-            self.words.take(part).to_pylist() for part in np.divmod(self.keys[bigrams], len(self.words) or 1)
-        )
-        return [f"{a} {b}" for a, b in zip(first, second, strict=True)]
+        keys = self.keys[bigrams]
+        parts = np.where(keys < 0, -1 - keys, np.divmod(keys, len(self.words) or 1))
+        first, second = (self.words.take(part).to_pylist() for part in parts)
+        return [a if key < 0 else f"{a} {b}" for a, b, key in zip(first, second, keys, strict=True)]
 
     def by_label(self, labels: np.ndarray, num_labels: int, weights: np.ndarray | None = None) -> np.ndarray:
         """Return the occurrences as bigrams by labels, with each row counted `weights` times."""
@@ -57,12 +58,26 @@ def count_bigrams(texts: pa.ChunkedArray) -> Bigrams:
     is_common = np.zeros(len(words), dtype=bool)
     is_common[np.asarray(common, dtype=np.int64)] = True
     kept = ~is_common[token]
-    owner, token = owner[kept], token[kept]
+    return _counted(text, len(distinct), words, *_pairs(owner[kept], token[kept], len(words)))
+
+
+def count_words_and_bigrams(texts: pa.ChunkedArray) -> Bigrams:
+    """Count every word and every adjacent pair. In a script without spaces, each character is a word."""
+    text, distinct = codes(texts)
+    owner, token, words = _tokens(pc.replace_substring_regex(distinct, _UNSPACED, r" \0 "))
+    owners, keys = _pairs(owner, token, len(words))
+    return _counted(text, len(distinct), words, np.concatenate([owners, owner]), np.concatenate([keys, -1 - token]))
+
+
+def _pairs(owner: np.ndarray, token: np.ndarray, vocabulary: int) -> tuple[np.ndarray, np.ndarray]:
     adjacent = owner[1:] == owner[:-1]
-    bigram, keys = codes(pa.chunked_array([token[:-1][adjacent].astype(np.int64) * len(words) + token[1:][adjacent]]))
-    ones = np.ones(len(bigram), dtype=np.int32)
-    counts = sparse.csr_array((ones, (owner[1:][adjacent], bigram)), shape=(len(distinct), len(keys)))
-    return Bigrams(text, counts, words, keys.to_numpy())
+    return owner[1:][adjacent], token[:-1][adjacent].astype(np.int64) * vocabulary + token[1:][adjacent]
+
+
+def _counted(text: np.ndarray, texts: int, words: pa.Array, owners: np.ndarray, keys: np.ndarray) -> Bigrams:
+    ngram, distinct = codes(pa.chunked_array([keys]))
+    counts = sparse.csr_array((np.ones(len(ngram), dtype=np.int32), (owners, ngram)), shape=(texts, len(distinct)))
+    return Bigrams(text, counts, words, distinct.to_numpy())
 
 
 def _tokens(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:

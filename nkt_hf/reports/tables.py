@@ -8,7 +8,7 @@ import pandas as pd
 
 from nkt_hf.labels import LABELS
 
-Scores = Mapping[str, Mapping[str, float]]
+Scores = Mapping[str, Mapping[str, Any]]
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -21,29 +21,86 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
 def score_table(scores: Scores) -> str:
     """Lay out each dataset's scores, in percent."""
     labels = [label for label in LABELS if any(f"f1_{label}" in found for found in scores.values())]
-    header = [
-        "Data",
-        "Rows",
-        "Accuracy",
-        "Macro-F1",
-        *(f"F1 {label}" for label in labels),
-        "Majority accuracy / macro-F1",
-    ]
-    keys = ["accuracy", "macro_f1", *(f"f1_{label}" for label in labels)]
+    header = ["Data", "Rows", "Accuracy", "Macro-F1", *(f"F1 {label}" for label in labels)]
     rows = [
-        [name, f"{found['rows']:,}", *(_percent(found.get(key)) for key in keys), _pair(found, "majority_")]
+        [
+            *(name, f"{found['rows']:,}", with_interval(found, "accuracy"), with_interval(found, "macro_f1")),
+            *(percent(found.get(f"f1_{label}")) for label in labels),
+            *(_pair(found, "majority_"), percent(found["calibration_error"])),
+        ]
         for name, found in scores.items()
     ]
-    return markdown_table(header, rows)
+    return markdown_table([*header, "Majority accuracy / macro-F1", "Calibration error"], rows)
+
+
+def coverage_table(scores: Scores) -> str:
+    """Lay out the accuracy of the verdicts that each threshold keeps."""
+    rows = [
+        [name, f"{point['threshold']:.3f}", percent(point["coverage"]), percent(point["accuracy"])]
+        for name, found in scores.items()
+        for point in found["coverage"]
+    ]
+    return markdown_table(["Data", "Threshold", "Verdicts kept", "Their accuracy"], rows)
+
+
+def calibration_table(before: Scores, after: Scores) -> str:
+    rows = [
+        [name, f"{found['rows']:,}", percent(before[name]["calibration_error"]), percent(found["calibration_error"])]
+        for name, found in after.items()
+    ]
+    return markdown_table(["Calibration error", "Rows", "Before", "After"], rows)
 
 
 def comparison_table(before: Scores, after: Scores) -> str:
-    """Lay out accuracy and macro-F1 before and after training, in percent."""
+    """Lay out a verifier's or a ranker's scores before and after training, in percent, with 95% intervals."""
+    ranks = any("pool" in found for found in after.values())
+    rows = []
+    for name, found in after.items():
+        sides = before.get(name, {}), found
+        if ranks:
+            cells = [f"{found['claims']:,}", f"{found['pool']:,}", percent(found["first_stage_precision@1"])]
+            rows.append([name, *cells, *(with_interval(side, "precision@1") for side in sides)])
+        else:
+            cells = [" / ".join(with_interval(side, key) for key in ("accuracy", "macro_f1")) for side in sides]
+            rows.append([name, f"{found['rows']:,}", _pair(found, "majority_"), *cells])
+    first = ["P@1", "Claims", "Pool", "First stage"] if ranks else ["Accuracy / macro-F1", "Rows", "Majority class"]
+    return markdown_table([*first, "Before", "After"], rows)
+
+
+def gain_lines(gains: Scores) -> str:
+    """Say in words whether training helped on each dataset."""
+    lines = []
+    for name, gain in gains.items():
+        size = f"{100 * gain['value']:+.1f} points (95% interval {100 * gain['low']:+.1f} to {100 * gain['high']:+.1f})"
+        if gain["low"] > 0:
+            finding = f"Training helped on {name}: {size}."
+        elif gain["value"] > 0:
+            finding = f"Training did not help on {name} by more than chance could: {size}."
+        else:
+            finding = f"Training did not help on {name}: {size}. The starting model does at least as well there."
+        lines.append(html.escape(finding, quote=False))
+    return "\n".join(lines)
+
+
+def ranking_table(studies: Scores, cutoffs: Sequence[int]) -> str:
+    """Lay out NKT's Table 4, and the recall of its Figure 3, in percent."""
+    later = [cutoff for cutoff in cutoffs if cutoff > 1]
+    header = ["Data", "Pool", "Method", "Claims", "Pairs read", "P@1", "R@1", "F1@1", *(f"R@{k}" for k in later)]
     rows = [
-        [name, f"{found['rows']:,}", _pair(found, "majority_"), _pair(before.get(name, {})), _pair(found)]
-        for name, found in after.items()
+        [
+            *(name, f"{study['pool']:,}", method, f"{found['claims']:,}", f"{found['pairs']:,}"),
+            *(with_interval(found, "precision@1"), percent(found["recall@1"]), percent(found["f1@1"])),
+            *(percent(found[f"recall@{k}"]) for k in later),
+        ]
+        for name, study in studies.items()
+        for method, found in study["methods"].items()
     ]
-    return markdown_table(["Accuracy / macro-F1", "Rows", "Majority class", "Before", "After"], rows)
+    notes = [
+        f"Alone on all of the pool of {name}, {ranker} has a P@1 of at most {percent(ceiling)}."
+        for name, study in studies.items()
+        for ranker, ceiling in study["exhaustive_at_most"].items()
+    ]
+    return "\n".join([markdown_table(header, rows), *notes])
 
 
 def phrase_table(phrases: pd.DataFrame) -> str:
@@ -59,12 +116,40 @@ def phrase_table(phrases: pd.DataFrame) -> str:
     return markdown_table(["Source", "Phrase", "Label", "Count", "LMI x 1e6", "after", "Label's share", "after"], rows)
 
 
-def _percent(value: float | None) -> str:
+def distance_table(distances: pd.DataFrame, nearest: Mapping[str, str]) -> str:
+    rows = [
+        [f"{number}. {name}", *(f"{value:.2f}" for value in row), nearest[name]]
+        for number, (name, row) in enumerate(distances.iterrows(), 1)
+    ]
+    return markdown_table(["Distance", *map(str, range(1, len(rows) + 1)), "Nearest"], rows)
+
+
+def generation_lines(report: Mapping[str, Any]) -> str:
+    """Say what became of the generated claims, and lay out each desired-against-predicted confusion matrix."""
+    dropped = ", ".join(f"{reason} {count:,}" for reason, count in report["dropped"].items()) or "none"
+    parts = ["Wrote {written:,} claims for {passages:,} passages, and kept {kept:,}.".format(**report)]
+    parts[0] += f" Dropped: {dropped}."
+    for name, found in report["confusion"].items():
+        role, _, rows = name.partition(", ")
+        table = [[label, *counts.values()] for label, counts in found["counts"].items()]
+        parts += [
+            f"The {role}, {report['models'][role]}, agrees with {percent(found['agreement'])}% of {rows} labels.",
+            markdown_table(["Desired, and predicted", *found["counts"]], table),
+        ]
+    return "\n\n".join(parts)
+
+
+def percent(value: float | None) -> str:
     return "-" if value is None else f"{100 * value:.1f}"
 
 
+def with_interval(found: Mapping[str, float], key: str) -> str:
+    spread = f" ({percent(found[f'{key}_low'])}-{percent(found[f'{key}_high'])})" if f"{key}_low" in found else ""
+    return percent(found.get(key)) + spread
+
+
 def _pair(found: Mapping[str, float], prefix: str = "") -> str:
-    return f"{_percent(found.get(prefix + 'accuracy'))} / {_percent(found.get(prefix + 'macro_f1'))}"
+    return f"{percent(found.get(prefix + 'accuracy'))} / {percent(found.get(prefix + 'macro_f1'))}"
 
 
 def catalog_table(listing: Sequence[Mapping[str, Any]]) -> str:

@@ -1,0 +1,65 @@
+"""The audit's give-away phrases, each with examples and a test of whether chance could have made it."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.stats import binom
+
+from nkt_hf.bias.lmi import MIN_COUNT, local_mutual_information, top_bigrams
+from nkt_hf.bias.ngrams import Bigrams
+
+SIGNIFICANCE = 0.01
+_EXAMPLES = 2
+
+
+def chance_of(ngrams: Bigrams, labels: np.ndarray, size: int, groups: np.ndarray) -> np.ndarray:
+    """Return, as n-grams by labels, how likely chance is to make any of the frequent n-grams lean so far.
+
+    It is a binomial test with Bonferroni's correction. A group counts once for each label, since its rows repeat words.
+    """
+    keys, cluster = np.unique(groups.astype(np.int64) * size + labels, return_inverse=True)
+    texts_of = sparse.csr_array((np.ones(len(labels)), (cluster, ngrams.text)), (len(keys), ngrams.counts.shape[0]))
+    counts = (texts_of @ ngrams.counts).astype(bool).T @ np.eye(size)[keys % size]
+    chance, tested = np.ones(counts.shape), counts.sum(axis=1) >= MIN_COUNT
+    tail = binom.sf(
+        counts[tested] - 1, counts[tested].sum(axis=1, keepdims=True), counts.sum(axis=0) / max(counts.sum(), 1)
+    )
+    chance[tested] = np.minimum(1, tail * tail.size)
+    return chance
+
+
+def give_aways(
+    ngrams: Bigrams,
+    texts: pa.ChunkedArray,
+    labels: np.ndarray,
+    names: list[str],
+    groups: np.ndarray,
+    weights: np.ndarray | None,
+    top_k: int,
+) -> list[dict[str, Any]]:
+    """List each label's `top_k` n-grams by LMI, as they are and under the weights."""
+    counts, chance = ngrams.by_label(labels, len(names)), chance_of(ngrams, labels, len(names), groups)
+    views = {"": counts} | ({} if weights is None else {"_weighted": ngrams.by_label(labels, len(names), weights)})
+    lmi = {suffix: local_mutual_information(view) for suffix, view in views.items()}
+    found = []
+    for label, top in enumerate(top_bigrams(ngrams, counts, top_k)):
+        holds = ngrams.counts[:, top].toarray()[ngrams.text]
+        for place, (ngram, name) in enumerate(zip(top, ngrams.names(top), strict=True)):
+            rows = np.flatnonzero((holds[:, place] > 0) & (labels == label))
+            rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])[:_EXAMPLES]]
+            entry = {"ngram": name, "label": names[label], "count": int(counts[ngram].sum())}
+            for suffix, view in views.items():
+                entry[f"lmi{suffix}"] = float(lmi[suffix][ngram, label])
+                entry[f"p_label{suffix}"] = float(view[ngram, label] / view[ngram].sum())
+            found.append(
+                entry
+                | {
+                    "p_label_overall": float(counts[:, label].sum() / counts.sum()),
+                    "p_value": float(chance[ngram, label]),
+                    "significant": bool(chance[ngram, label] < SIGNIFICANCE),
+                    "examples": [{"row": int(row), "text": texts[row].as_py()} for row in rows],
+                }
+            )
+    return found

@@ -1,0 +1,131 @@
+"""A classifier that sees one text of each row, and the weights that cancel what it learns (`method="probe"`)."""
+
+import warnings
+
+import numpy as np
+import pyarrow as pa
+from joblib import Parallel, delayed
+from scipy import sparse
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from nkt_hf.bias.ngrams import Bigrams, count_words_and_bigrams
+from nkt_hf.bias.phrases import SIGNIFICANCE, chance_of
+
+FOLDS = 5
+LOWEST, HIGHEST = 0.01, 2.0
+_INVERSE_PENALTY = 2.0
+_ITERATIONS = 50
+_MOST_FEATURES = 100_000
+_MOST_PHRASES = 100
+_THREADS_FROM_ROWS = 5000
+# The likelihood ratio that chance reaches about once in a thousand datasets.
+_LEAST_EVIDENCE = 5.0
+
+
+def features(ngrams: Bigrams) -> sparse.csr_array | None:
+    """Return each row's tf-idf over the words and bigrams that most rows share. None if no two rows share any."""
+    rows_with = np.bincount(ngrams.text, minlength=ngrams.counts.shape[0]) @ ngrams.counts.astype(bool)
+    kept = np.argsort(-rows_with, kind="stable")[: min(_MOST_FEATURES, np.count_nonzero(rows_with >= 2))]
+    if not len(kept):
+        return None
+    counts = ngrams.counts[:, np.sort(kept)].astype(np.float32)[ngrams.text]
+    return sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+
+
+def usable_rows(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the rows of the labels that enough groups have to be both learned and tested, if two labels are such."""
+    enough = [label for label in np.unique(labels) if len(np.unique(groups[labels == label])) >= FOLDS]
+    return np.flatnonzero(np.isin(labels, enough if len(enough) > 1 else []))
+
+
+def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Scale the weights so that every label has the same total, and a row 1 on average."""
+    totals = np.bincount(labels, weights)
+    return weights * len(labels) / len(totals) / totals[labels]
+
+
+def out_of_fold_logits(
+    rows: sparse.csr_array, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray, seed: int
+) -> np.ndarray:
+    """Score each row by a class-balanced logistic regression that saw nothing of its group. Labels count from 0."""
+    # Groups are dealt out label by label, so that every fold has its share of each.
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(first)), labels[first]))
+    fold, size = (np.argsort(order) % FOLDS)[group], labels.max() + 1
+
+    def fit(held: np.ndarray) -> np.ndarray:
+        logits = np.zeros((held.sum(), size))
+        if len(np.unique(labels[~held])) == size:
+            model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=_ITERATIONS)
+            model.fit(rows[~held], labels[~held], sample_weight=balanced(labels[~held], weights[~held]))
+            logits[:, 1 if size == 2 else 0 :] = model.decision_function(rows[held]).reshape(held.sum(), -1)
+        return logits
+
+    logits, folds = np.zeros((len(labels), size)), [fold == number for number in range(FOLDS)]
+    # Each fit sums in one order, so that the result does not depend on the cores.
+    with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        workers = Parallel(-1 if len(labels) >= _THREADS_FROM_ROWS else 1, prefer="threads", return_as="generator")
+        fits = tqdm(workers(map(delayed(fit), folds)), "Probing", FOLDS, leave=False, unit=" folds", delay=2)
+        for held, part in zip(folds, fits, strict=True):
+            logits[held] = part
+    return logits
+
+
+def probe_alpha(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
+    alpha, usable = np.zeros(len(labels)), usable_rows(labels, groups)
+    if not len(usable) or (rows := features(ngrams := count_words_and_bigrams(texts))) is None:
+        return alpha
+    own = np.unique(labels[usable], return_inverse=True)[1]
+    logits = out_of_fold_logits(rows[usable], own, groups[usable], np.ones(len(own)), seed=0)
+    logits *= _trust(logits, own, groups[usable])
+    if (phrases := _sure_phrases(ngrams, labels, groups)[usable]).nnz:
+        logits = _with_phrases(logits, phrases, own)
+    if not logits.any():
+        return alpha
+    inverse = 1 / softmax(logits, axis=1)[np.arange(len(own)), own].clip(1e-6)
+    for label in range(own.max() + 1):
+        alpha[usable[own == label]] = _with_mean_one(inverse[own == label]) - 1
+    return alpha
+
+
+def _trust(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
+    """Return the factor that calibrates the logits, or 0 if they tell no more than chance would."""
+    weights = balanced(labels, np.ones(len(labels)))
+
+    def loss(factor: float) -> float:
+        return -float(weights @ log_softmax(factor * logits, axis=1)[np.arange(len(labels)), labels])
+
+    best = minimize_scalar(loss, bounds=(0, 3), method="bounded")
+    # Rare labels, and rows that repeat a group's label, are less evidence than their weight.
+    cluster = np.unique(groups.astype(np.int64) * logits.shape[1] + labels, return_inverse=True)[1]
+    independent = len(labels) / np.square(np.bincount(cluster, weights)).sum()
+    return float(best.x) if (loss(0) - best.fun) * independent > _LEAST_EVIDENCE else 0.0
+
+
+def _sure_phrases(ngrams: Bigrams, labels: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
+    """Return which rows hold each of the n-grams that lean most surely to a label."""
+    chance = chance_of(ngrams, labels, labels.max() + 1, groups).min(axis=1)
+    kept = np.argsort(chance, kind="stable")[: min(_MOST_PHRASES, np.count_nonzero(chance < SIGNIFICANCE))]
+    return sparse.csr_array(ngrams.counts[:, kept].astype(bool)[ngrams.text], dtype=np.float64)
+
+
+def _with_phrases(logits: np.ndarray, phrases: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Give each phrase a term of its own. On few rows, calibration shrinks a real phrase along with the noise."""
+    rows = sparse.hstack([sparse.csr_array(logits), phrases], format="csr")
+    with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=_ITERATIONS, class_weight="balanced").fit(rows, labels)
+    return np.log(model.predict_proba(rows).clip(1e-12))
+
+
+def _with_mean_one(weights: np.ndarray) -> np.ndarray:
+    def scaled(log_scale: float) -> np.ndarray:
+        return (np.exp(log_scale) * weights).clip(LOWEST, HIGHEST)
+
+    return scaled(brentq(lambda log_scale: scaled(log_scale).mean() - 1, -20, 1))

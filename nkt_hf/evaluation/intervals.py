@@ -1,0 +1,75 @@
+"""95% bootstrap intervals. Whole groups are resampled, because the rows of one group are not independent."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+# A score of confusion matrices, which are stacked along any leading axes, with the references along the rows.
+Metric = Callable[[np.ndarray], np.ndarray]
+
+_DRAWS = 2000
+_MOST_UNITS = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def accuracy(confusion: np.ndarray) -> np.ndarray:
+    return confusion.trace(axis1=-2, axis2=-1) / confusion.sum(axis=(-2, -1))
+
+
+def balanced_accuracy(confusion: np.ndarray) -> np.ndarray:
+    return _mean_ratio(confusion.diagonal(axis1=-2, axis2=-1), confusion.sum(-1))
+
+
+def macro_f1(confusion: np.ndarray) -> np.ndarray:
+    return _mean_ratio(2 * confusion.diagonal(axis1=-2, axis2=-1), confusion.sum(-1) + confusion.sum(-2))
+
+
+def _mean_ratio(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Average over the labels that occur."""
+    return (hits / np.where(totals > 0, totals, 1)).sum(-1) / (totals > 0).sum(-1)
+
+
+def estimate(
+    metric: Metric, gold: np.ndarray, predicted: np.ndarray, groups: np.ndarray, weights: np.ndarray | None = None
+) -> Estimate:
+    """Return a score with its interval."""
+    scores = _resampled(metric, gold, [predicted], groups, weights)[0]
+    return _summary(scores[0], scores[1:])
+
+
+def paired_difference(
+    metric: Metric, gold: np.ndarray, runs: Sequence[np.ndarray], baselines: Sequence[np.ndarray], groups: np.ndarray
+) -> Estimate:
+    """Return by how much some predictions beat others of the same rows, as a mean over pairs of runs.
+
+    The pairs, which are seeds, are resampled as well as the rows. With few seeds that understates their part.
+    """
+    scores = _resampled(metric, gold, [*runs, *baselines], groups, None)
+    gains = scores[: len(runs)] - scores[len(runs) :]
+    seeds = np.random.default_rng(1).integers(len(runs), size=(len(runs), _DRAWS))
+    return _summary(gains[:, 0].mean(), np.take_along_axis(gains[:, 1:], seeds, axis=0).mean(axis=0))
+
+
+def _resampled(
+    metric: Metric, gold: np.ndarray, runs: Sequence[np.ndarray], groups: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
+    """Return each run's score on the rows as they are, and then on each resample."""
+    rng, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
+    # Many groups are dealt into fewer units, which leaves the variance as it is and bounds the work.
+    units = min(groups.max() + 1, _MOST_UNITS)
+    unit = (rng.permutation(groups.max() + 1) % units)[groups]
+    counts = np.vstack([np.ones(units), rng.multinomial(units, np.full(units, 1 / units), _DRAWS)])
+    size = int(max(np.max(gold), *map(np.max, runs))) + 1
+    tables = (np.bincount((unit * size + gold) * size + run, weights, units * size**2) for run in runs)
+    return np.array([metric((counts @ table.reshape(units, -1)).reshape(-1, size, size)) for table in tables])
+
+
+def _summary(value: float, draws: np.ndarray) -> Estimate:
+    return Estimate(float(value), *np.quantile(draws, [0.025, 0.975]).tolist())

@@ -1,0 +1,139 @@
+"""An audit, as plain words, JSON or a page."""
+
+import copy
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from nkt_hf.bias.audit import measure
+from nkt_hf.data.writing import write_text
+from nkt_hf.errors import DataError
+from nkt_hf.reports.audit_plots import classifier_plot, weight_plot
+from nkt_hf.reports.pages import render
+from nkt_hf.reports.plots import as_data_url
+
+_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    """What `audit` found."""
+
+    name: str
+    findings: dict[str, Any] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "summary": self.summary(), **copy.deepcopy(self.findings)}
+
+    def to_json(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), json.dumps(self.to_dict(), indent=2) + "\n")
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """Return one self-contained page, and write it to `path` if that is given."""
+        plots = {
+            "classifiers": classifier_plot(self.findings["classifiers"]),
+            "weights": weight_plot(self.findings["weights"]),
+        }
+        pictures = {name: figure and as_data_url(figure) for name, figure in plots.items()}
+        page = render("audit.html", plots=pictures, **self.to_dict())
+        if path is not None:
+            write_text(Path(path), page)
+        return page
+
+    def summary(self) -> list[str]:
+        """Return the findings as sentences."""
+        return [*self._classifiers(), *self._phrases(), *self._repeats(), *self._weights(), *self.findings["notes"]]
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.name}: {self.findings['rows']:,} rows", *(f"- {line}" for line in self.summary())])
+
+    def failures(self, max_leak: float | None = None, max_shared: float | None = None) -> list[str]:
+        """Return the limits that the data breaks, or that could not be checked.
+
+        Args:
+            max_leak: How far above chance the claim-only classifier may be: under `alpha`, if the rows brought it.
+            max_shared: The share of a split's rows whose claim or evidence an earlier split may have.
+        """
+        failed, found, weights = [], self.findings["classifiers"]["claim"], self.findings["weights"]
+        if max_leak is not None and "skipped" in found:
+            failed.append(f"The leak cannot be measured: {found['skipped']}.")
+        elif max_leak is not None:
+            score = found["weighted" if weights and weights["method"] is None else "plain"]
+            if score["leaks"] and (leak := score["value"] - found["chance"]) > max_leak:
+                failed.append(f"The claim alone scores {leak:.3f} above chance, and the limit is {max_leak}.")
+        if max_shared is not None and not self.findings["shared"]:
+            failed.append("Shared rows cannot be counted: there is only one split.")
+        for pair in self.findings["shared"] if max_shared is not None else ():
+            if (share := max(pair["claim"], pair["evidence"]) / pair["rows"]) > (max_shared or 0):
+                failed.append(
+                    f"{share:.3f} of {pair['split']} is in {pair['with']} too, and the limit is {max_shared}."
+                )
+        return failed
+
+    def _classifiers(self) -> Iterator[str]:
+        for text, found in self.findings["classifiers"].items():
+            if "skipped" in found:
+                yield f"No classifier was trained on the {text} alone: {found['skipped']}."
+                continue
+            plain = found["plain"]
+            yield (
+                f"The {text} alone {'gives the label away' if plain['leaks'] else 'tells no more than chance could'}: "
+                f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "
+                f"{plain['high']:.1%}), where chance is {found['chance']:.1%}."
+            )
+
+    def _phrases(self) -> Iterator[str]:
+        real = [phrase for phrase in self.findings["phrases"] + self.findings["words"] if phrase["significant"]]
+        for label in dict.fromkeys(phrase["label"] for phrase in real):
+            own = sorted((one for one in real if one["label"] == label), key=lambda one: -one["p_label"])[:_SHOWN]
+            listed = ", ".join(f'"{phrase["ngram"]}" ({phrase["p_label"]:.0%})' for phrase in own)
+            yield f"These phrases point to {label}, which has {own[0]['p_label_overall']:.0%} of all phrases: {listed}."
+        if not real:
+            yield "No phrase leans to a label by more than chance would in this many rows."
+
+    def _repeats(self) -> Iterator[str]:
+        duplicates, conflicts = (self.findings[kind]["rows"] for kind in ("duplicates", "conflicts"))
+        if duplicates or conflicts:
+            yield f"Rows that repeat an earlier one: {duplicates:,}. Rows with conflicting labels: {conflicts:,}."
+        for pair in self.findings["shared"]:
+            if pair["claim"] or pair["evidence"]:
+                yield (
+                    f"Of the {pair['rows']:,} rows of {pair['split']}, {pair['claim']:,} have their claim and "
+                    f"{pair['evidence']:,} their evidence in {pair['with']} too."
+                )
+
+    def _weights(self) -> Iterator[str]:
+        weights, found = self.findings["weights"], self.findings["classifiers"]["claim"]
+        if weights is None or "skipped" in found:
+            return
+        whose = f"weights by the method {weights['method']}" if weights["method"] else "the rows' own alpha"
+        if weights["alpha_min"] == weights["alpha_max"] == 0:
+            yield f"Under {whose}, every row counts the same."
+            return
+        yield (
+            f"Under {whose}, the claim alone scores {found['weighted']['value']:.1%}, "
+            f"{'still above chance' if found['weighted']['leaks'] else 'which is no clear leak'}, and the rows are "
+            f"worth {weights['effective_size']:.0%} of their number."
+        )
+
+
+def audit(
+    dataset: Dataset | Mapping[str, Dataset], method: str | None = "probe", top_k: int = 5, name: str = "The data"
+) -> AuditReport:
+    """Find out whether rows can be passed without reading the evidence, by which phrases, and whether weights help.
+
+    Args:
+        dataset: Labelled rows. Of several splits, train or else the first is audited, and all are compared.
+        method: How to fit the weights that the audit is repeated under, if the rows have no `alpha`. None fits none.
+        top_k: How many phrases of each label to list.
+        name: What the report calls the data.
+    """
+    splits = dict(dataset) if isinstance(dataset, Mapping) else {"the rows": dataset}
+    if not splits:
+        raise DataError("There is no split to audit.")
+    return AuditReport(name, measure({key: splits[key] for key in sorted(splits, key="train".__ne__)}, method, top_k))

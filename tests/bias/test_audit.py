@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from datasets import concatenate_datasets
+from support.processes import python
+
+import nkt_hf
+from nkt_hf.errors import DataError
+
+LABELS = np.array(["supports", "refutes", "not_enough_info"])
+
+
+def made_up(size=900, planted=0.0, seed=0, source="made", letters="abcdefgh"):
+    """Random words, with a phrase in a share of the refuted claims and in a few of the others."""
+    rng = np.random.default_rng(seed)
+    words = np.array([f"{a}{b}o" for a in letters for b in letters])
+    chances = (chances := 1 / np.arange(1, len(words) + 1)) / chances.sum()
+    labels = rng.choice(3, size, p=[0.5, 0.25, 0.25])
+    claims, evidence = ([" ".join(row) for row in rng.choice(words, (size, count), p=chances)] for count in (14, 12))
+    marked = rng.random(size) < np.where(labels == 1, planted, planted / 3)
+    claims = [claim + " purple monkey" * int(mark) for claim, mark in zip(claims, marked, strict=True)]
+    return nkt_hf.read_pairs(
+        pd.DataFrame({"claim": claims, "evidence": evidence, "label": LABELS[labels]}), source=source
+    )
+
+
+def test_a_planted_phrase_is_found_and_cancelled():
+    found = nkt_hf.audit(made_up(3000, 0.4)).to_dict()
+    (phrase,) = [phrase for phrase in found["phrases"] if phrase["significant"]]
+    assert (phrase["ngram"], phrase["label"]) == ("purple monkey", "refutes")
+    assert all("purple monkey" in example["text"] for example in phrase["examples"])
+    assert phrase["p_label"] > 0.45 > 0.35 > phrase["p_label_weighted"]
+    claim, evidence = found["classifiers"].values()
+    assert [claim["plain"]["leaks"], claim["weighted"]["leaks"], evidence["plain"]["leaks"]] == [True, False, False]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shuffled_labels_raise_no_alarm_and_move_no_weight(starter, seed):
+    rows = made_up(planted=0.5, seed=seed) if seed % 2 else starter["train"].remove_columns("num_labels")
+    rows = rows.remove_columns("label").add_column(
+        "label", LABELS[np.random.default_rng(seed).permutation(rows["label"])]
+    )
+    report = nkt_hf.audit(rows)
+    found = report.to_dict()
+    assert not any(phrase["significant"] for phrase in found["phrases"] + found["words"])
+    assert not any(one["plain"]["leaks"] for one in found["classifiers"].values())
+    assert report.failures(max_leak=0) == []
+    assert found["weights"]["effective_size"] > 0.99
+
+
+def test_rows_of_one_group_do_not_teach_each_other():
+    rows = made_up(200)
+    assert not nkt_hf.audit(concatenate_datasets([rows] * 4), None).findings["classifiers"]["claim"]["plain"]["leaks"]
+
+
+def test_probe_weights_keep_each_labels_total_and_each_source_apart():
+    leaky, clean = made_up(planted=0.8), made_up(seed=1, source="clean")
+    both = nkt_hf.neutralize(concatenate_datasets([leaky, clean]), "probe").to_pandas()
+    assert both.alpha.tolist() == [*nkt_hf.neutralize(leaky, "probe")["alpha"], *[0] * len(clean)]
+    assert -1 < both.alpha.min() < -0.3 < 0.3 < both.alpha.max() <= 1
+    assert both.groupby(["source", "label"]).alpha.mean().abs().max() < 1e-6
+
+
+def test_surface_repeats_and_shared_rows_by_hand():
+    def table(*rows):
+        return nkt_hf.read_pairs(pd.DataFrame(rows, columns=["claim", "evidence", "label"]))
+
+    train = table(
+        ("It is red", "it is", "true"),
+        ("it is  RED", "It is", "true"),
+        ("It is red", "it is", "false"),
+        ("It isn't", "", "false"),
+    )
+    found = nkt_hf.audit({"test": table(("It is red!", "other", "true")), "train": train}).to_dict()
+    assert (found["split"], found["duplicates"]["rows"], found["conflicts"]["rows"]) == ("train", 1, 3)
+    refutes = found["surface"]["plain"]["refutes"]
+    assert [refutes[name] for name in ("claim_words", "negation", "overlap", "no_evidence")] == pytest.approx(
+        [2.5, 0.5, 1 / 3, 0.5]
+    )
+    assert found["shared"][0].items() >= {"split": "test", "claim": 1, "evidence": 0}.items()
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: made_up().filter(lambda row: row["label"] == 0), "all rows have one label"),
+        (lambda: made_up(10), "that takes 30 rows"),
+        (lambda: made_up().map(lambda row: {"evidence": ""}), "evidence alone: the texts are empty"),
+        (lambda: made_up(planted=0.9, letters="абвгдежз"), "may not be English"),
+    ],
+)
+def test_odd_data_gives_a_sensible_report(make, message):
+    report = nkt_hf.audit(make())
+    assert message in str(report)
+    assert message in report.to_html()
+    json.dumps(report.to_dict(), allow_nan=False)
+
+
+def test_unlabelled_rows_are_refused():
+    with pytest.raises(DataError, match="no label"):
+        nkt_hf.audit(nkt_hf.read_pairs(pd.DataFrame({"claim": ["a"]})))
+
+
+def test_the_command_fails_past_a_limit_and_writes_a_page_of_text(nkt, tmp_path):
+    rows = made_up(planted=0.9).to_pandas()
+    rows.assign(claim="<script>alert(1)</script> " + rows.claim, label=LABELS[rows.label]).to_csv(
+        path := tmp_path / "a.csv"
+    )
+    assert nkt("audit", path, "--max-leak", 0.5)[0] == 0
+    status, output, error = nkt("audit", path, "--max-leak", 0.05, "--out", tmp_path / "a.html")
+    assert (status, "gives the label away" in output, "above chance" in error) == (3, True, True)
+    page = (tmp_path / "a.html").read_text()
+    assert ("<script" in page, "&lt;script&gt;alert(1)" in page, page.count('src="data:image/png')) == (False, True, 2)
+    assert "http" not in page.replace("http-equiv", "").partition("base64")[0]
+    assert nkt("audit", path, path, "--max-shared", 0.1)[0] == 3
+
+
+def test_an_audit_needs_no_torch(tmp_path):
+    script = "import sys; from nkt_hf.cli import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
+    assert "322 rows" in python("-c", script, "audit", "starter", "--out", tmp_path / "a.html").stdout
+
+
+def test_pans_covidfact_split_leaks_and_symmetric_does_not(nkt, real_data):
+    (shared,) = json.loads(nkt("audit", "covidfact_random", "--data-dir", real_data, "--json")[1])["shared"]
+    assert (shared["evidence"], shared["rows"]) == (774, 818)
+    claim = nkt_hf.audit(nkt_hf.load("fever_symmetric", "validation", real_data)).findings["classifiers"]["claim"]
+    assert claim["plain"]["value"] == pytest.approx(0.5, abs=0.02)
