@@ -15,4 +15,4 @@ train: env
 	$(BIN)/accelerate launch examples/prefinetune_cv.py $(ARGS)
 
 test: env
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 $(ARGS)

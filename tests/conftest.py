@@ -1,9 +1,11 @@
 import os
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 # Before the libraries are imported: a cold dataset cache, and no file or download that a test did not ask for.
-REAL_DATA = os.environ.pop("NKT_DATA_DIR", None)
+# The folder of real data goes on under another name, to the workers that this process starts.
+REAL_DATA = os.environ.setdefault("NKT_TEST_DATA_DIR", os.environ.pop("NKT_DATA_DIR", ""))
 _cache = tempfile.TemporaryDirectory(prefix="nkt-tests-")
 os.environ.update(HF_HOME=_cache.name, HF_HUB_OFFLINE="1", HF_UPDATE_DOWNLOAD_COUNTS="0")
 os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1")
@@ -11,6 +13,10 @@ for _name in ("HF_TOKEN", "HF_DATASETS_CACHE", "HF_HUB_CACHE"):
     os.environ.pop(_name, None)
 
 import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +49,25 @@ def tiny_folder(tokenizer, tmp_path_factory):
     make_t5(tokenizer).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def berts(starter, tmp_path_factory):
+    """Folders of random BERTs: an `nli` classifier, a `cross` encoder, a bare `encoder` and an entity tagger, `ner`."""
+    from support.tiny import make_bert, make_bert_tokenizer
+    from transformers import BertForTokenClassification, BertModel
+
+    tokenizer, root = make_bert_tokenizer(starter["train"]), tmp_path_factory.mktemp("berts")
+    models = {
+        "nli": make_bert(tokenizer),
+        "cross": make_bert(tokenizer, ["LABEL_0"]),
+        "encoder": make_bert(tokenizer, kind=BertModel),
+        "ner": make_bert(tokenizer, ["O", "B-MISC"], BertForTokenClassification),
+    }
+    for name, model in models.items():
+        model.save_pretrained(root / name)
+        tokenizer.save_pretrained(root / name)
+    return SimpleNamespace(**{name: str(root / name) for name in models})
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Turn claims and evidence into token ids. Only evidence is ever cut."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +36,24 @@ class _Speller(dict[int, str]):
 
 @dataclass(frozen=True)
 class Encoded:
+    """Token ids for some rows. `token_type_ids` are there for the classifiers that tell a pair apart by them."""
+
     input_ids: list[list[int]]
     truncated: list[bool]
+    token_type_ids: list[list[int]] | None = None
+
+
+def refuse_empty(claims: Iterable[str], first_row: int) -> None:
+    for number, claim in enumerate(claims, first_row):
+        if not claim:
+            raise DataError(f"Row {number}: the claim is empty.")
+
+
+def no_room(number: int, claim: str, tokens: int, max_length: int) -> DataError:
+    return DataError(
+        f"Row {number}: the claim {claim[:40]!r}... and the prompt take {tokens} tokens, which leaves no room for "
+        f"evidence within max_length={max_length}. Shorten the claim, or raise max_length."
+    )
 
 
 class Prompter:
@@ -49,7 +65,7 @@ class Prompter:
 
     def label_ids(self) -> list[int]:
         """Return the token of each label's word, in the order of the labels."""
-        words = list(self.record.label_words.values())
+        words = [self.record.label_words[label] for label in self.record.labels]
         ids = self.tokenizer(text_target=words, add_special_tokens=False)["input_ids"]
         if any(len(tokens) != 1 for tokens in ids) or len({tokens[0] for tokens in ids}) < len(ids):
             raise CheckpointError(
@@ -66,9 +82,7 @@ class Prompter:
             (claim.translate(self._speller).strip(), text.translate(self._speller).strip(), size)
             for claim, text, size in zip(claims, evidence, num_labels, strict=True)
         ]
-        for number, (claim, _, _) in enumerate(rows, first_row):
-            if not claim:
-                raise DataError(f"Row {number}: the claim is empty.")
+        refuse_empty((claim for claim, _, _ in rows), first_row)
         input_ids = self._tokenize([self.record.prompt(*row) for row in rows])["input_ids"] if rows else []
         truncated = [len(ids) > self.record.max_length for ids in input_ids]
         for index, row in enumerate(rows):
@@ -84,11 +98,7 @@ class Prompter:
         inside = [i for i, (_, end) in enumerate(encoding["offset_mapping"]) if start < end <= start + len(evidence)]
         excess = len(ids) - self.record.max_length
         if excess >= len(inside):
-            raise DataError(
-                f"Row {number}: the claim {claim[:40]!r}... and the prompt take {len(ids) - len(inside)} tokens, which "
-                f"leaves no room for evidence within max_length={self.record.max_length}. "
-                "Shorten the claim, or raise max_length."
-            )
+            raise no_room(number, claim, len(ids) - len(inside), self.record.max_length)
         return ids[: inside[-excess]] + ids[inside[-1] + 1 :]
 
     def _tokenize(self, text: str | list[str], **options: Any) -> Any:

@@ -10,28 +10,31 @@ import torch
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 from nkt_hf.errors import CheckpointError, OptionError
+from nkt_hf.models.classifier import is_classifier, label_logits
 from nkt_hf.models.forward import FirstToken, has_bf16
 from nkt_hf.models.packing import send
 
 logger = logging.getLogger(__name__)
 
+Prompts = Sequence[Sequence[int]]
 PRECISIONS = ("fp32", "bf16", "int8")
 _TOKENS_PER_BATCH = {"cpu": 4096, "other": 65536}
+_LEAST_FILL = 0.6
 _COMPILE_AFTER_ROWS = 1_000_000
 
 
 class Scorer:
-    """Gives the logits of a few tokens as a model's first answer.
+    """Gives the logits of a few tokens as a model's first answer, or those of a classifier's classes.
 
     Args:
-        model: A sequence-to-sequence model, on its device.
-        token_ids: The tokens to score.
+        model: A sequence-to-sequence model or a sequence classifier, on its device.
+        token_ids: The tokens to score (None is all), or what `PairEncoder.label_ids` gives for a classifier.
         precision: One of PRECISIONS. By default bf16 on a GPU that has it, and otherwise fp32.
         batch_size: The most rows in a batch. By default only the number of tokens is limited.
     """
 
     def __init__(
-        self, model: Any, token_ids: Sequence[int], precision: str | None = None, batch_size: int | None = None
+        self, model: Any, token_ids: Sequence[int] | None, precision: str | None = None, batch_size: int | None = None
     ) -> None:
         self.device = model.device
         self.precision = precision or ("bf16" if has_bf16(self.device) else "fp32")
@@ -42,27 +45,34 @@ class Scorer:
         if batch_size is not None and batch_size < 1:
             raise OptionError(f"batch_size must be at least 1, not {batch_size}.")
         self.forward = FirstToken(_quantized(model) if self.precision == "int8" else model)
-        self.token_ids = torch.tensor(token_ids, device=self.device)
+        self.classifies = is_classifier(model)
+        self.token_ids = None if token_ids is None else torch.tensor(token_ids, device=self.device)
+        self._width = model.config.vocab_size if token_ids is None else len(token_ids)
         self.batch_size = batch_size
         self.max_tokens = _TOKENS_PER_BATCH.get(self.device.type, _TOKENS_PER_BATCH["other"])
         self._rows_scored = 0
 
-    def logits(self, prompts: Sequence[Sequence[int]], advance: Callable[[int], object] = int) -> np.ndarray:
+    def logits(
+        self, prompts: Prompts, advance: Callable[[int], object] = int, token_type_ids: Prompts | None = None
+    ) -> np.ndarray:
         """Return fp32 logits as prompts by tokens. `advance` is told the number of rows after each batch."""
         self._rows_scored += len(prompts)
         if self.device.type == "cuda" and self._rows_scored >= _COMPILE_AFTER_ROWS:
             self.forward.compile_packs(cuda_graphs=True)
         lengths = np.array([len(prompt) for prompt in prompts], dtype=np.int64)
         order = np.argsort(-lengths, kind="stable")
-        done, parts = 0, [torch.empty(0, len(self.token_ids), device=self.device)]
+        done, parts = 0, [torch.empty(0, self._width, device=self.device)]
         was_training = self.forward.model.training
         self.forward.eval()
         try:
             while done < len(order):
                 longest = int(lengths[order[done]])
                 rows = order[done:][: max(1, self.max_tokens // longest)][: self.batch_size]
+                if self.classifies:  # It computes on its padding too.
+                    rows = rows[lengths[rows] >= _LEAST_FILL * longest]
+                types = token_type_ids and [token_type_ids[row] for row in rows]
                 try:
-                    parts.append(self._batch([prompts[row] for row in rows]))
+                    parts.append(self._batch([prompts[row] for row in rows], types))
                 except (RuntimeError, MemoryError) as error:
                     if len(rows) == 1 or not (
                         isinstance(error, MemoryError | torch.OutOfMemoryError) or should_reduce_batch_size(error)
@@ -82,16 +92,22 @@ class Scorer:
         return logits
 
     @torch.no_grad()
-    def _batch(self, prompts: list[Sequence[int]]) -> torch.Tensor:
+    def _batch(self, prompts: Prompts, token_type_ids: Prompts | None) -> torch.Tensor:
         config = self.forward.model.config
         lengths = [len(prompt) for prompt in prompts]
         mask = np.arange(max(lengths)) < np.array(lengths)[:, None]
-        input_ids = np.full(mask.shape, config.pad_token_id, dtype=np.int64)
+        input_ids = np.full(mask.shape, config.pad_token_id or 0, dtype=np.int64)
         input_ids[mask] = np.concatenate(prompts)
-        start = np.full((len(prompts), 1), config.decoder_start_token_id)
-        arrays = {"input_ids": input_ids, "attention_mask": mask.astype(np.int64), "decoder_input_ids": start}
+        arrays = {"input_ids": input_ids, "attention_mask": mask.astype(np.int64)}
+        if not self.classifies:
+            arrays["decoder_input_ids"] = np.full((len(prompts), 1), config.decoder_start_token_id)
+        if token_type_ids:
+            arrays["token_type_ids"] = np.zeros_like(input_ids)
+            arrays["token_type_ids"][mask] = np.concatenate(token_type_ids)
         inputs = dict(zip(arrays, send(self.device, *arrays.values()), strict=True))
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+            if self.classifies:
+                return label_logits(self.forward.model(**inputs).logits, self.token_ids)
             return self.forward(inputs, lengths, self.token_ids)[:, 0]
 
 

@@ -1,6 +1,7 @@
 """T5's first answer token for a `Pack` of rows, computed from the stock model's own layers and weights."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 import torch.nn.functional as F
@@ -77,7 +78,9 @@ def _encoder_block(block: nn.Module, hidden: Tensor, shelves: Shelves, biases: l
 def _self_attention(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: float) -> Tensor:
     queries, keys, values = queries.transpose(1, 2), keys.transpose(1, 2), values.transpose(1, 2)
     if rate and queries.is_cpu:  # The CPU has no fused kernel with dropout, so this loses nothing.
-        attended = dropout((queries @ keys.mT + bias).softmax(-1), rate) @ values
+        with _small_products(queries):
+            scores = queries.to(bias.dtype) @ keys.to(bias.dtype).mT + bias
+            attended = dropout(scores.softmax(-1), rate) @ values.to(bias.dtype)
     else:
         attended = F.scaled_dot_product_attention(queries, keys, values, bias, rate, scale=1.0)
     return attended.transpose(1, 2).flatten(2).flatten(0, 1)
@@ -87,7 +90,7 @@ def _decode(t5: T5ForConditionalGeneration, encoded: Tensor, rows: Pack, shelves
     decoder = t5.decoder
     start = torch.full_like(rows.row_slots, t5.config.decoder_start_token_id)
     hidden = _dropout(decoder.dropout, decoder.embed_tokens(start))
-    if torch.is_autocast_enabled(device := encoded.device.type):
+    if not encoded.is_cpu and torch.is_autocast_enabled(device := encoded.device.type):
         encoded = encoded.to(torch.get_autocast_dtype(device))  # Once, and not twice in every layer.
     memory = list(_shelved(encoded, shelves))
     for block in decoder.block:
@@ -122,7 +125,8 @@ def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor],
     contexts = []
     for query, states in zip(by_shelf, memory, strict=True):
         if fold_keys:
-            scores = (query.flatten(1, 2) @ states.transpose(1, 2)).unflatten(1, (slots, heads))
+            with _small_products(states):
+                scores = (query.flatten(1, 2).to(states.dtype) @ states.mT).unflatten(1, (slots, heads))
         else:
             scores = torch.einsum("nshk,nlhk->nshl", query, _heads(attention, attention.k(states)))
         if rows.segments is not None:
@@ -130,7 +134,8 @@ def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor],
             scores = scores.masked_fill(others, torch.finfo(scores.dtype).min)
         weights = F.dropout(scores.softmax(-1), attention.dropout, attention.training)
         if fold_values:
-            contexts.append((weights.flatten(1, 2) @ states).reshape(-1, heads, states.shape[-1]))
+            with _small_products(states):
+                contexts.append((weights.flatten(1, 2).to(states.dtype) @ states).reshape(-1, heads, states.shape[-1]))
         else:
             contexts.append(
                 torch.einsum("nshl,nlhk->nshk", weights, _heads(attention, attention.v(states))).flatten(0, 1)
@@ -139,6 +144,11 @@ def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor],
     if fold_values:
         context = torch.einsum("rhd,hkd->rhk", context, attention.v.weight.unflatten(0, (heads, -1)))
     return attention.o(context.flatten(1))
+
+
+def _small_products(operand: Tensor) -> AbstractContextManager[object]:
+    """Keep bf16 from the products that change shape with each row. A CPU would compile a kernel for every shape."""
+    return torch.autocast("cpu", enabled=False) if operand.is_cpu else nullcontext()
 
 
 def _feed_forward(layer: nn.Module, hidden: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from transformers import Seq2SeqTrainingArguments
 
 @dataclass
 class WeightedTrainingArguments(Seq2SeqTrainingArguments):
-    """`Seq2SeqTrainingArguments` with the settings of `WeightedSeq2SeqTrainer`, which takes the stock class too."""
+    """`Seq2SeqTrainingArguments` with the settings of the weighted trainers, which take the stock classes too."""
 
     label_adaptation: bool | None = field(
         default=None,

@@ -23,7 +23,7 @@ class Hub:
     def __init__(self, home):
         self.home, self.url = home, None
         self.repos, self.commits = {}, []
-        self.refuse_commits = False
+        self.refuse_commits = self.is_down = False
 
     @property
     def env(self):
@@ -33,6 +33,8 @@ class Hub:
         return {"HF_ENDPOINT": self.url, "HF_TOKEN": TOKEN, "HF_HOME": str(self.home), **switches, **quiet}
 
     def answer(self, method, target, headers, body):
+        if self.is_down:
+            return 503, {}, b""
         path = unquote(urlsplit(target).path)
         if path == "/api/validate-yaml":
             return _json({})

@@ -5,7 +5,16 @@ import string
 from collections import Counter
 
 import torch
-from transformers import BartConfig, BartForConditionalGeneration, T5Config, T5ForConditionalGeneration, T5Tokenizer
+from transformers import (
+    BartConfig,
+    BartForConditionalGeneration,
+    BertConfig,
+    BertForSequenceClassification,
+    BertTokenizer,
+    T5Config,
+    T5ForConditionalGeneration,
+    T5Tokenizer,
+)
 
 from nkt_hf.models.record import ModelRecord
 
@@ -51,6 +60,26 @@ def make_bart(tokenizer):
     return BartForConditionalGeneration(
         BartConfig(vocab_size=len(tokenizer), d_model=16, dropout=0.0, **sizes, **tokens)
     )
+
+
+def make_bert_tokenizer(rows):
+    counts = Counter(re.findall(r"[a-z]+", " ".join([*rows["claim"], *rows["evidence"]]).lower()))
+    characters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *".,", *(f"##{char}" for char in characters)]
+    pieces += [word for word, _ in counts.most_common(400) if len(word) > 1]
+    return BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}, model_max_length=128)
+
+
+def make_bert(tokenizer, classes=("contradiction", "entailment", "neutral"), kind=BertForSequenceClassification):
+    """Its weights are large enough for its answer to depend on the text."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    dropouts = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    names = {"id2label": dict(enumerate(classes)), "label2id": {name: at for at, name in enumerate(classes)}}
+    config = BertConfig(
+        vocab_size=len(tokenizer), max_position_embeddings=128, initializer_range=0.3, **sizes, **dropouts, **names
+    )
+    return kind(config).eval()
 
 
 def with_lora(model, targets=("q", "v")):
