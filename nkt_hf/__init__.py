@@ -14,16 +14,24 @@ if not Path(__file__).with_name("dataset_scripts").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
 _MODULES = {
+    "AuditReport": "reports.audit",
+    "Citation": "inference.verdicts",
+    "EvidenceRanker": "inference.ranker",
+    "Hit": "inference.ranker",
     "NktError": "errors",
-    "Verdict": "inference.verifier",
+    "PassageIndex": "retrieval.index",
+    "Verdict": "inference.verdicts",
     "Verifier": "inference.verifier",
+    "WeightedClassifierTrainer": "training.classifier",
     "WeightedSeq2SeqTrainer": "training.trainer",
     "WeightedTrainingArguments": "training.arguments",
+    "audit": "reports.audit",
     "build_cv_corpus": "data.corpora",
     "build_el_corpus": "data.corpora",
     "lmi_table": "bias.lmi",
     "load": "data.catalog",
     "metric_path": "evaluation.modules",
+    "mine_negatives": "retrieval.index",
     "neutralize": "bias.neutralization",
     "read_pairs": "data.pairs",
     "register_pipeline": "inference.pipeline",
@@ -40,9 +48,17 @@ if TYPE_CHECKING:
     from nkt_hf.errors import NktError as NktError
     from nkt_hf.evaluation.modules import metric_path as metric_path
     from nkt_hf.inference.pipeline import register_pipeline as register_pipeline
-    from nkt_hf.inference.verifier import Verdict as Verdict
+    from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
+    from nkt_hf.inference.ranker import Hit as Hit
+    from nkt_hf.inference.verdicts import Citation as Citation
+    from nkt_hf.inference.verdicts import Verdict as Verdict
     from nkt_hf.inference.verifier import Verifier as Verifier
+    from nkt_hf.reports.audit import AuditReport as AuditReport
+    from nkt_hf.reports.audit import audit as audit
+    from nkt_hf.retrieval.index import PassageIndex as PassageIndex
+    from nkt_hf.retrieval.index import mine_negatives as mine_negatives
     from nkt_hf.training.arguments import WeightedTrainingArguments as WeightedTrainingArguments
+    from nkt_hf.training.classifier import WeightedClassifierTrainer as WeightedClassifierTrainer
     from nkt_hf.training.trainer import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer
 
 

@@ -12,9 +12,15 @@ from nkt_hf.errors import NktError
 COMMANDS = {
     "datasets": "list, measure, export and push the catalog",
     "neutralize": "add weights that cancel give-away phrases",
-    "train": "train a verifier on weighted rows",
-    "verify": "check claims against their evidence",
-    "evaluate": "score a verifier on labelled rows",
+    "audit": "find out whether a dataset can be passed without its evidence",
+    "train": "train a verifier or a ranker on weighted rows",
+    "verify": "check claims against their evidence, or against documents",
+    "rank": "find the passages that bear on each claim",
+    "evaluate": "score a verifier or a ranker on labelled rows",
+    "calibrate": "fit the temperature of a verifier",
+    "transfer": "measure which training data transfers to which target",
+    "augment": "write training claims for a domain's evidence",
+    "map": "plot how near datasets lie to each other",
 }
 
 
@@ -38,7 +44,7 @@ def report_errors(work: Callable[[], object]) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        work()
+        status = work()
     except BrokenPipeError:
         return 0
     except (NktError, OSError) as error:
@@ -48,4 +54,4 @@ def report_errors(work: Callable[[], object]) -> int:
         return 130
     finally:
         logger.removeHandler(handler)
-    return 0
+    return status if isinstance(status, int) else 0

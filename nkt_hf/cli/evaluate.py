@@ -3,22 +3,66 @@
 import argparse
 import json
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from nkt_hf.cli.model_options import add_model_options, load_verifier
+from datasets import Dataset
+
+from nkt_hf.cli import model_options as models
 from nkt_hf.data.options import DATA_HELP, add_table_options, table_options
-from nkt_hf.data.specs import load_spec
-from nkt_hf.reports.tables import score_table
+from nkt_hf.data.specs import file_of, load_spec, public_name
+from nkt_hf.data.splits import sample
+from nkt_hf.data.writing import check_output, write_text
+from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.reports import plots, tables
 
 
 def main(argv: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser("nkt evaluate", description="Score a verifier, beside the majority baseline.")
+    parser = argparse.ArgumentParser("nkt evaluate", description="Score a verifier or rankers, beside baselines.")
     parser.add_argument("data", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
-    add_model_options(parser)
+    parser.add_argument(
+        "--max-rows", "--max_rows", type=int, help="Score a random sample of rows, or of claims to rank."
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        help="The scores as .json, or as .png, .svg or .pdf the curve of coverage or of recall at k.",
+    )
+    models.add_model_options(parser)
+    search = models.add_search_options(parser, documents=False)
+    search.add_argument("--ranker", nargs="*", help="Measure ranking, with these models after the first stage.")
+    search.add_argument("--exhaustive", type=int, default=0, metavar="N", help="Also read the whole pool for N claims.")
     add_table_options(parser)
     flags = parser.parse_args(argv)
-
+    if flags.out:
+        check_output(flags.out, *map(file_of, flags.data), suffixes=[".json", *plots.SUFFIXES], tables=False)
     data = {spec: load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data}
-    verifier, is_main = load_verifier(flags)
-    scores = {spec: verifier.evaluate(rows) for spec, rows in data.items()}
-    if is_main:
-        print(json.dumps(scores, indent=2) if flags.json else score_table(scores))
+
+    from nkt_hf.models.checkpoint import find_record
+
+    record = find_record(flags.model or "", revision=flags.revision)
+    if flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
+        scores = _ranking(flags, data)
+        text, draw = tables.ranking_table(scores, (5, 50)), plots.recall_curves
+    else:
+        verifier = models.load_verifier(flags)
+        scores = {spec: verifier.evaluate(sample(rows, flags.max_rows)) for spec, rows in data.items()}
+        text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
+    if models.is_main(flags):
+        print(json.dumps(scores, indent=2) if flags.json else text)
+        if flags.out and flags.out.suffix.lower() == ".json":
+            write_text(flags.out, json.dumps(scores, indent=2) + "\n")
+        elif flags.out:
+            plots.save(draw(scores), flags.out)
+
+
+def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+    from nkt_hf.experiments.rows import distinct
+    from nkt_hf.inference.ranking_study import RankingTask, study_ranking
+
+    tasks = {spec: RankingTask.of(rows, flags.max_rows) for spec, rows in data.items()}
+    names = [name for name in (flags.model, *(flags.ranker or ())) if name]
+    shown = distinct([public_name(name).rpartition("/")[2] for name in names])
+    rankers = {title: models.load_ranker(flags, name) for title, name in zip(shown, names, strict=True)}
+    encoder = models.load_encoder(flags)
+    return {spec: study_ranking(task, rankers, encoder, flags.exhaustive).scores() for spec, task in tasks.items()}

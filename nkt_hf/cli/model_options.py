@@ -1,37 +1,125 @@
-"""The flags of the commands that run a verifier."""
+"""The flags that the commands which run a model share."""
 
 import argparse
-from typing import TYPE_CHECKING
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from nkt_hf.data.options import assignment
+from nkt_hf.errors import OptionError
+from nkt_hf.models import defaults
 
 if TYPE_CHECKING:
+    from nkt_hf.inference.ranker import EvidenceRanker
     from nkt_hf.inference.verifier import Verifier
+    from nkt_hf.retrieval.index import PassageIndex
+    from nkt_hf.retrieval.scores import Encoder
+
+logger = logging.getLogger(__name__)
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.VERIFIER) -> None:
     group = parser.add_argument_group("the model")
-    group.add_argument("--model", required=True, help="A checkpoint's folder or Hub id, or google/flan-t5-base.")
+    group.add_argument("--model", help=f"A folder or a Hub id (default: {default}).")
     group.add_argument("--revision", help="The branch or commit of a model on the Hub.")
-    group.add_argument("--device", help="cpu, cuda, cuda:1 and so on (default: the accelerator, if there is one).")
-    group.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 on a GPU, otherwise fp32).")
+    group.add_argument(
+        "--model-label",
+        "--model_label",
+        metavar="CLASS=NAME",
+        action="append",
+        default=[],
+        type=assignment,
+        help="What a classifier's class means, as in LABEL_0=refutes.",
+    )
     group.add_argument("--batch-size", "--batch_size", type=int, help="The most rows in a batch.")
     group.add_argument("--max-length", "--max_length", type=int, help="The most tokens in a prompt.")
+    add_device_options(group)
 
 
-def load_verifier(flags: argparse.Namespace) -> tuple["Verifier", bool]:
-    """Return the verifier, shared among the processes of `accelerate launch`, and whether this is the main one."""
+def add_device_options(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--device", help="cpu, cuda, cuda:1 and so on (default: the accelerator, if there is one).")
+    parser.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 on a GPU, otherwise fp32).")
+
+
+def add_training_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--training",
+        metavar="NAME=VALUE",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=assignment,
+        help="Training arguments, as in learning_rate=2e-5 bf16=true.",
+    )
+
+
+def training_settings(flags: argparse.Namespace) -> dict[str, Any]:
+    try:
+        return {name: yaml.safe_load(value) for name, value in flags.training}
+    except yaml.YAMLError as error:
+        raise OptionError(f"Cannot read a value of --training: {error}") from error
+
+
+def add_search_options(parser: argparse.ArgumentParser, documents: bool = True) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("finding passages")
+    if documents:
+        group.add_argument(
+            "--documents", type=Path, nargs="+", help="Folders or files of text, Markdown, HTML, PDF and Word."
+        )
+        group.add_argument("--index", type=Path, help="A folder to keep their index in, or alone, one to search.")
+    group.add_argument("--encoder", default=defaults.ENCODER, help="A sentence-transformers model, or none for BM25.")
+    group.add_argument("--depth", type=int, help="How many of the first stage's passages a ranker reads.")
+    return group
+
+
+def _state(flags: argparse.Namespace) -> Any:
     import torch
     from accelerate import PartialState
 
+    return PartialState(cpu=flags.device == "cpu" or not torch.accelerator.is_available())
+
+
+def is_main(flags: argparse.Namespace) -> bool:
+    """Say whether this is the process of `accelerate launch` that prints and writes."""
+    return bool(_state(flags).is_main_process)
+
+
+def _options(flags: argparse.Namespace, name: str | None) -> dict[str, Any]:
+    shared = {"device": flags.device or _state(flags).device, "precision": flags.precision, "distributed": True}
+    own = {"revision": flags.revision, "labels": dict(flags.model_label), "max_length": flags.max_length}
+    return shared | {"batch_size": flags.batch_size} | (own if name == flags.model else {})
+
+
+def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
+    """Return the verifier, shared among the processes of `accelerate launch`."""
     from nkt_hf.inference.verifier import Verifier
 
-    state = PartialState(cpu=flags.device == "cpu" or not torch.accelerator.is_available())
-    verifier = Verifier.from_pretrained(
-        flags.model,
-        revision=flags.revision,
-        device=flags.device or state.device,
-        precision=flags.precision,
-        batch_size=flags.batch_size,
-        max_length=flags.max_length,
-        distributed=True,
-    )
-    return verifier, state.is_main_process
+    if flags.model is None:
+        logger.info("Using %s. Choose another with --model.", defaults.VERIFIER)
+    return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
+
+
+def load_ranker(flags: argparse.Namespace, name: str | None) -> "EvidenceRanker":
+    from nkt_hf.inference.ranker import DEPTH, EvidenceRanker
+
+    if name is None:
+        logger.info("Using %s. Choose another with --model.", defaults.RANKER)
+    depth = DEPTH if flags.depth is None else flags.depth
+    return EvidenceRanker.from_pretrained(name, encoder=load_encoder(flags), depth=depth, **_options(flags, name))
+
+
+def load_encoder(flags: argparse.Namespace) -> "Encoder | None":
+    from nkt_hf.retrieval.index import as_encoder
+
+    return as_encoder(flags.encoder, flags.device or _state(flags).device, flags.precision)
+
+
+def load_index(flags: argparse.Namespace) -> "PassageIndex":
+    from nkt_hf.retrieval.index import PassageIndex
+
+    with _state(flags).main_process_first():
+        if not flags.documents:
+            return PassageIndex.load(flags.index, flags.device, flags.precision)
+        return PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)

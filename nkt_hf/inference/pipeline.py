@@ -1,16 +1,16 @@
 """The `fact-verification` task of `transformers.pipeline`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, Pipeline
+from transformers import Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from nkt_hf.inference.verifier import Verdict, Verifier, as_row
-from nkt_hf.models.checkpoint import find_record
-from nkt_hf.models.record import ModelRecord
+from nkt_hf.inference.reader import HUB_OPTIONS
+from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.inference.verifier import Verifier, as_row
+from nkt_hf.models.checkpoint import find_record, load_checkpoint, ready_to_predict
 
 TASK = "fact-verification"
 
@@ -20,9 +20,9 @@ class _ModelWithRecord:
 
     @staticmethod
     def from_pretrained(name: str, **options: Any) -> Any:
-        model = AutoModelForSeq2SeqLM.from_pretrained(name, **options)
-        hub = {key: options[key] for key in ("revision", "token", "cache_dir", "local_files_only") if key in options}
-        model.nkt_record = find_record(name, **hub) or ModelRecord()
+        loaded = load_checkpoint(name, **{key: options[key] for key in HUB_OPTIONS if key in options})
+        model = ready_to_predict(loaded.model, "cpu")
+        model.nkt_record = loaded.record
         return model
 
 
@@ -52,20 +52,26 @@ class FactVerificationPipeline(Pipeline):
         return {
             "input_ids": input_ids,
             "attention_mask": torch.ones_like(input_ids),
+            **({"token_type_ids": torch.tensor(encoded.token_type_ids)} if encoded.token_type_ids else {}),
             "num_labels": torch.tensor([size]),
             "truncated": torch.tensor(encoded.truncated),
         }
 
     def _forward(self, batch: dict[str, Any]) -> dict[str, Any]:
-        prompts = [
-            ids[mask.bool()].tolist() for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True)
-        ]
-        logits = torch.from_numpy(self.verifier.scorer.logits(prompts))
+        unpadded = {
+            name: [ids[mask.bool()].tolist() for ids, mask in zip(batch[name], batch["attention_mask"], strict=True)]
+            for name in ("input_ids", "token_type_ids")
+            if name in batch
+        }
+        logits = torch.from_numpy(
+            self.verifier.scorer.logits(unpadded["input_ids"], int, unpadded.get("token_type_ids"))
+        )
         return {"logits": logits, "num_labels": batch["num_labels"], "truncated": batch["truncated"]}
 
     def postprocess(self, output: dict[str, Any]) -> dict[str, Any]:
         logits, size, truncated = output["logits"][0].numpy(), int(output["num_labels"]), bool(output["truncated"])
-        return asdict(Verdict.from_logits(logits, size, truncated, self.verifier.record.temperature))
+        verdict = Verdict.from_logits(logits, size, truncated, self.verifier.record.temperature)
+        return {"label": verdict.label, "probabilities": verdict.probabilities, "truncated": verdict.truncated}
 
 
 def register_pipeline() -> None:

@@ -1,113 +1,58 @@
-"""Check claims against evidence."""
+"""Check claims against evidence, or against documents."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
-import torch
-from accelerate.utils import gather_object
 from datasets import Dataset
-from scipy.special import softmax
 from tqdm.auto import tqdm
 
 from nkt_hf.data import schema
-from nkt_hf.errors import CheckpointError, DataError, OptionError
-from nkt_hf.evaluation.classification import classification_scores
-from nkt_hf.labels import LABELS, label_system
-from nkt_hf.models.checkpoint import load_checkpoint
-from nkt_hf.models.prompts import Prompter
-from nkt_hf.models.record import CLAIM_VERIFICATION, ModelRecord
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.evaluation.assessment import Assessment
+from nkt_hf.inference.ranker import EvidenceRanker
+from nkt_hf.inference.reader import PairReader, Row
+from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
+from nkt_hf.inference.verdicts import Citation, Verdict, combine
+from nkt_hf.labels import CLAIM_VERIFICATION, label_system
+from nkt_hf.models import defaults
+from nkt_hf.models.prompts import refuse_empty
+from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.retrieval.documents import Paths
+from nkt_hf.retrieval.index import PassageIndex, as_encoder
+from nkt_hf.retrieval.scores import Encoder
 
-Row = tuple[str, str, int]
-_ROWS_AT_ONCE = 8192
+logger = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Verdict:
-    """The answer for one claim.
-
-    Attributes:
-        label: `supports`, `refutes` or, for a three-way row, `not_enough_info`.
-        probabilities: The probability of each label of the row's label system.
-        truncated: Whether the end of the evidence was cut to fit the model's window.
-    """
-
-    label: str
-    probabilities: dict[str, float]
-    truncated: bool
-
-    @classmethod
-    def from_logits(cls, logits: np.ndarray, num_labels: int, truncated: bool, temperature: float) -> "Verdict":
-        """The softmax is over the row's own label system, so a two-way row is never `not_enough_info`."""
-        probabilities = softmax(logits[:num_labels].astype(np.float64) / temperature)
-        return cls(LABELS[probabilities.argmax()], dict(zip(LABELS, probabilities.tolist(), strict=False)), truncated)
+PASSAGES_READ = 3
 
 
-class Verifier:
+class Verifier(PairReader):
     """Says whether evidence supports or refutes a claim.
 
     Args:
-        model: A sequence-to-sequence model, on its device.
-        tokenizer: Its tokenizer.
-        record: How the model is asked. By default, as a plain Flan-T5.
-        precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU that has it, and otherwise fp32.
-        batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
-        distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
+        threshold: A verdict whose probability is below this is marked `unsure`.
+
+    The other arguments are `PairReader`'s.
     """
 
+    task = CLAIM_VERIFICATION
+    default_model = defaults.VERIFIER
+    _doing = "Verifying"
+
     def __init__(
-        self,
-        model: Any,
-        tokenizer: Any,
-        record: ModelRecord | None = None,
-        *,
-        precision: str | None = None,
-        batch_size: int | None = None,
-        distributed: bool = False,
+        self, model: Any, tokenizer: Any, record: ModelRecord | None = None, *, threshold: float = 0.0, **options: Any
     ) -> None:
-        self.model, self.tokenizer, self.record = model, tokenizer, record or ModelRecord()
-        if self.record.task != CLAIM_VERIFICATION:
-            raise CheckpointError(f"This model was trained for {self.record.task}, and cannot verify claims.")
-        self.prompter = Prompter(tokenizer, self.record)
-        self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size)
-        shared = distributed and torch.distributed.is_initialized()
-        self._rank: int = torch.distributed.get_rank() if shared else 0
-        self._ranks: int = torch.distributed.get_world_size() if shared else 1
-
-    @classmethod
-    def from_pretrained(
-        cls,
-        name: str | PathLike[str],
-        *,
-        device: str | torch.device | None = None,
-        max_length: int | None = None,
-        precision: str | None = None,
-        batch_size: int | None = None,
-        distributed: bool = False,
-        **hub: Any,
-    ) -> "Verifier":
-        """Load a checkpoint or an adapter from a folder or the Hub, or a plain Flan-T5 for zero-shot use.
-
-        Args:
-            name: The folder or the Hub id.
-            device: Where to run. By default the accelerator, if there is one.
-            max_length: The most tokens in a prompt, in place of the checkpoint's limit.
-            hub: `revision`, `token`, `cache_dir` or `local_files_only`.
-        """
-        loaded = load_checkpoint(name, **hub)
-        model = loaded.model
-        if hasattr(model, "merge_and_unload") and not model.active_peft_config.is_prompt_learning:
-            model = model.merge_and_unload()
-        try:
-            model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
-        except (RuntimeError, AssertionError) as error:  # A torch built without CUDA raises the latter.
-            raise OptionError(f"Cannot run on the device {device or 'found'}: {error}") from error
-        record = loaded.record.with_options(max_length=max_length)
-        return cls(model, loaded.tokenizer, record, precision=precision, batch_size=batch_size, distributed=distributed)
+        if not 0 <= threshold <= 1:
+            raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
+        super().__init__(model, tokenizer, record, **options)
+        self.threshold = threshold
+        if len(self.record.label_words) < len(self.record.labels):
+            logger.warning("This model has no class for not_enough_info, so it answers every claim as two-way.")
 
     def predict(
         self,
@@ -122,15 +67,7 @@ class Verifier:
             evidence: A text or a list of sentences for each claim. A single string is the evidence of every claim.
             num_labels: 2 to choose between supports and refutes, or 3 to allow not_enough_info; or one for each claim.
         """
-        claims = [claims] if isinstance(claims, str) else list(claims)
-        texts = [evidence] * len(claims) if evidence is None or isinstance(evidence, str) else list(evidence)
-        sizes = list(num_labels) if isinstance(num_labels, Iterable) else [num_labels] * len(claims)
-        for name, values in (("evidence", texts), ("num_labels", sizes)):
-            if len(values) != len(claims):
-                raise DataError(
-                    f"Got {len(claims)} claims and {len(values)} values of {name}. Give one for each claim."
-                )
-        rows = [as_row(row, number) for number, row in enumerate(zip(claims, texts, sizes, strict=True))]
+        rows = _rows(claims, evidence, num_labels)
         return list(self.stream(rows, total=len(rows)))
 
     def stream(self, rows: Iterable[Row | Mapping[str, Any]], total: int | None = None) -> Iterator[Verdict]:
@@ -138,29 +75,100 @@ class Verifier:
 
         A row is a dict with `claim`, `evidence` and perhaps `num_labels`, or a tuple of the three.
         """
-        remaining, first_row = (as_row(row, number) for number, row in enumerate(rows)), 0
-        with tqdm(
-            total=total, desc="Verifying", unit=" rows", delay=2, leave=False, disable=self._rank > 0
-        ) as progress:
-            while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
-                claims, evidence, sizes = zip(*chunk, strict=True)
-                encoded = self.prompter.encode(claims, evidence, sizes, first_row)
-                own = encoded.input_ids[self._rank :: self._ranks]
-                parts = [self.scorer.logits(own, lambda done: progress.update(done * self._ranks))]
-                logits = np.empty((len(chunk), len(LABELS)))
-                for rank, part in enumerate(gather_object(parts) if self._ranks > 1 else parts):
-                    logits[rank :: self._ranks] = part
-                for row in zip(logits, sizes, encoded.truncated, strict=True):
-                    yield Verdict.from_logits(*row, self.record.temperature)
-                first_row += len(chunk)
+        for found in self._read((as_row(row, number) for number, row in enumerate(rows)), total):
+            yield Verdict.from_logits(*found, self.record.temperature, self.threshold)
 
-    def evaluate(self, rows: Dataset) -> dict[str, float]:
-        """Return `classification_scores`, `rows` and `truncated` for labelled rows, each in its own label system."""
-        labels, sizes = schema.verification_labels(rows)
+    def check(
+        self,
+        claims: str | Sequence[str],
+        documents: Paths | PassageIndex,
+        num_labels: int | Sequence[int] = 3,
+        *,
+        top_k: int = PASSAGES_READ,
+        ranker: EvidenceRanker | None = None,
+        encoder: str | Encoder | None = defaults.ENCODER,
+        store: str | PathLike[str] | None = None,
+        min_similarity: float = MIN_SIMILARITY,
+    ) -> list[Verdict]:
+        """Find passages for each claim, verify it against each, and return one verdict with its `passages`.
+
+        With no relevant passage a claim is `not_enough_info`. A two-way claim cannot be, so it is judged with no
+        evidence and marked `unsure`, as it is when no passage takes a side.
+
+        Args:
+            claims: The claims. A single string is one claim.
+            documents: A folder, a file, a list of them, or a `PassageIndex`.
+            num_labels: As in `predict`.
+            top_k: The most passages to read for a claim.
+            ranker: Reorders the first stage's passages.
+            encoder: The first stage's sentence-transformers model. None is BM25 alone.
+            store: A folder to keep the index in, so that only changed documents are read again.
+            min_similarity: The cosine that makes a passage relevant, if it does not hold half of the claim's words.
+        """
+        rows = _rows(claims, None, num_labels)
+        texts = [claim for claim, _, _ in rows]
+        refuse_empty(map(str.strip, texts), 0)
+        if not isinstance(documents, PassageIndex):
+            encoder = as_encoder(encoder, self.model.device, self.scorer.precision)
+            documents = PassageIndex.from_documents(documents, encoder, store)
+        self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
+        found_hits = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
+        asked: list[Row] = []
+        for (claim, _, size), hits in zip(rows, found_hits, strict=True):
+            asked += [(claim, hit.text, 3) for hit in hits] or ([(claim, "", 2)] if size == 2 else [])
+        answers, verdicts = iter(list(self.stream(asked, len(asked)))), []
+        for (_, _, size), hits in zip(rows, found_hits, strict=True):
+            if size == 2 and not hits:
+                verdicts.append(replace(next(answers), unsure=True))
+                continue
+            own = list(zip(hits, answers, strict=False))
+            cited = [Citation(hit.text, hit.file, hit.position, said.label, said.probabilities) for hit, said in own]
+            verdicts.append(combine(cited, size, any(said.truncated for _, said in own), self.threshold))
+        return verdicts
+
+    def assess(self, rows: Dataset) -> Assessment:
+        """Answer labelled rows, each in its own label system."""
+        gold, sizes = schema.verification_labels(rows)
+        if not len(gold):
+            raise DataError("There are no rows to score.")
         claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
-        verdicts = self.predict(claims, evidence, sizes.tolist())
-        scores = classification_scores(labels, [LABELS.index(verdict.label) for verdict in verdicts])
-        return {"rows": len(rows), **scores, "truncated": sum(verdict.truncated for verdict in verdicts)}
+        logits, _, truncated = zip(
+            *self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)), strict=True
+        )
+        return Assessment(
+            gold, sizes, schema.groups(rows), np.array(logits), np.array(truncated), self.record.temperature
+        )
+
+    def evaluate(self, rows: Dataset) -> dict[str, Any]:
+        """Return accuracy and F1 with intervals, the majority baseline, and calibration, for labelled rows."""
+        return self.assess(rows).scores()
+
+    def outside_label_system(self, rows: Dataset) -> float:
+        """Return the share of rows whose first token, decoded freely, is no label of their system (NKT 5.4)."""
+        if self.record.is_classifier:
+            raise OptionError("A classifier does not decode, so it cannot answer outside its labels.")
+        _, sizes = schema.verification_labels(rows)
+        claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
+        prompts, words = self.prompter.encode(claims, evidence, sizes.tolist()).input_ids, self.prompter.label_ids()
+        free = Scorer(self.model, None, self.scorer.precision, self.scorer.batch_size)
+        parts = tqdm(range(0, len(prompts), 512), "Decoding", leave=False, delay=2)
+        tokens = np.concatenate([free.logits(prompts[start : start + 512]).argmax(axis=1) for start in parts])
+        return float(np.mean([token not in words[:size] for token, size in zip(tokens, sizes, strict=True)]))
+
+    def calibrate(self, rows: Dataset) -> float:
+        """Fit the temperature on labelled rows that were not trained on, and return it. `save_pretrained` keeps it."""
+        self.record = replace(self.record, temperature=self.assess(rows).best_temperature())
+        return self.record.temperature
+
+
+def _rows(claims: str | Sequence[str], evidence: Any, num_labels: int | Sequence[int]) -> list[Row]:
+    claims = [claims] if isinstance(claims, str) else list(claims)
+    texts = [evidence] * len(claims) if evidence is None or isinstance(evidence, str) else list(evidence)
+    sizes = list(num_labels) if isinstance(num_labels, Iterable) else [num_labels] * len(claims)
+    for name, values in (("evidence", texts), ("num_labels", sizes)):
+        if len(values) != len(claims):
+            raise DataError(f"Got {len(claims)} claims and {len(values)} values of {name}. Give one for each claim.")
+    return [as_row(row, number) for number, row in enumerate(zip(claims, texts, sizes, strict=True))]
 
 
 def as_row(row: Any, number: int = 0) -> Row:

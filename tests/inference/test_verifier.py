@@ -12,7 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, pipeline
 import nkt_hf
 from nkt_hf import Verifier
 from nkt_hf.errors import CheckpointError, DataError, OptionError
-from nkt_hf.inference import verifier as verifier_module
+from nkt_hf.inference import reader as reader_module
 from nkt_hf.models import forward
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 
@@ -34,7 +34,7 @@ def supports(verifier, rows):
 
 @pytest.mark.parametrize("bart", [False, True], ids=["t5", "bart"])
 def test_probabilities_are_the_softmax_over_each_rows_own_label_words(verifier, tokenizer, rows, bart, monkeypatch):
-    monkeypatch.setattr(verifier_module, "_ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(reader_module, "_ROWS_AT_ONCE", 7)
     verifier = Verifier(make_bart(tokenizer).eval(), tokenizer) if bart else verifier
     model, words = verifier.model, tokenizer.convert_tokens_to_ids(["▁Yes", "▁No", "▁It"])
     verdicts = verifier.predict(rows["claim"], rows["evidence"], rows["num_labels"])
@@ -79,7 +79,7 @@ def test_bad_arguments_are_named(verifier, arguments, error, message):
 
 
 def test_a_stream_is_read_only_a_chunk_ahead(verifier, monkeypatch):
-    monkeypatch.setattr(verifier_module, "_ROWS_AT_ONCE", 10)
+    monkeypatch.setattr(reader_module, "_ROWS_AT_ONCE", 10)
     numbers = count()
     assert len(list(islice(verifier.stream((f"claim {n}", "", 2) for n in numbers), 15))) == 15
     assert next(numbers) == 20
@@ -152,9 +152,9 @@ def _drop_a_weight(folder):
     [
         (lambda folder: (folder / RECORD_NAME).write_text(json.dumps({"format_version": 99})), "version 99.*Upgrade"),
         (lambda folder: (folder / RECORD_NAME).write_text("{"), "is damaged"),
-        (lambda folder: ModelRecord(task="evidence_learning").save(folder), "trained for evidence_learning"),
+        (lambda folder: ModelRecord.for_task("evidence_learning").save(folder), "trained for evidence_learning"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "Cannot load"),
-        (lambda folder: (folder / "tokenizer.json").unlink(), "Cannot load|one token"),
+        (lambda folder: (folder / "tokenizer.json").unlink(), "lacks its tokenizer"),
         (_drop_a_weight, "lacks 1 of its weights"),
         (shutil.rmtree, "no such folder"),
     ],

@@ -1,0 +1,51 @@
+"""`nkt calibrate`."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from nkt_hf.cli import model_options as models
+from nkt_hf.data.options import DATA_HELP, add_table_options, table_options
+from nkt_hf.data.specs import load_spec
+from nkt_hf.data.splits import sample
+from nkt_hf.errors import OptionError
+from nkt_hf.reports.tables import calibration_table, coverage_table
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("nkt calibrate", description="Fit a verifier's temperature, and save it.")
+    parser.add_argument("data", help=f"Labelled rows that were not trained on. {DATA_HELP}")
+    parser.add_argument("--eval-data", "--eval_data", nargs="+", default=[], help="Other rows to show the effect on.")
+    parser.add_argument("--max-rows", "--max_rows", type=int, help="Use a random sample of each.")
+    parser.add_argument("--out", type=Path, help="A new folder for the model (default: the folder of --model).")
+    models.add_model_options(parser)
+    add_table_options(parser)
+    flags = parser.parse_args(argv)
+    if not (flags.out or (flags.model and Path(flags.model).is_dir())):
+        raise OptionError("A model from the Hub cannot be changed where it is. Name a folder for it with --out.")
+    if flags.out and any(flags.out.glob("*")):
+        raise OptionError(f"{flags.out} is not empty. Choose another --out.")
+
+    from nkt_hf.experiments.output import saving_to
+
+    specs = [flags.data, *flags.eval_data]
+    fitted, *others = (
+        sample(load_spec(spec, "validation", flags.data_dir, table_options(flags)), flags.max_rows) for spec in specs
+    )
+    verifier = models.load_verifier(flags)
+    answers = {spec: verifier.assess(rows) for spec, rows in zip(flags.eval_data, others, strict=True)}
+    temperature, folder = verifier.calibrate(fitted), flags.out or Path(flags.model)
+    before = {spec: found.scores() for spec, found in answers.items()}
+    after = {spec: replace(found, temperature=temperature).scores() for spec, found in answers.items()}
+    if not models.is_main(flags):
+        return
+    with saving_to(folder):
+        verifier.save_pretrained(folder) if flags.out else verifier.record.save(folder)
+    if flags.json:
+        print(json.dumps({"temperature": temperature, "before": before, "after": after}, indent=2))
+        return
+    if after:
+        print(calibration_table(before, after), coverage_table(after), sep="\n\n")
+    print(f"The temperature is {temperature:.2f}. Saved to {folder}.")

@@ -1,0 +1,73 @@
+"""`nkt rank`."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nkt_hf.cli import model_options as models
+from nkt_hf.data import schema
+from nkt_hf.data.formats.records import as_text
+from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.writing import check_output, write_records
+from nkt_hf.models import defaults
+
+logger = logging.getLogger(__name__)
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("nkt rank", description="Find the passages that bear on each claim.")
+    parser.add_argument("data", nargs="?", help=DATA_HELP)
+    parser.add_argument("--claim", help="One claim, in place of data.")
+    parser.add_argument("--out", type=Path, help=f"{OUT_HELP} It has a row for each claim and passage.")
+    models.add_model_options(parser, defaults.RANKER)
+    search = models.add_search_options(parser)
+    search.add_argument("--passages", help="Data whose distinct evidence is searched (default: that of the claims).")
+    search.add_argument("--top-k", "--top_k", type=int, default=5, help="How many passages to give for a claim.")
+    search.add_argument(
+        "--exhaustive", action="store_true", help="Have the model read every passage, as the paper does."
+    )
+    add_table_options(parser)
+    flags = parser.parse_args(argv)
+    has_documents, pool = bool(flags.documents or flags.index), flags.passages or flags.data
+    if (flags.data is None) == (flags.claim is None):
+        parser.error("give either data or --claim")
+    if (has_documents and flags.passages) or not (has_documents or pool):
+        parser.error("give either --documents or --passages")
+    if flags.out:
+        tables = [file_of(spec) for spec in (flags.data, flags.passages) if spec]
+        check_output(flags.out, *tables, *(flags.documents or ()))
+
+    from nkt_hf.inference.tables import extended, read_claims
+    from nkt_hf.reports.verdicts import hit_lines
+    from nkt_hf.retrieval.index import PassageIndex
+
+    options = flags.data_dir, table_options(flags)
+    asked = [({"claim": flags.claim}, flags.claim)]
+    if flags.data is not None:
+        asked = [(record, row[0]) for record, row in read_claims(flags.data, None, *options, with_evidence=False)]
+    ranker = models.load_ranker(flags, flags.model)
+    if has_documents:
+        index = models.load_index(flags)
+    else:
+        texts = schema.texts(load_spec(pool, "validation", *options), "evidence").unique().to_pylist()
+        index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
+    found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
+    records = extended(
+        (record, {"rank": rank, "score": hit.score, "file": hit.file, "position": hit.position, "passage": hit.text})
+        for (record, _), hits in zip(asked, found, strict=True)
+        for rank, hit in enumerate(hits, 1)
+    )
+    if not models.is_main(flags):
+        return
+    if flags.out:
+        write_records(records, flags.out)
+        logger.info("Saved the passages of %s claims to %s.", f"{len(asked):,}", flags.out)
+        if flags.json:
+            print(json.dumps({"rows": len(asked), "out": str(flags.out)}))
+    elif flags.json:
+        print(*map(as_text, records), sep="\n")
+    else:
+        print(*(hit_lines(claim, hits) for (_, claim), hits in zip(asked, found, strict=True)), sep="\n")

@@ -1,0 +1,151 @@
+"""Rank passages as evidence for a claim (NKT section 4.3)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.inference.reader import PairReader
+from nkt_hf.labels import EVIDENCE_LEARNING, NEGATIVE, POSITIVE
+from nkt_hf.models import defaults
+from nkt_hf.models.record import ModelRecord
+from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
+from nkt_hf.retrieval.scores import Encoder
+
+DEPTH = 5
+FIRST_STAGE_WEIGHT = 10.0
+_READ_ALL_UP_TO = 50
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A ranked passage.
+
+    Attributes:
+        index: Its place in the list or the index that was searched.
+        text: Its text.
+        score: The model's log-odds that it is relevant, in fp32. With two stages, the first's score is added.
+        file: The document that it came from, if any.
+        position: Where it starts there.
+    """
+
+    index: int
+    text: str
+    score: float
+    file: str | None = None
+    position: str | None = None
+
+
+class EvidenceRanker(PairReader):
+    """Finds the passages that bear on a claim, whether for it or against it.
+
+    A first stage (BM25 and a sentence encoder) picks a few passages, and the model reads those. The model is an NKT+EL
+    checkpoint or a cross-encoder.
+
+    Args:
+        encoder: The first stage's sentence-transformers model, for passages given as a list. None is BM25 alone.
+        depth: How many passages the model reads for each claim, unless more are asked for.
+
+    The other arguments are `PairReader`'s.
+    """
+
+    task = EVIDENCE_LEARNING
+    default_model = defaults.RANKER
+    _doing = "Ranking"
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        record: ModelRecord | None = None,
+        *,
+        encoder: str | Encoder | None = defaults.ENCODER,
+        depth: int = DEPTH,
+        **options: Any,
+    ) -> None:
+        if depth < 1:
+            raise OptionError(f"depth must be at least 1, not {depth}.")
+        super().__init__(model, tokenizer, record, **options)
+        self.depth, self.encoder = depth, as_encoder(encoder, model.device, self.scorer.precision)
+        self._last: tuple[list[str], PassageIndex] | None = None
+
+    def score(self, claims: Sequence[str], passages: Sequence[str]) -> np.ndarray:
+        """Return the log-odds that each passage is relevant to the claim beside it."""
+        claims, passages = checked_texts(claims, "claims"), checked_texts(passages, "passages")
+        if len(claims) != len(passages):
+            raise DataError(f"Got {len(claims)} claims and {len(passages)} passages. Give one for each claim.")
+        rows = ((claim, passage, 2) for claim, passage in zip(claims, passages, strict=True))
+        return np.array([logits[POSITIVE] - logits[NEGATIVE] for logits, _, _ in self._read(rows, len(claims))])
+
+    def rank(
+        self, claim: str, passages: Sequence[str] | PassageIndex, top_k: int = 5, exhaustive: bool | None = None
+    ) -> list[Hit]:
+        """Return the `top_k` best passages for a claim, best first, or all of them if there are fewer.
+
+        Args:
+            claim: The claim.
+            passages: Texts, or an index of them.
+            top_k: How many to return.
+            exhaustive: Have the model read every passage and decide alone, as in the paper. By default it does so for
+                a list of up to 50 texts.
+        """
+        return self.rank_many([claim], passages, top_k, exhaustive)[0]
+
+    def rank_many(
+        self,
+        claims: Sequence[str],
+        passages: Sequence[str] | PassageIndex,
+        top_k: int = 5,
+        exhaustive: bool | None = None,
+    ) -> list[list[Hit]]:
+        """Do `rank` for each of the claims, in batches."""
+        claims = checked_texts(claims, "claims")
+        if top_k < 1:
+            raise OptionError(f"top_k must be at least 1, not {top_k}.")
+        if not isinstance(passages, PassageIndex):
+            if not (texts := checked_texts(passages, "passages")):
+                return [[] for _ in claims]
+            exhaustive = len(texts) <= _READ_ALL_UP_TO if exhaustive is None else exhaustive
+            passages = PassageIndex.from_texts(texts, None) if exhaustive else self._index_of(texts)
+        if exhaustive:
+            lists, first = [np.arange(len(passages))] * len(claims), [np.zeros(len(passages))] * len(claims)
+        else:
+            lists, first = shortlists(passages, claims, max(self.depth, top_k))
+        read = self.score_lists(claims, passages, lists)
+        return [
+            hits(passages, among, combined(own, fused), top_k)
+            for among, own, fused in zip(lists, read, first, strict=True)
+        ]
+
+    def score_lists(self, claims: Sequence[str], index: PassageIndex, lists: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return the log-odds of each claim's own list of passages."""
+        repeated = [claim for claim, among in zip(claims, lists, strict=True) for _ in among]
+        scores = self.score(repeated, [index.passages[place].text for among in lists for place in among])
+        return np.split(scores, np.cumsum([len(among) for among in lists]))[:-1] if lists else []
+
+    def _index_of(self, texts: list[str]) -> PassageIndex:
+        """A loop over claims passes the same list each time, which is then encoded once."""
+        if self._last is None or self._last[0] != texts:
+            self._last = texts, PassageIndex.from_texts(texts, self.encoder)
+        return self._last[1]
+
+
+def shortlists(index: PassageIndex, claims: Sequence[str], count: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Return the first stage's best passages for each claim, and their scores."""
+    lists, first = [], []
+    for scores in index.scores(claims):
+        lists.append(index.best(scores.fused, count))
+        first.append(scores.fused[lists[-1]])
+    return lists, first
+
+
+def combined(log_odds: np.ndarray, fused: np.ndarray) -> np.ndarray:
+    """The score of two stages. They err on different passages, so their sum ranks better than either."""
+    return log_odds + FIRST_STAGE_WEIGHT * fused
+
+
+def hits(index: PassageIndex, among: np.ndarray, scores: np.ndarray, top_k: int) -> list[Hit]:
+    found = ((int(among[place]), float(scores[place])) for place in index.best(scores, top_k, among))
+    return [Hit(at, (passage := index.passages[at]).text, score, passage.file, passage.position) for at, score in found]

@@ -1,0 +1,218 @@
+"""Find the passages that are likely to bear on a claim, by BM25 and a sentence encoder together."""
+
+import hashlib
+import logging
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.models import defaults
+from nkt_hf.models.checkpoint import model_name
+from nkt_hf.retrieval.documents import Passage, Paths, as_paths, find_documents, read_passages
+from nkt_hf.retrieval.scores import Encoder, WordScores
+from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
+
+logger = logging.getLogger(__name__)
+
+DENSE_WEIGHT = 0.7
+_SCORES_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One claim's score for every passage. `dense` is a cosine, and None without an encoder."""
+
+    bm25: np.ndarray
+    dense: np.ndarray | None
+
+    @cached_property
+    def fused(self) -> np.ndarray:
+        """A weighted mean of the cosine and of BM25 as a share of its best."""
+        words = self.bm25 / (self.bm25.max() or 1)
+        return words if self.dense is None else DENSE_WEIGHT * self.dense + (1 - DENSE_WEIGHT) * words
+
+
+@dataclass(frozen=True, eq=False)
+class PassageIndex:
+    """Passages that can be searched. Make one with `from_texts`, `from_documents` or `load`.
+
+    Attributes:
+        passages: The passages. A `Hit.index` is a place in this list.
+        encoder: The sentence encoder, or None for BM25 alone.
+        vectors: The encoder's vector of each passage.
+        documents: The files and folders that the passages came from.
+        hashes: The SHA-256 of each file that was read, by its name.
+        unreadable: Why each of the other files was not.
+    """
+
+    passages: Sequence[Passage] = field(repr=False)
+    encoder: Encoder | None
+    vectors: np.ndarray | None = field(default=None, repr=False)
+    documents: Sequence[str] = ()
+    hashes: dict[str, str] = field(default_factory=dict, repr=False)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_texts(cls, texts: Sequence[str], encoder: str | Encoder | None = defaults.ENCODER) -> "PassageIndex":
+        """Index texts as they are, one passage each."""
+        return cls([], as_encoder(encoder))._with([Passage(text) for text in checked_texts(texts, "passages")])
+
+    @classmethod
+    def from_documents(
+        cls,
+        documents: Paths,
+        encoder: str | Encoder | None = defaults.ENCODER,
+        store: str | PathLike[str] | None = None,
+    ) -> "PassageIndex":
+        """Index files and folders. A file that cannot be read is named in the log and in `unreadable`.
+
+        With `store`, the index is kept in that folder, and only what has changed since is read and encoded again.
+        """
+        roots = [str(path.absolute()) for path in as_paths(documents)]
+        old = cls([], as_encoder(encoder))
+        if store is not None and Path(store, INDEX_NAME).exists():
+            stored = cls._read(Path(store))
+            same = _name(stored.encoder) == _name(old.encoder)
+            old = replace(stored, encoder=old.encoder, vectors=stored.vectors if same else None)
+        index = old._refreshed(roots, store)
+        if store is not None and (index.vectors is not old.vectors or index.passages != old.passages or not old.hashes):
+            index.save(store)
+        return index
+
+    @classmethod
+    def load(
+        cls, folder: str | PathLike[str], device: str | None = None, precision: str | None = None
+    ) -> "PassageIndex":
+        """Open a saved index, and bring it up to date with its documents if they are still where they were."""
+        index = cls._read(Path(folder))
+        index = replace(index, encoder=index.encoder and Encoder(index.encoder.name, device, precision))
+        if gone := [path for path in index.documents if not Path(path).exists()]:
+            logger.warning("%s is not here, so the index is used as it was saved.", gone[0])
+        return (
+            index._refreshed(index.documents, folder) if index.documents and not gone else index._with(index.passages)
+        )
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        facts = {"encoder": _name(self.encoder), "documents": list(self.documents), "hashes": self.hashes}
+        write_index(Path(folder), self.passages, self.vectors, facts)
+
+    def __len__(self) -> int:
+        return len(self.passages)
+
+    def scores(self, claims: Sequence[str]) -> Iterator[Scores]:
+        """Yield each claim's scores, holding those of a few claims at a time."""
+        step = min(256, max(1, _SCORES_AT_ONCE // len(self)))
+        for start in tqdm(range(0, len(claims), step), desc="Searching", unit=" batches", delay=2, leave=False):
+            part = claims[start : start + step]
+            dense = self.encoder.claims(part) @ self.vectors.T if self.encoder and self.vectors is not None else None
+            for row, bm25 in enumerate(self._words(part)):
+                yield Scores(bm25, None if dense is None else dense[row])
+
+    def best(self, scores: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
+        """Return the places of the `count` highest scores, which are those of the passages `among`, or of all.
+
+        Ties go by a hash of the text, so where a passage stands in the list never helps it.
+        """
+        if count < 1:
+            raise OptionError(f"The number of passages to return must be at least 1, not {count}.")
+        places = np.flatnonzero(scores >= np.partition(scores, -count)[-count]) if count < len(scores) else None
+        places = np.arange(len(scores)) if places is None else places
+        ties = self._tie_breakers[places if among is None else among[places]]
+        return places[np.lexsort((ties, -scores[places]))[:count]]
+
+    @cached_property
+    def _words(self) -> WordScores:
+        return WordScores([passage.text for passage in self.passages])
+
+    @cached_property
+    def _tie_breakers(self) -> np.ndarray:
+        return np.array([zlib.crc32(passage.text.encode(errors="replace")) for passage in self.passages])
+
+    @classmethod
+    def _read(cls, folder: Path) -> "PassageIndex":
+        passages, vectors, facts = read_index(folder)
+        encoder = Encoder(facts["encoder"]) if facts["encoder"] else None
+        return cls(passages, encoder, vectors, facts["documents"], facts["hashes"])
+
+    def _with(self, passages: Sequence[Passage]) -> "PassageIndex":
+        """Return the index of other passages, encoding only the texts that this one lacks."""
+        if not passages:
+            raise DataError("There are no passages to index.")
+        if self.encoder is None:
+            return replace(self, passages=passages, vectors=None)
+        old = self.vectors
+        if old is not None:  # A model may have been trained further under the same name.
+            now = self.encoder.passages([self.passages[0].text])[0]
+            old = old if now.shape == old[0].shape and now @ old[0] > 0.99 else None
+        if old is not None and passages == self.passages:
+            return self
+        rows = {passage.text: row for row, passage in enumerate(self.passages)} if old is not None else {}
+        parts = [] if old is None else [old]
+        if new := list(dict.fromkeys(passage.text for passage in passages if passage.text not in rows)):
+            rows |= {text: row for row, text in enumerate(new, sum(map(len, parts)))}
+            parts.append(self.encoder.passages(new))
+        vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return replace(self, passages=passages, vectors=vectors[[rows[passage.text] for passage in passages]])
+
+    def _refreshed(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
+        known = defaultdict(list)
+        for passage in self.passages:
+            known[passage.file].append(passage)
+        passages, hashes, unreadable = [], {}, {}
+        for name, path in tqdm(find_documents(roots).items(), desc="Reading", unit=" files", delay=2, leave=False):
+            if store is not None and path == Path(store, INDEX_NAME).absolute():
+                continue
+            try:
+                with path.open("rb") as file:
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                passages += known[name] if self.hashes.get(name) == digest else read_passages(path, name)
+                hashes[name] = digest
+            except (DataError, OSError) as error:
+                unreadable[name] = str(getattr(error, "strerror", None) or error)
+                logger.warning("Skipped %s: %s", name, unreadable[name])
+        if not passages:
+            raise DataError(f"There is no readable document in {', '.join(roots)}.")
+        if self.hashes and (changed := sorted({name for name, _ in self.hashes.items() ^ hashes.items()})):
+            more = f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""
+            logger.warning("Changed since the index was saved: %s%s. It is updated.", ", ".join(changed[:5]), more)
+        return replace(self._with(passages), documents=roots, hashes=hashes, unreadable=unreadable)
+
+
+def as_encoder(
+    encoder: str | PathLike[str] | Encoder | None, device: Any = None, precision: str | None = None
+) -> Encoder | None:
+    """Return the encoder of a name. None, and the word `none`, mean BM25 alone."""
+    if encoder is None or encoder == "none":
+        return None
+    return encoder if isinstance(encoder, Encoder) else Encoder(str(encoder), device, precision)
+
+
+def checked_texts(texts: Sequence[str], what: str) -> list[str]:
+    if isinstance(texts, str):
+        raise DataError(f"The {what} must be a list of texts, and are one string.")
+    texts = list(texts)
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise DataError(f"The {what} must be texts, and number {number} is a {type(text).__name__}.")
+    return texts
+
+
+def mine_negatives(
+    claims: Sequence[str], pool: Sequence[str], count: int, encoder: str | Encoder | None = defaults.ENCODER
+) -> np.ndarray:
+    """Return the first stage's best `count` texts of the pool for each claim, for `build_el_corpus(miner=...)`."""
+    index = PassageIndex.from_texts(pool, encoder)
+    return np.array([index.best(scores.fused, count) for scores in index.scores(claims)])
+
+
+def _name(encoder: Encoder | None) -> str | None:
+    return None if encoder is None else model_name(encoder.name) if Path(encoder.name).is_dir() else encoder.name

@@ -1,0 +1,47 @@
+"""A saved index: one Parquet file of passages and their vectors, with the rest as JSON in its metadata."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nkt_hf.data.writing import replacing
+from nkt_hf.errors import DataError, MissingFileError
+from nkt_hf.retrieval.documents import Passage
+
+INDEX_NAME = "nkt_index.parquet"
+FORMAT_VERSION = 1
+_KEY = b"nkt_index"
+_COLUMNS = pa.schema([(name, pa.string()) for name in ("text", "file", "position")])
+
+
+def write_index(folder: Path, passages: Sequence[Passage], vectors: np.ndarray | None, facts: dict[str, Any]) -> None:
+    table = pa.Table.from_pylist([asdict(passage) for passage in passages], _COLUMNS)
+    if vectors is not None:
+        table = table.append_column("vector", pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]))
+    metadata = {_KEY: json.dumps({"format_version": FORMAT_VERSION, **facts})}
+    with replacing(folder / INDEX_NAME) as scratch:
+        pq.write_table(table.replace_schema_metadata(metadata), scratch, use_dictionary=["file", "position"])
+
+
+def read_index(folder: Path) -> tuple[list[Passage], np.ndarray | None, dict[str, Any]]:
+    if not (path := folder / INDEX_NAME).is_file():
+        raise MissingFileError(f"{folder} holds no index: it has no {INDEX_NAME}.")
+    try:
+        facts = json.loads(pq.read_schema(path).metadata[_KEY])
+        if (version := facts.pop("format_version")) <= FORMAT_VERSION:
+            table = pq.read_table(path)
+            passages = [Passage(**row) for row in table.select(_COLUMNS.names).to_pylist()]
+            if "vector" not in table.column_names:
+                return passages, None, facts
+            return passages, table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1), facts
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        raise DataError(f"{path} is damaged ({error}). Delete it, and it is built again from the documents.") from error
+    raise DataError(
+        f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade nkt_hf."
+    )
