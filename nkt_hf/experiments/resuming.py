@@ -1,49 +1,113 @@
-"""Resume a job only from its own checkpoints. Another job's would end up under this one's card and prompt."""
+"""Resume a job from its own last whole checkpoint. Another job's would end up under this one's card and prompt."""
 
 import json
 import logging
+import shutil
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
-from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR, get_last_checkpoint
+from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
+from nkt_hf.data.writing import replacing
 from nkt_hf.errors import OptionError
 
 logger = logging.getLogger(__name__)
 
 _NAME = "nkt_job.json"
-_MAY_CHANGE = {"num_train_epochs", "eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16"}
+_MAY_CHANGE = {"num_train_epochs", "eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16", "max_steps"}
 
 
 class JobStamp(TrainerCallback):
-    """Writes the settings that shape the weights into each checkpoint, and compares them before resuming."""
+    """Marks each checkpoint as whole once it is, with its files' sizes and the settings that shape the weights."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        self.settings = {name: value for name, value in settings.items() if name not in _MAY_CHANGE}
+        self.settings = settings
 
     def on_save(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        if torch.distributed.is_initialized():
+            torch.distributed.barrier()  # Each process saves its own random state.
         if args.should_save:
-            path = Path(args.output_dir, f"{PREFIX_CHECKPOINT_DIR}-{state.global_step}", _NAME)
-            path.write_text(json.dumps(self.settings, indent=2) + "\n")
+            folder = Path(args.output_dir, f"{PREFIX_CHECKPOINT_DIR}-{state.global_step}")
+            sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
+            sizes.pop(_NAME, None)
+            with replacing(folder / _NAME) as scratch:
+                scratch.write_text(json.dumps({"settings": self.settings, "files": sizes}, indent=2) + "\n")
 
-    def checkpoint_to_resume(self, args: TrainingArguments) -> str | None:
-        folder = args.resume_from_checkpoint
-        if folder in ("last", "true"):
-            # Only the main process creates the output folder, and another may get here first.
-            folder = get_last_checkpoint(args.output_dir) if Path(args.output_dir).is_dir() else None
-        if not folder:
+    def checkpoint_to_resume(self, args: TrainingArguments, finished: bool = False) -> str | None:
+        """Return the checkpoint that was asked for. Unasked, a run that was cut off goes on if it is this very job."""
+        asked = args.resume_from_checkpoint
+        if asked in ("no", "false"):
             return None
-        if not Path(folder, "trainer_state.json").is_file():
-            raise OptionError(
-                f"{folder} is not a whole checkpoint-N folder. Name another to resume from, or delete it."
-            )
-        then = json.loads(path.read_text()) if (path := Path(folder, _NAME)).is_file() else self.settings
-        for name in {**then, **self.settings}:
-            if then.get(name) != self.settings.get(name):
+        if asked and asked not in ("last", "true"):
+            if (stamp := _stamp(Path(asked))) is None:
+                raise OptionError(f"{asked} is not a whole checkpoint-N folder of a job. Name another, or `last`.")
+            folder = Path(asked)
+        else:
+            whole = [(path, stamp) for path in _checkpoints(args) if (stamp := _stamp(path)) is not None]
+            if not whole or (not asked and (finished or whole[-1][1] != self.settings)):
+                return None
+            folder, stamp = whole[-1]
+        for name in sorted({**stamp, **self.settings}.keys() - _MAY_CHANGE, key=lambda name: (name == "data", name)):
+            if stamp.get(name) != self.settings.get(name):
                 raise OptionError(
-                    f"Cannot resume from {folder}: its {name} was {then.get(name)!r}, and is now "
+                    f"Cannot resume from {folder}: its {name} was {stamp.get(name)!r}, and is now "
                     f"{self.settings.get(name)!r}. For a new run, choose another --output_dir."
                 )
         logger.info("Resuming from %s.", folder)
-        return folder
+        return str(folder)
+
+
+def clear_checkpoints(args: TrainingArguments, resumed: str | None) -> None:
+    """Delete the checkpoints that this run will write again, which a later resume would take for its own."""
+    done = _step(Path(resumed)) if resumed else 0
+    for folder in _checkpoints(args):
+        if _step(folder) > done:
+            logger.info("Removing %s, which this run replaces.", folder)
+            shutil.rmtree(folder)
+
+
+def _step(folder: Path) -> int:
+    number = folder.name.removeprefix(f"{PREFIX_CHECKPOINT_DIR}-")
+    return int(number) if number.isdecimal() else 0
+
+
+def _checkpoints(args: TrainingArguments) -> list[Path]:
+    return sorted(filter(_step, Path(args.output_dir).glob(f"{PREFIX_CHECKPOINT_DIR}-*")), key=_step)
+
+
+def _stamp(folder: Path) -> dict[str, Any] | None:
+    """Return the settings of a checkpoint, or None if it was cut off while it was saved or deleted."""
+    try:
+        stamp = json.loads((folder / _NAME).read_text())
+        is_whole = all((folder / name).stat().st_size == size for name, size in stamp["files"].items())
+    except (OSError, ValueError, KeyError):
+        return None
+    return stamp["settings"] if is_whole else None
+
+
+class EarlyStopping(TrainerCallback):
+    """Stops after `patience` evaluations without a new best.
+
+    It goes by the trainer's log, where the stock callback counts. So a run that was killed after it had stopped
+    does not train on when it is resumed.
+    """
+
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+
+    def _is_over(self, args: TrainingArguments, state: TrainerState) -> bool:
+        name = f"eval_{args.metric_for_best_model.removeprefix('eval_')}"
+        scores = [entry[name] for entry in state.log_history if name in entry]
+        best = (max if args.greater_is_better else min)(scores, default=None)
+        return best is not None and len(scores) - 1 - scores.index(best) >= self.patience
+
+    def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        control.should_training_stop |= self._is_over(args, state)
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        if self._is_over(args, state):
+            control.should_training_stop, control.should_evaluate, control.should_save = True, False, False
+
+    on_epoch_end = on_step_end

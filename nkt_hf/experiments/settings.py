@@ -11,12 +11,16 @@ import torch
 import yaml
 from transformers import HfArgumentParser
 
+from nkt_hf.bias.neutralization import METHODS
+from nkt_hf.data.formats.records import as_text
 from nkt_hf.data.options import add_table_options, table_options
-from nkt_hf.data.pairs import TableOptions
-from nkt_hf.data.tables import as_text
+from nkt_hf.data.roles import TableOptions
+from nkt_hf.data.specs import in_catalog
 from nkt_hf.errors import OptionError
-from nkt_hf.models.checkpoint import DEFAULT_MODEL
+from nkt_hf.labels import CLAIM_VERIFICATION, TASK_LABELS
+from nkt_hf.models import defaults
 from nkt_hf.models.forward import has_bf16
+from nkt_hf.models.record import ModelRecord
 from nkt_hf.training.arguments import WeightedTrainingArguments
 
 
@@ -30,14 +34,21 @@ def _option(default: Any, text: str) -> Any:
 class JobSettings:
     """What to train on, and how to weight it."""
 
-    model: str = _option(DEFAULT_MODEL, "The folder or Hub id of the model or checkpoint to start from.")
+    task: str = _option(CLAIM_VERIFICATION, "claim_verification for a verifier, or evidence_learning for a ranker.")
+    model: str = _option(defaults.BACKBONE, "The folder or Hub id of the T5, encoder or checkpoint to start from.")
     train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
     eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
     max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
     max_eval_rows: int | None = _option(None, "Score a random sample of this many rows of each evaluated source.")
+    validation_share: float = _option(0.0, "The share of the rows to hold out for early stopping and calibration.")
+    test_share: float = _option(0.0, "The share of the rows to hold out and score.")
+    patience: int = _option(2, "Stop after this many evaluations on the validation rows bring no gain.")
+    negatives: int = _option(10, "For a ranker, the negatives to add to each supported or refuted claim.")
+    mined_negatives: int = _option(0, "How many of those are the first stage's nearest texts, and not random ones.")
+    encoder: str = _option(defaults.ENCODER, "The first stage's sentence-transformers model, or none for BM25 alone.")
     two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
     neutralization: str = _option(
-        "auto", "nkt or schuster to fit alpha; none to train without it; auto keeps the data's alpha, or else fits nkt."
+        "auto", "nkt, schuster or probe to fit alpha; none for no weights; auto keeps the data's alpha, or fits nkt."
     )
     target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
     top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")
@@ -45,6 +56,16 @@ class JobSettings:
     lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
     cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
+
+    def __post_init__(self) -> None:
+        for name, choices in (("task", tuple(TASK_LABELS)), ("neutralization", ("auto", "none", *METHODS))):
+            if getattr(self, name) not in choices:
+                raise OptionError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        for name in ("lora_rank", "patience"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise OptionError(f"{name} must be at least 1, not {value}.")
+        if min(self.validation_share, self.test_share) < 0 or self.validation_share + self.test_share >= 1:
+            raise OptionError("validation_share and test_share must be 0 or more, and add up to less than 1.")
 
 
 @dataclass(frozen=True)
@@ -54,11 +75,12 @@ class Job:
     table: TableOptions = field(default_factory=TableOptions)
     data_dir: str | None = None
     json: bool = False
+    picks_learning_rate: bool = False
 
 
 _TRAINING_DEFAULTS = {
     "output_dir": "runs/nkt",
-    "learning_rate": 3e-4,
+    "learning_rate": None,
     "num_train_epochs": 1,
     "per_device_train_batch_size": 32,
     "warmup_steps": 0.05,
@@ -67,6 +89,21 @@ _TRAINING_DEFAULTS = {
     "ddp_timeout": 4 * 3600,  # The other processes wait while the main one downloads and builds the corpus.
     "ddp_find_unused_parameters": False,
 }
+
+# A table of one's own is small, and has no test set beside it. It starts from the model that it has to beat.
+_OWN_TABLE_DEFAULTS = {
+    "model": defaults.VERIFIER,
+    "validation_share": 0.15,
+    "test_share": 0.2,
+    "num_train_epochs": 5,
+    "per_device_train_batch_size": 8,
+}
+
+
+def default_learning_rate(record: ModelRecord, rows: int) -> float:
+    if record.is_classifier:
+        return 2e-5
+    return 3e-4 if rows >= 2000 else 1e-4
 
 
 def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None = None) -> Job:
@@ -79,7 +116,7 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
         parents=[first],
         allow_abbrev=False,
         usage="%(prog)s [DATA ...] [--recipe FILE] [--model MODEL] [--out DIR] [--eval_data DATA ...] [options]",
-        description="Neutralize rows, train a verifier and score it. Takes Transformers' training arguments too.",
+        description="Neutralize rows, train a model and score it. Takes Transformers' training arguments too.",
     )
     parser.add_argument("data", nargs="*", help="The same as --train_data.")
     parser.add_argument("--out", dest="output_dir", help="The same as --output_dir.")
@@ -96,15 +133,21 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
     parser.set_defaults(**_TRAINING_DEFAULTS, bf16=None, dataloader_pin_memory=on_gpu)
     path = first.parse_known_args(argv)[0].recipe
     flags = parser.parse_args(argv)
+    named = flags.data or flags.train_data
+    if not path and flags.task == CLAIM_VERIFICATION and not any(map(in_catalog, named)):
+        parser.set_defaults(**_OWN_TABLE_DEFAULTS | ({"test_share": 0.0} if flags.eval_data else {}))
+        flags = parser.parse_args(argv)
     values = parser.parse_args(argv, parser.parse_args(_recipe_flags(path, vars(flags)))) if path else flags
 
     values.train_data = flags.data or values.train_data
     if not values.train_data:
         raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
-    if not values.eval_data and (values.eval_strategy != "no" or values.do_eval or values.eval_on_start):
+    if not (values.eval_data or values.validation_share) and (
+        values.eval_strategy != "no" or values.do_eval or values.eval_on_start
+    ):
         raise OptionError("Evaluation during training needs --eval_data.")
-    if values.lora_rank is not None and values.lora_rank < 1:
-        raise OptionError(f"lora_rank must be at least 1, not {values.lora_rank}.")
+    if picks_learning_rate := values.learning_rate is None:
+        values.learning_rate = WeightedTrainingArguments.learning_rate
     if not torch.accelerator.is_available():
         values.use_cpu = True  # Without it, several CPU processes would each train alone.
     if values.bf16 is None:
@@ -116,7 +159,8 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
         training = _build(WeightedTrainingArguments, values)
     except ValueError as error:
         raise OptionError(str(error)) from error
-    return Job(_build(JobSettings, values), training, table_options(values), values.data_dir, values.json)
+    settings = _build(JobSettings, values)
+    return Job(settings, training, table_options(values), values.data_dir, values.json, picks_learning_rate)
 
 
 def _build(kind: Any, values: argparse.Namespace) -> Any:

@@ -12,7 +12,7 @@ import nkt_hf
 from nkt_hf.data.catalog import find_edition
 from nkt_hf.errors import OptionError
 from nkt_hf.experiments.resuming import JobStamp
-from nkt_hf.experiments.rows import training_rows
+from nkt_hf.experiments.rows import job_rows
 from nkt_hf.experiments.settings import parse_job
 from nkt_hf.models.checkpoint import find_record
 
@@ -182,7 +182,7 @@ def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
     (path := tmp_path / "mine.csv").write_text("claim,evidence,label,alpha\nA,b,true,0.5\n")
 
     def rows(*flags):
-        return training_rows(parse_job([str(flag) for flag in flags]))[0][:]
+        return job_rows(parse_job([str(flag) for flag in flags])).train[:]
 
     assert min(rows("starter")["alpha"]) < -0.5
     assert min(rows("starter", "--neutralization", "schuster")["alpha"]) == 0
@@ -210,12 +210,12 @@ def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
         parse_job(["--recipe", str(recipe)])
 
 
-@pytest.mark.parametrize("name", ["starter", "cv", "cv_partial"])
+@pytest.mark.parametrize("name", ["starter", "cv", "cv_partial", "starter_el", "el", "el_partial"])
 def test_each_recipe_names_data_that_the_catalog_has(name):
     settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
     for spec in settings.train_data + settings.eval_data:
         entry, split, *_ = [*spec.split(":"), "train"]
-        assert split in find_edition(entry)[1].files
+        assert split.partition("[")[0] in find_edition(entry)[1].files
 
 
 @pytest.mark.parametrize(
