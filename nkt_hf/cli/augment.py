@@ -1,0 +1,73 @@
+"""`nkt augment`."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from nkt_hf.cli.model_options import add_device_options, add_training_option, training_settings
+from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.writing import check_output, write_records
+from nkt_hf.errors import DataError
+from nkt_hf.reports.tables import generation_lines
+from nkt_hf.retrieval.index import PassageIndex
+from nkt_hf.study.augmentation import augment, stored_generator
+from nkt_hf.study.design import checked_training
+from nkt_hf.study.generation import Generation
+from nkt_hf.study.store import Store
+
+logger = logging.getLogger(__name__)
+
+
+def _flags(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("nkt augment", description="Write labelled claims for a domain's evidence.")
+    parser.add_argument("data", nargs="?", help=f"The rows whose evidence to write for. {DATA_HELP}")
+    parser.add_argument("--documents", type=Path, nargs="+", help="Folders or files to write for, in place of data.")
+    parser.add_argument("--out", type=Path, required=True, help=OUT_HELP)
+    parser.add_argument("--no-filter", "--no_filter", action="store_true", help="Also write the rows that are dropped.")
+    parser.add_argument("--passages", type=int, help="Write for a random sample of this many passages.")
+    parser.add_argument("--seed", type=int)
+    group = parser.add_argument_group("the generator")
+    group.add_argument("--generator", help="A generator that is trained already.")
+    group.add_argument("--source", help=f"The rows to train one on (default: {Generation.source}).")
+    group.add_argument("--source-rows", "--source_rows", type=int, help="Train on a random sample of them.")
+    group.add_argument("--model", help=f"The model that it starts from (default: {Generation.model}).")
+    group.add_argument("--work", type=Path, default=Path("runs/transfer"), help="Where it is kept for the next time.")
+    add_training_option(group)
+    group = parser.add_argument_group("the other models")
+    group.add_argument("--ner", help=f"Finds entities (default: {Generation.ner}).")
+    group.add_argument("--filter", help=f"The verifier that must agree with a label (default: {Generation.filter}).")
+    group.add_argument("--judge", help="Another verifier, to measure the labels before and after the filter.")
+    add_device_options(group)
+    add_table_options(parser)
+    flags = parser.parse_args(argv)
+    if (flags.data is None) == (flags.documents is None):
+        parser.error("give either data or --documents")
+    check_output(flags.out, *(file_of(spec) for spec in (flags.data, flags.source) if spec), *(flags.documents or ()))
+    return flags
+
+
+def main(argv: Sequence[str]) -> None:
+    flags = _flags(argv)
+    given: dict[str, Any] = {setting.name: getattr(flags, setting.name) for setting in fields(Generation)}
+    given["training"] = checked_training(training_settings(flags), rows=False)
+    settings = Generation(**{name: value for name, value in given.items() if value is not None})
+    options = flags.data_dir, table_options(flags)
+    if flags.documents:
+        texts = [passage.text for passage in PassageIndex.from_documents(flags.documents, None).passages]
+        target = Dataset.from_dict({"evidence": texts, "num_labels": [3] * len(texts)})
+    else:
+        target = load_spec(flags.data, "train", *options)
+    generator = flags.generator or str(stored_generator(settings, Store(flags.work), *options))
+    found = augment(target, generator, settings, flags.device, flags.precision)
+    print(json.dumps(found.report, indent=2) if flags.json else generation_lines(found.report))
+    if not (rows := found.all if flags.no_filter else found.filtered):
+        raise DataError("No claim passed the filter. Train the generator on more rows, or see them with --no-filter.")
+    write_records(rows, flags.out)
+    logger.info("Saved %s generated, model-labelled rows to %s.", f"{len(rows):,}", flags.out)

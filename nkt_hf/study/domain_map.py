@@ -1,0 +1,88 @@
+"""Where datasets lie in an encoder's space (Pan et al., Appendix B)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from datasets import Dataset
+from scipy.spatial.distance import cdist
+from sklearn.manifold import TSNE
+from tqdm.auto import tqdm
+from transformers import AutoModel, AutoTokenizer
+
+from nkt_hf.data import schema
+from nkt_hf.data.splits import sample
+from nkt_hf.errors import CheckpointError, DataError, OptionError
+from nkt_hf.models import defaults
+from nkt_hf.models.checkpoint import explained, model_name, ready_to_predict
+
+_FEWEST_ROWS = 3
+_TOKENS, _BATCH = 256, 16
+
+
+@dataclass(frozen=True, eq=False)
+class DomainMap:
+    """`points` has each sampled row's dataset and its place in the plot. `distances` is datasets by datasets."""
+
+    points: pd.DataFrame
+    distances: pd.DataFrame
+
+    def nearest(self) -> dict[str, str]:
+        return {name: row.drop(name).idxmin() for name, row in self.distances.iterrows()}
+
+
+def domain_map(
+    datasets: Mapping[str, Dataset],
+    model: str = defaults.CLASSIFIER,
+    max_rows: int = 300,
+    seed: int = 0,
+    device: Any = None,
+    precision: str | None = None,
+) -> DomainMap:
+    """Embed a sample of each dataset.
+
+    Distances are between centroids in the encoder's own space, since t-SNE distorts them. Their unit is the distance of
+    a typical row from its own centroid.
+    """
+    if len(datasets) < 2:
+        raise OptionError("A map needs at least two datasets.")
+    if precision not in (None, "fp32", "bf16"):
+        raise OptionError(f"The precision of a map is fp32 or bf16, not {precision!r}.")
+    parts = {name: sample(rows, max_rows, seed) for name, rows in datasets.items()}
+    if small := [name for name, rows in parts.items() if len(rows) < _FEWEST_ROWS]:
+        raise DataError(f"A map needs {_FEWEST_ROWS} rows of each dataset, and has fewer of {small[0]}.")
+    claims, evidence = (
+        [text for rows in parts.values() for text in schema.texts(rows, name).to_pylist()]
+        for name in ("claim", "evidence")
+    )
+    vectors = _first_token_vectors(claims, evidence, model, device, precision)
+    owner = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts.values()])
+    centroids = np.array([vectors[owner == number].mean(axis=0) for number in range(len(parts))])
+    unit = np.sqrt(np.square(vectors - centroids[owner]).sum(axis=1).mean())
+    places = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), random_state=seed).fit_transform(vectors)
+    return DomainMap(
+        pd.DataFrame({"dataset": np.array(list(parts))[owner], "x": places[:, 0], "y": places[:, 1]}),
+        pd.DataFrame(cdist(centroids, centroids) / (unit or 1), list(parts), list(parts)),
+    )
+
+
+@torch.no_grad()
+def _first_token_vectors(
+    claims: list[str], evidence: list[str], name: str, device: Any, precision: str | None
+) -> np.ndarray:
+    with explained(name):
+        tokenizer = AutoTokenizer.from_pretrained(model_name(name))
+        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        model = ready_to_predict(AutoModel.from_pretrained(model_name(name), dtype=dtype, use_safetensors=True), device)
+    if model.config.is_encoder_decoder:
+        raise CheckpointError(f"{name} has a decoder. A map needs an encoder, such as {defaults.CLASSIFIER}.")
+    order, parts = np.argsort([len(claim) + len(text) for claim, text in zip(claims, evidence, strict=True)]), []
+    for start in tqdm(range(0, len(order), _BATCH), "Embedding", leave=False, unit=" batches", delay=2):
+        pairs = [(claims[at], evidence[at]) for at in order[start : start + _BATCH]]
+        limit = min(_TOKENS, tokenizer.model_max_length)
+        batch = tokenizer(pairs, padding=True, truncation=True, max_length=limit, return_tensors="pt")
+        parts.append(model(**batch.to(model.device)).last_hidden_state[:, 0].float().cpu().numpy())
+    return np.concatenate(parts)[np.argsort(order)]
