@@ -17,7 +17,7 @@ from nkt_hf.data.text import lines_of, open_text
 from nkt_hf.errors import DataError, MissingFileError
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx")
-_DELIMITERS = {".csv": ",;\t|", ".tsv": "\t", ".txt": "\t,;|"}
+_DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;", ".txt": "\t,;|"}
 
 
 def table_format(path: Path) -> str:

@@ -15,7 +15,7 @@ from nkt_hf.errors import DataError, OptionError
 
 def decode(content: bytes) -> str:
     """Read text as its byte-order mark says, or else as UTF-8, or else as Windows-1252."""
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return (UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if content else ""
 
 
 @contextmanager

@@ -148,7 +148,7 @@ def make_study(settings: Mapping[str, Any], training: Mapping[str, Any] | None =
     given["sources"], given["targets"] = tuple(map(_source, given["sources"])), tuple(map(_target, given["targets"]))
     for name, least in (("seeds", 0), ("sizes", 1), ("shots", 0)):
         if name in given:
-            given[name] = tuple(dict.fromkeys(_amount(name, value, least) for value in given[name]))
+            given[name] = tuple(dict.fromkeys(_amount(name, value, least, name != "seeds") for value in given[name]))
     for name in ("training", "target_training"):
         given[name] = checked_training(given.get(name, {}))
     given["training"] |= checked_training(training or {})
@@ -180,16 +180,20 @@ def _known(kind: Any, settings: Any, what: str) -> dict[str, Any]:
         raise OptionError(f"{what} must hold settings by name, and is {settings!r}.")
     if unknown := settings.keys() - set(names):
         raise OptionError(f"{what} has no setting named {unknown.pop()!r}. It has {', '.join(names)}.")
-    return dict(settings)
+    given = {name: value for name, value in settings.items() if value is not None}
+    for setting in (setting for setting in fields(kind) if setting.name in given):
+        if setting.type in (int, int | None):
+            given[setting.name] = _amount(setting.name, given[setting.name], 0, or_all=False)
+        elif setting.type is bool and not isinstance(given[setting.name], bool):
+            raise OptionError(f"{setting.name} must be true or false, not {given[setting.name]!r}.")
+    return given
 
 
-def _amount(name: str, value: Any, least: int) -> Amount:
-    if value == ALL and name != "seeds":
+def _amount(name: str, value: Any, least: int, or_all: bool) -> Amount:
+    if value == ALL and or_all:
         return ALL
     if not str(value).isdecimal() or int(value) < least:
-        raise OptionError(
-            f"{name} must be whole numbers of at least {least}{' or all' * (name != 'seeds')}, not {value!r}."
-        )
+        raise OptionError(f"{name} must be whole numbers of at least {least}{' or all' * or_all}, not {value!r}.")
     return int(value)
 
 
@@ -200,11 +204,16 @@ def checked_training(settings: Any, rows: bool = True) -> dict[str, Any]:
         raise OptionError(f"training must hold settings by name, and is {settings!r}.")
     if unknown := settings.keys() - (names - {"seed", "output_dir", "push_to_hub", "hub_token"}):
         raise OptionError(f"There is no training setting named {unknown.pop()!r}.")
+    settings = {name: _unquoted(value) for name, value in settings.items()}
     JobSettings(**{name: settings[name] for name in ROW_SETTINGS if name in settings})
-    # YAML reads 2e-5 as text.
-    return {
-        name: float(value) if re.fullmatch(r"[\d.]+e-?\d+", str(value)) else value for name, value in settings.items()
-    }
+    return settings
+
+
+def _unquoted(value: Any) -> Any:
+    """YAML reads 2e-5 as text, like a number or a truth value in quotes."""
+    if isinstance(value, str) and re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value):
+        return int(value) if value.isdecimal() else float(value)
+    return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def _checked(spec: Any) -> str:

@@ -30,6 +30,7 @@ EXPECTED = {"claim": ["NA", "1984", 'Café "null"'], "evidence": ["One.\nTwo.", 
 WRITERS = {
     "a.csv": lambda path: TABLE.to_csv(path),
     "german.csv": lambda path: TABLE.to_csv(path, sep=";", encoding="cp1252", lineterminator="\r\n", index=False),
+    "misnamed.tsv": lambda path: TABLE.to_csv(path, sep=";", index=False),
     "unicode.txt": lambda path: TABLE.to_csv(path, sep="\t", encoding="utf-16", index=False),
     "columns.json": lambda path: TABLE.to_json(path),
     "records.json": lambda path: TABLE.to_json(path, orient="records", indent=2),

@@ -220,6 +220,8 @@ def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path)
     ("change", "message"),
     [
         ({"targets": []}, "needs sources and targets"),
+        ({"binary": "no"}, "true or false"),
+        ({"max_eval_rows": "some"}, "whole numbers"),
         ({"sources": ["fever"]}, "Did you mean fever_sent"),
         ({"targets": ["creak:test"]}, "no split 'test'"),
         ({"seed": 1}, "no setting named 'seed'"),
@@ -233,3 +235,10 @@ def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path)
 def test_a_bad_study_is_refused_before_any_work(change, message):
     with pytest.raises(OptionError, match=message):
         make_study({"sources": ["starter"], "targets": ["creak"]} | change)
+
+
+def test_quoted_and_empty_settings_mean_what_they_say():
+    training = {"learning_rate": "0.0001", "weight_decay": "1e-2", "max_steps": "3", "bf16": "false"}
+    study = make_study({"sources": "starter", "targets": "creak", "name": None, "max_eval_rows": "9"}, training)
+    assert study.training == {"learning_rate": 1e-4, "weight_decay": 0.01, "max_steps": 3, "bf16": False}
+    assert (study.name, study.max_eval_rows) == ("transfer", 9)
