@@ -32,8 +32,9 @@ def train(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], seed: 
     device = {"dataloader_pin_memory": on_gpu, "bf16": on_gpu and has_bf16(torch.device("cuda"))}
     with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         given: dict[str, Any] = _DEFAULTS | device | {"use_cpu": not torch.accelerator.is_available(), **settings}
+        given |= {"seed": seed, "save_strategy": "no"}
         try:
-            args = WeightedTrainingArguments(scratch, **given | {"seed": seed, "save_strategy": "no"})
+            args = WeightedTrainingArguments(scratch, **given)
         except (ValueError, TypeError) as error:
             raise OptionError(f"The training settings cannot work: {error}") from error
         if args.world_size > 1:

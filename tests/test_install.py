@@ -1,0 +1,62 @@
+"""The package works where pip puts it, away from the checkout. Its dependencies are borrowed, to download nothing."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+
+import pytest
+from support.processes import ROOT, python
+
+PROGRAM = """
+import datasets, evaluate, sys
+assert len(datasets.load_dataset("parquet", data_files="nkt://starter/train.parquet", split="train")) == 322
+import nkt_hf
+from nkt_hf.cli import main
+assert nkt_hf.__file__.startswith(sys.prefix)
+metric = evaluate.load(nkt_hf.metric_path("prf_at_k"))
+assert metric.compute(predictions=[["b", "a"]], references=[["a"]], k=[2])["precision@2"] == 0.5
+assert main(["audit", "starter", "--out", "audit.html"]) == 0
+assert main(["train", "starter", "--model", sys.argv[1], "--max_steps", "1", "--out", "model"]) == 0
+"""
+OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
+
+
+@pytest.fixture
+def clone(tmp_path):
+    shutil.copytree(
+        ROOT, tmp_path / "clone", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "tests")
+    )
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for command in (("init",), ("add", "."), (*author, "commit", "--no-gpg-sign", "-m", "Test")):
+        subprocess.run(["git", *command], cwd=tmp_path / "clone", check=True, capture_output=True)
+    return tmp_path / "clone"
+
+
+def test_a_wheel_from_a_git_url_holds_every_file_and_runs_from_another_folder(clone, hub, tiny_folder, tmp_path):
+    python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, f"git+{clone.as_uri()}")
+    (wheel,) = tmp_path.glob("*.whl")
+    sources = {
+        f"nkt_hf/{path.relative_to(clone).as_posix().removeprefix('nkt_hf/')}"
+        for folder in ("nkt_hf", "dataset_scripts", "metrics")
+        for path in (clone / folder).rglob("*.*")
+        if path.suffix != ".pyc"
+    }
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == sources
+    shutil.rmtree(clone)
+
+    venv.create(env := tmp_path / "env")
+    python("-m", "pip", "--python", env, "install", *OFFLINE, wheel)
+    (next(env.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    python("-c", PROGRAM, tiny_folder, program=env / "bin/python", cwd=tmp_path, env=hub.env)
+    assert "mnli" in python("datasets", program=env / "bin/nkt", cwd=tmp_path).stdout
+    assert (tmp_path / "model/model.safetensors").is_file()
+
+
+def test_a_missing_extra_names_its_install_command(nkt, berts, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    (tmp_path / "report.pdf").write_bytes(b"%PDF-1.4")
+    status, _, error = nkt("verify", "--claim", "It is so.", "--documents", tmp_path, "--model", berts.nli)
+    assert (status, "pip install" in error, "[documents]" in error) == (1, True, True)

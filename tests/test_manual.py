@@ -1,0 +1,52 @@
+"""The README's examples run as they stand, with tiny models under the public names, and the manual's links lead on."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.processes import ROOT, python
+
+import nkt_hf
+from nkt_hf.cli import COMMANDS
+from nkt_hf.labels import LABELS
+from nkt_hf.models import defaults
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+
+
+def test_the_readmes_examples_run(hub, berts, tiny_folder, starter, tmp_path):
+    models = {defaults.BACKBONE: tiny_folder, defaults.VERIFIER: berts.nli, defaults.RANKER: berts.cross}
+    for name, folder in (models | dict.fromkeys([defaults.ENCODER, defaults.CLASSIFIER], berts.encoder)).items():
+        hub.repos[f"models/{name}"] = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    rows = starter["validation"].to_pandas()
+    rows.assign(label=[LABELS[label] for label in rows.label]).to_excel(tmp_path / "mine.xlsx", index=False)
+    rows[["claim"]][:5].to_csv(tmp_path / "claims.csv", index=False)
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/all.txt").write_text("\n\n".join(rows.evidence.unique()))
+
+    lines = (shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines())
+    commands = [f"assert main({words[1:]!r}) == 0" for words in lines if words[0] == "nkt"]
+    program = "\n".join([*blocks("python"), "from nkt_hf.cli import main", *commands])
+    assert "SELF" in python("-c", program, env=hub.env, cwd=tmp_path).stdout
+    assert set(pd.read_excel(tmp_path / "verdicts.xlsx").cited_file) == {"all.txt"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_reference_has_every_public_name_and_command():
+    text = (ROOT / "docs/reference.md").read_text()
+    assert [name for name in (*nkt_hf.__all__, *(f"nkt {name}" for name in COMMANDS)) if f"`{name}" not in text] == []
