@@ -33,7 +33,7 @@ def main() -> None:
         balanced = weights * weights.sum() / (labels.max() + 1) / np.bincount(labels, weights)[labels]
         predicted = np.zeros_like(labels)
         for seen, held in folds:
-            model = LogisticRegression(max_iter=100).fit(features[seen], labels[seen], balanced[seen])
+            model = LogisticRegression(solver="newton-cg", tol=1e-5).fit(features[seen], labels[seen], balanced[seen])
             predicted[held] = model.predict(features[held])
         score = balanced_accuracy_score(labels, predicted, sample_weight=weights)
         lines.append([method, f"{score:.3f}", f"{weights.mean() ** 2 / np.square(weights).mean():.0%}"])

@@ -50,6 +50,11 @@ def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights * len(labels) / len(totals) / totals[labels]
 
 
+def _classifier() -> LogisticRegression:
+    """Newton's method converges on these features several times sooner than L-BFGS."""
+    return LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", max_iter=_ITERATIONS)
+
+
 def out_of_fold_logits(
     rows: sparse.csr_array, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray, seed: int
 ) -> np.ndarray:
@@ -62,7 +67,7 @@ def out_of_fold_logits(
     def fit(held: np.ndarray) -> np.ndarray:
         logits = np.zeros((held.sum(), size))
         if len(np.unique(labels[~held])) == size:
-            model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=_ITERATIONS)
+            model = _classifier()
             model.fit(rows[~held], labels[~held], sample_weight=balanced(labels[~held], weights[~held]))
             logits[:, 1 if size == 2 else 0 :] = model.decision_function(rows[held]).reshape(held.sum(), -1)
         return logits
@@ -120,7 +125,7 @@ def _with_phrases(logits: np.ndarray, phrases: sparse.csr_array, labels: np.ndar
     """Give each phrase a term of its own. On few rows, calibration shrinks a real phrase along with the noise."""
     rows = sparse.hstack([sparse.csr_array(logits), phrases], format="csr")
     with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=_ITERATIONS, class_weight="balanced").fit(rows, labels)
+        model = _classifier().fit(rows, labels, sample_weight=balanced(labels, np.ones(len(labels))))
     return np.log(model.predict_proba(rows).clip(1e-12))
 
 

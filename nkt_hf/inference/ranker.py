@@ -15,7 +15,7 @@ from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
 from nkt_hf.retrieval.scores import Encoder
 
 DEPTH = 5
-FIRST_STAGE_WEIGHT = 10.0
+FIRST_STAGE_WEIGHT = 20.0
 _READ_ALL_UP_TO = 50
 
 
