@@ -49,7 +49,7 @@ def _document(path: Path, size: int) -> None:
         pdf = FPDF()
         pdf.add_page()
         pdf.set_font("helvetica", size=9)
-        for line in (line for text in paragraphs for line in text.split(". ")):
+        for line in (line for text in paragraphs for line in text.split(". ") if line):
             pdf.cell(h=4, text=line, new_x="LMARGIN", new_y="NEXT")
         pdf.output(str(path))
     else:

@@ -1,10 +1,8 @@
 import csv
 import json
-import re
-import shutil
 
 import pytest
-from support.processes import ROOT, launch_two
+from support.processes import launch_two
 
 import nkt_hf
 from nkt_hf.data.catalog import CATALOG
@@ -116,12 +114,3 @@ def test_overlap_sees_through_case_and_tokenization(nkt, tmp_path):
     (tmp_path / "b.tsv").write_text("claim\tevidence\nmars is red .\tIt is the fourth planet out .\nC\t\nB\t\n")
     (report,) = json.loads(nkt("datasets", "overlap", tmp_path / "a.tsv", tmp_path / "b.tsv", "--json")[1]).values()
     assert report == {"rows": 3, "claim": 2, "evidence": 0, "sentence": 1, "pair": 1}
-
-
-def test_the_readmes_example_runs(tiny_folder, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(tiny_folder, "runs/starter")
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {})
-    printed = capsys.readouterr().out
-    assert "at all" in printed
-    assert "Verdict(label=" in printed

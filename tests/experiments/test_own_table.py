@@ -43,7 +43,7 @@ def mine(starter, tmp_path_factory):
 def test_the_three_parts_share_no_group(mine):
     rows = job_rows(parse_job([str(mine)]))
     parts = [rows.train, rows.validation, rows.evaluated["held out"]]
-    largest_group = pd.read_excel(mine).Group.value_counts().max()
+    largest_group = int(pd.read_excel(mine).Group.value_counts().max())
     assert [len(part) for part in parts] == pytest.approx([150 * 0.65, 150 * 0.15, 150 * 0.2], abs=largest_group)
     assert sum(len(set(part["group"])) for part in parts) == len({group for part in parts for group in part["group"]})
 

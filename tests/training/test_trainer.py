@@ -198,12 +198,12 @@ def test_a_trained_checkpoint_answers_with_plain_generate(rows, tiny_folder, tmp
 
 def test_tokens_are_cached_by_text_and_prompt(rows, tokenizer, tmp_path, monkeypatch):
     calls, real = [], prompts.Prompter.encode
-    monkeypatch.setattr(prompts.Prompter, "encode", lambda *args: calls.append(1) or real(*args))
+    monkeypatch.setattr(prompts.Prompter, "encode", lambda *args: calls.append(len(args[1])) or real(*args))
 
     def encodings(rows, **settings):
         calls.clear()
         make_trainer(make_t5(tokenizer), tokenizer, tmp_path, rows, max_length=411, **settings)
-        return len(calls)
+        return calls.count(len(rows))  # One row is always encoded, to learn the columns.
 
     assert encodings(rows) == 1
     assert encodings(rows.remove_columns("alpha")) == 0
