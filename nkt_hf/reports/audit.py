@@ -18,6 +18,7 @@ from nkt_hf.reports.pages import render
 from nkt_hf.reports.plots import as_data_url
 
 _SHOWN = 3
+_BELOW_CHANCE = " So low a score means that the same texts have other labels in other groups, as in a symmetric set."
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class AuditReport:
                 f"The {text} alone {'gives the label away' if plain['leaks'] else 'tells no more than chance could'}: "
                 f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "
                 f"{plain['high']:.1%}), where chance is {found['chance']:.1%}."
-            )
+            ) + _BELOW_CHANCE * (plain["high"] < found["chance"] / 2)
 
     def _phrases(self) -> Iterator[str]:
         real = [phrase for phrase in self.findings["phrases"] + self.findings["words"] if phrase["significant"]]

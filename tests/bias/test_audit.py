@@ -127,3 +127,12 @@ def test_pans_covidfact_split_leaks_and_symmetric_does_not(nkt, real_data):
     assert (shared["evidence"], shared["rows"]) == (774, 818)
     claim = nkt_hf.audit(nkt_hf.load("fever_symmetric", "validation", real_data)).findings["classifiers"]["claim"]
     assert claim["plain"]["value"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_score_far_below_chance_is_explained():
+    words = [f"word{number}" for number in range(60)]
+    rows = [(f"{claim} {word}", word, label) for word in words for claim, label in (("a", "true"), ("b", "false"))]
+    claim, evidence = nkt_hf.audit(
+        nkt_hf.read_pairs(pd.DataFrame(rows, columns=["claim", "evidence", "label"])), method=None
+    ).summary()[:2]
+    assert ("symmetric set" in claim, "symmetric set" in evidence) == (False, True)

@@ -44,7 +44,8 @@ def test_the_three_parts_share_no_group(mine):
     rows = job_rows(parse_job([str(mine)]))
     parts = [rows.train, rows.validation, rows.evaluated["held out"]]
     largest_group = int(pd.read_excel(mine).Group.value_counts().max())
-    assert [len(part) for part in parts] == pytest.approx([150 * 0.65, 150 * 0.15, 150 * 0.2], abs=largest_group)
+    assert [len(part) for part in parts[1:]] == pytest.approx([150 * 0.15, 150 * 0.2], abs=largest_group)
+    assert sum(map(len, parts)) == 150
     assert sum(len(set(part["group"])) for part in parts) == len({group for part in parts for group in part["group"]})
 
 
