@@ -1,7 +1,7 @@
 """Find a user's documents, and split them into passages."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from os import PathLike
@@ -16,6 +16,8 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 # A few sentences. They fit the window of every encoder and verifier, so no part of a document is ever cut off.
 PASSAGE_CHARACTERS = 400
+_SPLITTER = TextSplitter(PASSAGE_CHARACTERS)
+_WINDOW = 20 * PASSAGE_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,24 @@ def read_passages(path: Path, name: str) -> list[Passage]:
         raise DataError(
             f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
         ) from error
-    splitter, passages = TextSplitter(PASSAGE_CHARACTERS), []
+    passages = []
     for paragraph in paragraphs:
         pieces = [" ".join(text.encode(errors="replace").decode().split()) for _, text in paragraph]
         pieces = [piece and f"{piece} " for piece in pieces]
         ends = list(accumulate(map(len, pieces)))
-        for start, text in splitter.chunk_indices("".join(pieces)):
+        for start, text in _chunks("".join(pieces)):
             if any(map(str.isalnum, text)):
                 passages.append(Passage(text, name, f"{unit} {paragraph[bisect_right(ends, start)][0]}"))
     if not passages:
         raise DataError("it holds no text. A scanned page needs text recognition first.")
     return passages
+
+
+def _chunks(text: str) -> Iterator[tuple[int, str]]:
+    """Split a window at a time: where no sentence ends, the splitter's time grows with the square of its input."""
+    at = 0
+    while at + _WINDOW < len(text):
+        *whole, (rest, _) = _SPLITTER.chunk_indices(text[at : at + _WINDOW])
+        yield from ((at + start, chunk) for start, chunk in whole)
+        at += rest
+    yield from ((at + start, chunk) for start, chunk in _SPLITTER.chunk_indices(text[at:]))

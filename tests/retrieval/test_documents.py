@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 from docx import Document
@@ -6,6 +7,7 @@ from fpdf import FPDF
 
 from nkt_hf import PassageIndex
 from nkt_hf.errors import DataError, MissingFileError
+from nkt_hf.retrieval import documents
 from nkt_hf.retrieval.documents import PASSAGE_CHARACTERS, read_passages
 
 FIRST, SECOND = "The café opened in 1990.", "It closes on Mondays & holidays."
@@ -62,6 +64,17 @@ def test_a_long_paragraph_is_split_with_no_word_lost(tmp_path):
     found = passages(tmp_path / "a.txt")
     assert " ".join(text for text, _ in found) == " ".join(lines)
     assert all(len(text) <= PASSAGE_CHARACTERS and place == f"line {text.split()[2]}" for text, place in found)
+
+
+@pytest.mark.parametrize("unit", ["naïve 文 words ", "x", "\u0301"])
+def test_text_with_no_sentence_end_is_split_in_bounded_windows(tmp_path, monkeypatch, unit):
+    sizes, real = [], documents._SPLITTER.chunk_indices
+    spy = SimpleNamespace(chunk_indices=lambda text: sizes.append(len(text)) or real(text))
+    monkeypatch.setattr(documents, "_SPLITTER", spy)
+    text = ("a" + unit * 30) * (1500 // len(unit))
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    assert "".join(found for found, _ in passages(tmp_path / "a.txt")).replace(" ", "") == text.replace(" ", "")
+    assert max(sizes) < len(text) / 5
 
 
 def test_unreadable_files_are_named_and_the_rest_is_read(tmp_path, caplog):
