@@ -8,6 +8,7 @@ eval_data:
   - covidfact:test
   - foolmetwice:validation
   - creak:validation
+neutralization: probe # The best measured. The paper's is nkt.
 two_way_share: 0.2 # The paper has 0, which leaves every two-way row in health or science.
 output_dir: runs/cv
 num_train_epochs: 1

@@ -12,6 +12,7 @@ eval_data:
   - covidfact:test
   - foolmetwice:validation
   - creak:validation
+neutralization: nkt # The paper's, to compare with its scores.
 output_dir: runs/cv_partial
 num_train_epochs: 1
 per_device_train_batch_size: 32

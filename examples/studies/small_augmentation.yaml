@@ -13,10 +13,10 @@ max_eval_rows: 600
 baseline: FEVER-control
 generation:
   source: "fever_sent/partial:train"
-  source_rows: 4000
+  source_rows: 3000
   passages: 150
   judge: facebook/bart-large-mnli
-  training: {learning_rate: 1e-4, bf16: true}
-training: {learning_rate: 1e-4, num_train_epochs: 2, per_device_train_batch_size: 16, max_length: 192, bf16: true,
+  training: {learning_rate: 1e-4}
+training: {learning_rate: 1e-4, num_train_epochs: 2, per_device_train_batch_size: 16, max_length: 192,
   train_sampling_strategy: group_by_length}
 target_training: {num_train_epochs: 3, per_device_train_batch_size: 8}

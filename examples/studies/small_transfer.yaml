@@ -14,7 +14,7 @@ targets:
 sizes: [3000]
 shots: [0, 50]
 max_eval_rows: 300
-training: {learning_rate: 1e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192, bf16: true,
+training: {learning_rate: 1e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192,
   train_sampling_strategy: group_by_length}
 target_training: {num_train_epochs: 3, per_device_train_batch_size: 8}
 paper: [pan_2, pan_5, pan_6]

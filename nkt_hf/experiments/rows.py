@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from nkt_hf.bias.neutralization import METHODS, neutralize
+from nkt_hf.bias.neutralization import neutralize
 from nkt_hf.data import schema
 from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_source, show_as_two_way
 from nkt_hf.data.specs import load_spec, public_name, source_name
@@ -94,7 +94,9 @@ def prepared(
     options: dict[str, Any] = {name: getattr(settings, name) for name in ("target", "top_k", "strength")}
     options = {name: value for name, value in options.items() if value is not None}
     given = (weighted or []) if settings.neutralization == "auto" and not options else []
-    method = METHODS[0] if settings.neutralization == "auto" else settings.neutralization
+    if (method := settings.neutralization) == "auto":
+        # The probe has been measured on claims alone, and has no use for the options.
+        method = "probe" if column == "claim" and not options else "nkt"
     if method == "none":
         rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
     elif given and all_weighted:

@@ -48,7 +48,9 @@ class JobSettings:
     encoder: str = _option(defaults.ENCODER, "The first stage's sentence-transformers model, or none for BM25 alone.")
     two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
     neutralization: str = _option(
-        "auto", "nkt, schuster or probe to fit alpha; none for no weights; auto keeps the data's alpha, or fits nkt."
+        "auto",
+        "nkt, schuster or probe to fit alpha; none for no weights. "
+        "auto keeps the data's alpha, or else fits probe for a verifier and nkt for a ranker.",
     )
     target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
     top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")

@@ -184,7 +184,11 @@ def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
     def rows(*flags):
         return job_rows(parse_job([str(flag) for flag in flags])).train[:]
 
-    assert min(rows("starter")["alpha"]) < -0.5
+    fitted = {method: rows("starter", "--neutralization", method)["alpha"] for method in ("probe", "nkt")}
+    assert rows("starter")["alpha"] == fitted["probe"] != fitted["nkt"]
+    assert rows("starter", "--top_k", 50)["alpha"] == fitted["nkt"]
+    assert job_rows(parse_job(["starter", "--task", "evidence_learning"])).weighting == "nkt"
+    assert min(fitted["probe"]) < -0.5
     assert min(rows("starter", "--neutralization", "schuster")["alpha"]) == 0
     assert rows(path)["alpha"] == [0.5]
     assert rows(path, "starter")["alpha"][0] == 0.5
