@@ -82,8 +82,14 @@ class AuditReport:
                 yield f"No classifier was trained on the {text} alone: {found['skipped']}."
                 continue
             plain = found["plain"]
+            if plain["leaks"]:
+                finding = "gives the label away"
+            elif plain["low"] > found["chance"]:
+                finding = "may hint at the label, too faintly to call it a leak"
+            else:
+                finding = "tells no more than chance could"
             yield (
-                f"The {text} alone {'gives the label away' if plain['leaks'] else 'tells no more than chance could'}: "
+                f"The {text} alone {finding}: "
                 f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "
                 f"{plain['high']:.1%}), where chance is {found['chance']:.1%}."
             ) + _BELOW_CHANCE * (plain["high"] < found["chance"] / 2)

@@ -75,7 +75,7 @@ def gain_lines(gains: Scores) -> str:
         if gain["low"] > 0:
             finding = f"Training helped on {name}: {size}."
         elif gain["value"] > 0:
-            finding = f"Training did not help on {name} by more than chance could: {size}."
+            finding = f"It is unclear whether training helped on {name}: {size} may be chance."
         else:
             finding = f"Training did not help on {name}: {size}. The starting model does at least as well there."
         lines.append(html.escape(finding, quote=False))

@@ -50,6 +50,16 @@ def test_shuffled_labels_raise_no_alarm_and_move_no_weight(starter, seed):
     assert found["weights"]["effective_size"] > 0.99
 
 
+@pytest.mark.parametrize(
+    ("low", "leaks", "words"),
+    [(0.3, False, "no more than chance"), (0.36, False, "may hint"), (0.4, True, "gives the")],
+)
+def test_the_summary_never_contradicts_its_interval(low, leaks, words):
+    report = nkt_hf.audit(made_up(200), None)
+    report.findings["classifiers"]["claim"]["plain"].update(value=0.42, low=low, high=0.48, leaks=leaks)
+    assert words in next(line for line in report.summary() if line.startswith("The claim alone"))
+
+
 def test_rows_of_one_group_do_not_teach_each_other():
     rows = made_up(200)
     assert not nkt_hf.audit(concatenate_datasets([rows] * 4), None).findings["classifiers"]["claim"]["plain"]["leaks"]

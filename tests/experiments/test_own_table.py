@@ -13,6 +13,7 @@ from nkt_hf.experiments.rows import job_rows
 from nkt_hf.experiments.settings import parse_job
 from nkt_hf.labels import LABELS
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.reports.tables import gain_lines
 
 # The command, killed as a file whose path ends in the first argument is opened or put in its place.
 KILLED = """
@@ -47,6 +48,13 @@ def test_the_three_parts_share_no_group(mine):
     assert [len(part) for part in parts[1:]] == pytest.approx([150 * 0.15, 150 * 0.2], abs=largest_group)
     assert sum(map(len, parts)) == 150
     assert sum(len(set(part["group"])) for part in parts) == len({group for part in parts for group in part["group"]})
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "words"), [(0.1, 0.01, "Training helped"), (0.1, -0.01, "is unclear"), (0, -0.1, "did not help")]
+)
+def test_a_gain_is_claimed_only_if_its_interval_excludes_zero(value, low, words):
+    assert words in gain_lines({"mine": {"value": value, "low": low, "high": 0.2}})
 
 
 def test_training_that_changes_nothing_stops_early_and_says_so(nkt, berts, mine, tmp_path):
