@@ -1,15 +1,15 @@
 # BART-gen for Climate-FEVER, sized for two CPU cores. docs/transfer.md has its scores.
 name: augmentation
-models: [sentence-transformers/all-MiniLM-L6-v2]
+models: [google/flan-t5-small]
 sources:
+  - {name: Untrained, checkpoint: google/flan-t5-small}
   - {name: FEVER-control, data: "fever_sent/partial:train", generated: matched}
   - {name: BART-gen, generated: all}
   - {name: BART-gen filtered, generated: filtered}
 targets: [climate_fever_sent]
-shots: [0, 50]
 seeds: [0, 1, 2]
 in_domain: false
-max_eval_rows: 600
+max_eval_rows: 400
 baseline: FEVER-control
 generation:
   source: "fever_sent/partial:train"
@@ -17,6 +17,4 @@ generation:
   passages: 150
   judge: facebook/bart-large-mnli
   training: {learning_rate: 1e-4}
-training: {learning_rate: 1e-4, num_train_epochs: 2, per_device_train_batch_size: 16, max_length: 192,
-  train_sampling_strategy: group_by_length}
-target_training: {num_train_epochs: 3, per_device_train_batch_size: 8}
+training: {learning_rate: 3e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192}

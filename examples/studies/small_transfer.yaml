@@ -1,6 +1,6 @@
 # Zero-shot and few-shot transfer, sized for two CPU cores. docs/transfer.md has its scores.
 name: transfer
-models: [sentence-transformers/all-MiniLM-L6-v2]
+models: [google/flan-t5-small]
 sources:
   - {name: fever_sent, data: "fever_sent/partial:train"}
   - {name: vitaminc, data: "vitaminc:test"}
@@ -11,10 +11,10 @@ targets:
   - scifact_para
   - scifact_sent
   - {name: pubhealth, data: "pubhealth/partial:test"}
-sizes: [3000]
+sizes: [1200]
 shots: [0, 50]
-max_eval_rows: 300
-training: {learning_rate: 1e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192,
-  train_sampling_strategy: group_by_length}
-target_training: {num_train_epochs: 3, per_device_train_batch_size: 8}
+max_self_rows: 600
+max_eval_rows: 250
+training: {learning_rate: 3e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192}
+target_training: {per_device_train_batch_size: 8}
 paper: [pan_2, pan_5, pan_6]
