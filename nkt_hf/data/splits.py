@@ -1,6 +1,9 @@
 """Hold rows out, and draw few-shot samples, so that nothing evaluated is ever trained on."""
 
+import re
+
 import numpy as np
+import pyarrow as pa
 from datasets import Dataset
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -9,10 +12,21 @@ from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import label_system
 
+_WORD = re.compile(r"\w+")
+
+
+def words_of(text: str) -> str:
+    """Return a text without its case, spacing and punctuation. Two that then agree count as the same."""
+    return " ".join(_WORD.findall(text.lower()))
+
+
+def _claims(rows: Dataset) -> list[str]:
+    return [words_of(claim) for claim in schema.texts(rows, "claim").to_pylist()]
+
 
 def units(rows: Dataset) -> np.ndarray:
     """Number the sets of rows that must stay together: those linked by a `group` or by the same claim."""
-    groups, claims = schema.groups(rows), schema.codes(schema.texts(rows, "claim"))[0]
+    groups, claims = schema.groups(rows), schema.codes(pa.chunked_array([_claims(rows)], pa.large_string()))[0]
     size = len(rows)
     links = sparse.coo_array((np.ones(size), (groups, claims + size)), shape=(2 * size, 2 * size))
     return np.unique(connected_components(links, directed=False)[1][groups], return_inverse=True)[1]
@@ -46,8 +60,8 @@ def sample(rows: Dataset, size: int | None, seed: int = 0) -> Dataset:
 
 
 def without_claims_of(rows: Dataset, evaluated: Dataset) -> Dataset:
-    taken = set(schema.texts(evaluated, "claim").to_pylist())
-    return rows.select([at for at, claim in enumerate(schema.texts(rows, "claim").to_pylist()) if claim not in taken])
+    taken = set(_claims(evaluated))
+    return rows.select([at for at, claim in enumerate(_claims(rows)) if claim not in taken])
 
 
 def few_shot(rows: Dataset, shots: int, seed: int = 0) -> tuple[Dataset, dict[str, int]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ from datasets import Dataset
 
 from nkt_hf.data import schema
 from nkt_hf.data.catalog import CATALOG, build, find_edition, make_builder
+from nkt_hf.data.splits import words_of
 from nkt_hf.errors import MissingFileError
 
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+")
-_WORD = re.compile(r"\w+")
 _WORDS_IN_A_SENTENCE = 6
 
 
@@ -81,11 +80,11 @@ def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[
 
 def _keys(rows: Dataset) -> Iterator[dict[str, list[int]]]:
     for claim, evidence in zip(schema.texts(rows, "claim"), schema.texts(rows, "evidence"), strict=True):
-        sentences = [tuple(_WORD.findall(part)) for part in _SENTENCE_END.split(evidence.as_py().lower())]
-        claim_words, evidence_words = tuple(_WORD.findall(claim.as_py().lower())), tuple(chain(*sentences))
+        sentences = map(words_of, _SENTENCE_END.split(evidence.as_py()))
+        claim_words, evidence_words = words_of(claim.as_py()), words_of(evidence.as_py())
         yield {
             "claim": [hash(claim_words)],
             "evidence": [hash(evidence_words)] if evidence_words else [],
-            "sentence": [hash(words) for words in sentences if len(words) >= _WORDS_IN_A_SENTENCE],
+            "sentence": [hash(words) for words in sentences if len(words.split()) >= _WORDS_IN_A_SENTENCE],
             "pair": [hash((claim_words, evidence_words))],
         }

@@ -140,7 +140,7 @@ def generation_lines(report: Mapping[str, Any]) -> str:
 
 
 def percent(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:.1f}"
+    return "-" if value is None else f"{100 * value:z.1f}"
 
 
 def with_interval(found: Mapping[str, float], key: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from nkt_hf.data import schema
 from nkt_hf.data.pairs import read_pairs
 from nkt_hf.data.roles import TableOptions
 from nkt_hf.data.specs import load_spec, public_name
-from nkt_hf.data.splits import sample
+from nkt_hf.data.splits import sample, words_of
 from nkt_hf.data.writing import write_records, write_text
 from nkt_hf.inference.verifier import Verifier
 from nkt_hf.labels import label_system
@@ -26,7 +25,6 @@ from nkt_hf.study.store import Store, key_of, model_identity
 
 logger = logging.getLogger(__name__)
 
-_WORD = re.compile(r"\w+")
 _FEWEST_WORDS = 3
 
 
@@ -81,7 +79,7 @@ def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
     """Return why each row is dropped, or an empty text. Every label keeps as many rows as the rarest, its surest."""
     reasons, seen = [], set()
     for row in rows:
-        words, evidence = (" ".join(_WORD.findall(row[name].lower())) for name in ("claim", "evidence"))
+        words, evidence = words_of(row["claim"]), words_of(row["evidence"])
         if len(words.split()) < _FEWEST_WORDS:
             reasons.append("too short")
         elif f" {words} " in f" {evidence} ":
