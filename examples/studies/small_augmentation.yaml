@@ -7,7 +7,7 @@ sources:
   - {name: BART-gen, generated: all}
   - {name: BART-gen filtered, generated: filtered}
 targets: [climate_fever_sent]
-seeds: [0, 1, 2]
+seeds: [0, 1]
 in_domain: false
 max_eval_rows: 400
 baseline: FEVER-control
