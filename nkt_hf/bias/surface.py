@@ -1,6 +1,5 @@
 """The audit's plain counts: length, negation and overlap by label, and rows that repeat or contradict each other."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nkt_hf.data.schema import codes
+from nkt_hf.data.splits import words_of
 
 _NEGATION = r"(?i)\b(no|not|never|none|neither|nor|nothing|nobody|cannot|without)\b|n['’]t\b"
-_WORD = re.compile(r"\w+")
 _EXAMPLES = 5
 
 
@@ -25,8 +24,8 @@ def surface_by_label(
     """Return, under each view's weights, each label's share and its mean of each surface feature."""
     shared = []
     for claim, text in zip(claims.to_pylist(), evidence.to_pylist(), strict=True):
-        words = set(_WORD.findall(claim.lower()))
-        shared.append(len(words.intersection(_WORD.findall(text.lower()))) / max(len(words), 1))
+        words = set(words_of(claim))
+        shared.append(len(words.intersection(words_of(text))) / max(len(words), 1))
     values = {
         "claim_words": pc.count_substring_regex(claims, r"\S+").to_numpy(),
         "evidence_words": pc.count_substring_regex(evidence, r"\S+").to_numpy(),

@@ -15,13 +15,13 @@ from nkt_hf.labels import label_system
 _WORD = re.compile(r"\w+")
 
 
-def words_of(text: str) -> str:
-    """Return a text without its case, spacing and punctuation. Two that then agree count as the same."""
-    return " ".join(_WORD.findall(text.lower()))
+def words_of(text: str) -> tuple[str, ...]:
+    """Return a text's words in lower case. Two texts with the same words count as the same."""
+    return tuple(_WORD.findall(text.lower()))
 
 
 def _claims(rows: Dataset) -> list[str]:
-    return [words_of(claim) for claim in schema.texts(rows, "claim").to_pylist()]
+    return [" ".join(words_of(claim)) for claim in schema.texts(rows, "claim").to_pylist()]
 
 
 def units(rows: Dataset) -> np.ndarray:

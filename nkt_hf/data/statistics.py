@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -80,11 +81,11 @@ def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[
 
 def _keys(rows: Dataset) -> Iterator[dict[str, list[int]]]:
     for claim, evidence in zip(schema.texts(rows, "claim"), schema.texts(rows, "evidence"), strict=True):
-        sentences = map(words_of, _SENTENCE_END.split(evidence.as_py()))
-        claim_words, evidence_words = words_of(claim.as_py()), words_of(evidence.as_py())
+        sentences = [words_of(part) for part in _SENTENCE_END.split(evidence.as_py())]
+        claim_words, evidence_words = words_of(claim.as_py()), tuple(chain(*sentences))
         yield {
             "claim": [hash(claim_words)],
             "evidence": [hash(evidence_words)] if evidence_words else [],
-            "sentence": [hash(words) for words in sentences if len(words.split()) >= _WORDS_IN_A_SENTENCE],
+            "sentence": [hash(words) for words in sentences if len(words) >= _WORDS_IN_A_SENTENCE],
             "pair": [hash((claim_words, evidence_words))],
         }

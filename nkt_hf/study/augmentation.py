@@ -79,7 +79,7 @@ def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
     """Return why each row is dropped, or an empty text. Every label keeps as many rows as the rarest, its surest."""
     reasons, seen = [], set()
     for row in rows:
-        words, evidence = words_of(row["claim"]), words_of(row["evidence"])
+        words, evidence = (" ".join(words_of(row[name])) for name in ("claim", "evidence"))
         if len(words.split()) < _FEWEST_WORDS:
             reasons.append("too short")
         elif f" {words} " in f" {evidence} ":
