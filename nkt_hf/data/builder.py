@@ -12,6 +12,7 @@ import datasets
 import pyarrow as pa
 from datasets.fingerprint import Hasher
 
+from nkt_hf.data.code_files import code_files
 from nkt_hf.data.formats.records import Record
 from nkt_hf.data.schema import CAVEAT, FEATURES
 from nkt_hf.data.sources import LocalFile, SourceFile
@@ -111,10 +112,11 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         }
 
     def _code(self) -> list[bytes]:
-        package = Path(__file__).parent.parent
-        folders = (Path(inspect.getfile(type(self))).parent, package / "data", package / "bias")
-        paths = [path for folder in folders for pattern in ("*.py", "*.yaml") for path in sorted(folder.glob(pattern))]
-        return [path.read_bytes() for path in [*paths, package / "labels.py"]]
+        """Return the script, all that it imports from this package, and the YAML files beside it."""
+        script = Path(inspect.getfile(type(self)))
+        imported = [*code_files(type(self).__module__), *code_files(__name__)]
+        paths = dict.fromkeys([script, *imported, *sorted(script.parent.glob("*.yaml"))])
+        return [path.read_bytes() for path in paths]
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(

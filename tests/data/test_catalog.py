@@ -5,6 +5,7 @@ import json
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from datasets import IterableDataset, concatenate_datasets
@@ -12,7 +13,7 @@ from support.processes import python
 from support.upstream import fever_claim, jsonl, write
 
 import nkt_hf
-from nkt_hf.data.catalog import CATALOG
+from nkt_hf.data.catalog import CATALOG, make_builder
 from nkt_hf.data.schema import FEATURES, caveats_in
 from nkt_hf.data.sources import LocalFile
 from nkt_hf.errors import DataError, MissingFileError, OptionError
@@ -135,6 +136,29 @@ def test_a_changed_file_is_read_again_even_with_its_size_and_time_kept(upstream)
     path.write_text(path.read_text().replace("Cats", "Cows"))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert nkt_hf.load("creak", "validation", upstream)[0]["claim"] == "Cows bark."
+
+
+@pytest.mark.parametrize(
+    ("edited", "rebuilt"),
+    [
+        ("dataset_scripts/cv/builder.py", {"cv", "el"}),
+        ("dataset_scripts/el/builder.py", {"el"}),
+        ("dataset_scripts/fever/wiki.py", {"fever_sent", "cv", "el"}),
+        ("dataset_scripts/starter/cases.yaml", {"starter"}),
+        ("json_text.py", {"starter", "creak", "fever_sent", "cv", "el"}),
+        ("bias/solver.py", {"cv", "el"}),
+        ("bias/audit.py", set()),
+    ],
+)
+def test_an_edit_to_the_code_rebuilds_the_datasets_that_use_it(upstream, monkeypatch, edited, rebuilt):
+    def keys():
+        names = ("starter", "creak", "fever_sent", "cv", "el")
+        splits = {"creak": "validation"}
+        return {name: make_builder(name, splits.get(name, "train"), upstream).fingerprint for name in names}
+
+    before, read = keys(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\n# An edit." * path.match(edited))
+    assert {name for name, key in keys().items() if key != before[name]} == rebuilt
 
 
 ROW = {"ex_id": "a", "sentence": "A.", "label": "true"}
