@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 import nkt_hf
 from benchmarks.isolation import isolated, peak_gib
-from nkt_hf.data.writing import write_records
-from nkt_hf.reports.tables import markdown_table
-from nkt_hf.retrieval.documents import read_passages
+from nkt_hf.data.files.writing import write_records
+from nkt_hf.documents.passages import read_passages
+from nkt_hf.markdown import markdown_table
 
 _TEXT = "The harbour of the town was dredged in the spring, and the new quay takes ships of up to nine thousand tons."
 

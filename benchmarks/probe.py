@@ -16,7 +16,7 @@ import nkt_hf
 from nkt_hf.bias.neutralization import METHODS
 from nkt_hf.data import schema
 from nkt_hf.data.specs import load_spec
-from nkt_hf.reports.tables import markdown_table
+from nkt_hf.markdown import markdown_table
 
 
 def main() -> None:

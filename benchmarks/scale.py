@@ -24,7 +24,7 @@ import nkt_hf
 from benchmarks.isolation import isolated, peak_gib
 from nkt_hf.data.corpora import two_way
 from nkt_hf.data.specs import load_spec
-from nkt_hf.reports.tables import markdown_table
+from nkt_hf.markdown import markdown_table
 
 _EL_POSITIVES = 380_648
 _PAGES, _FILES, _CITED, _CLAIMS = 5_416_537, 109, 12_500, 145_449

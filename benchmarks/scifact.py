@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import nkt_hf
-from nkt_hf.evaluation.classification import classification_scores
-from nkt_hf.evaluation.ranking import prf_at_k
 from nkt_hf.labels import LABELS
+from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.models import defaults
-from nkt_hf.reports.tables import markdown_table, percent
 from nkt_hf.retrieval.index import as_encoder
+from nkt_hf.stats.classification import classification_scores
+from nkt_hf.stats.ranking import prf_at_k
 
 _CUTOFFS = (1, 3, 5, 10, 20)
 

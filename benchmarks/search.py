@@ -14,8 +14,8 @@ import nkt_hf
 from benchmarks.isolation import isolated, peak_gib
 from nkt_hf.data.specs import load_spec
 from nkt_hf.inference.ranker import DEPTH, shortlists
+from nkt_hf.markdown import markdown_table
 from nkt_hf.models import defaults
-from nkt_hf.reports.tables import markdown_table
 from nkt_hf.retrieval.index import as_encoder
 
 _CLAIMS = 200

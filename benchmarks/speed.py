@@ -27,7 +27,7 @@ from transformers import AutoConfig, AutoTokenizer
 from benchmarks import contestants as ways
 from benchmarks.isolation import isolated, new_process, peak_gib
 from benchmarks.workload import SIZES, make_rows, save_model, useful_flops
-from nkt_hf.reports.tables import markdown_table
+from nkt_hf.markdown import markdown_table
 
 Contestants = dict[str, Callable[[ways.Setup], ways.Round]]
 _DEFAULT, _BEST = "stock default", "best stock"

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from nkt_hf.cli import report_errors
-from nkt_hf.experiments.prefinetune import run
-from nkt_hf.experiments.settings import parse_job
+from nkt_hf.cli.job_options import parse_job
+from nkt_hf.job.steps import run
 
 RECIPES = Path(__file__).parent / "recipes"
 

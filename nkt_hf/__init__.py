@@ -29,11 +29,11 @@ _MODULES = {
     "build_cv_corpus": "data.corpora",
     "build_el_corpus": "data.corpora",
     "lmi_table": "bias.lmi",
-    "load": "data.catalog",
-    "metric_path": "evaluation.modules",
+    "load": "data.catalog.registry",
+    "metric_path": "stats.metric_modules",
     "mine_negatives": "retrieval.index",
     "neutralize": "bias.neutralization",
-    "read_pairs": "data.pairs",
+    "read_pairs": "data.files.pairs",
     "register_pipeline": "inference.pipeline",
 }
 __all__ = list(_MODULES)
@@ -41,12 +41,11 @@ __all__ = list(_MODULES)
 if TYPE_CHECKING:
     from nkt_hf.bias.lmi import lmi_table as lmi_table
     from nkt_hf.bias.neutralization import neutralize as neutralize
-    from nkt_hf.data.catalog import load as load
+    from nkt_hf.data.catalog.registry import load as load
     from nkt_hf.data.corpora import build_cv_corpus as build_cv_corpus
     from nkt_hf.data.corpora import build_el_corpus as build_el_corpus
-    from nkt_hf.data.pairs import read_pairs as read_pairs
+    from nkt_hf.data.files.pairs import read_pairs as read_pairs
     from nkt_hf.errors import NktError as NktError
-    from nkt_hf.evaluation.modules import metric_path as metric_path
     from nkt_hf.inference.pipeline import register_pipeline as register_pipeline
     from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
     from nkt_hf.inference.ranker import Hit as Hit
@@ -57,6 +56,7 @@ if TYPE_CHECKING:
     from nkt_hf.reports.audit import audit as audit
     from nkt_hf.retrieval.index import PassageIndex as PassageIndex
     from nkt_hf.retrieval.index import mine_negatives as mine_negatives
+    from nkt_hf.stats.metric_modules import metric_path as metric_path
     from nkt_hf.training.arguments import WeightedTrainingArguments as WeightedTrainingArguments
     from nkt_hf.training.classifier import WeightedClassifierTrainer as WeightedClassifierTrainer
     from nkt_hf.training.trainer import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer

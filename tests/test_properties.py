@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nkt_hf
-from nkt_hf.data.writing import write_records
-from nkt_hf.evaluation.ranking import prf_at_k
+from nkt_hf.data.files.writing import write_records
 from nkt_hf.labels import LABELS
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.stats.ranking import prf_at_k
 
 PIECES = ["a", "é", "NA", "1", ",", ";", "\t", '"', "'", "\n", " ", "=", "-", "(", "|", "\\", "<b>", "😀", "claim"]
 CELLS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join).map(str.strip).filter(bool)

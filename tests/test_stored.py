@@ -9,7 +9,7 @@ import pytest
 from datasets import load_dataset
 from support.stored import GRID, answers
 
-from nkt_hf.study import grid
+from nkt_hf.transfer import grid
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("stored/v*")), ids=lambda path: path.name, autouse=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import NO_LICENCE, Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB, pan_split
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, pan_split
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _CLAIMS = SourceFile.at(
     f"{GITHUB}/tdiggelm/climate-fever-dataset/03de61617b10a5c1935f8e08bb0e8ac1ee775356/dataset",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from hashlib import sha256
 
-from nkt_hf.data.builder import NO_LICENCE, Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB, pan_split
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, pan_split
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _CLAIMS = {
     "claims": SourceFile.at(

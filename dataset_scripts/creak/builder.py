@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/yasumasaonoe/creak/5e892b28b6dad3e87769cfc01f00a6577ca44068/data/creak"
 _TRAIN = SourceFile.at(_URL, "train.json", "f71b4fa370bbbd7f4b5fc32b82231c18f9e68911c00fc513be0075dea9b90d90")

@@ -8,8 +8,8 @@ import datasets
 import pyarrow as pa
 
 from nkt_hf.bias.neutralization import neutralize
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.catalog import build, make_builder
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.registry import build, make_builder
 from nkt_hf.data.corpora import build_cv_corpus, two_way
 from nkt_hf.data.schema import ALPHA, FEATURES, caveats_in
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import NO_LICENCE, Edition, Files, RowsBuilder
-from nkt_hf.data.download import Download
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.download import Download
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 # No hash of this archive is on record, so a download is only checked to be a whole zip file.
 _ARCHIVE = Download("faviq_a_set_v1.2.zip", "https://nlp.cs.washington.edu/ambigqa/data/faviq_a_set_v1.2.zip", None)

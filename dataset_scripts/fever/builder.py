@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import WIKIPEDIA_LICENCE
-from nkt_hf.data.download import Download
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import LocalFile, SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import WIKIPEDIA_LICENCE
+from nkt_hf.data.catalog.download import Download
+from nkt_hf.data.catalog.sources import LocalFile, SourceFile
+from nkt_hf.data.files.records import Record
 from nkt_hf.errors import DataError
 
 from .retrieval import retrieve

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tqdm.auto import tqdm
 
-from nkt_hf.data.conventions import unescape
-from nkt_hf.data.formats.records import Record
+from nkt_hf.data.catalog.conventions import unescape
+from nkt_hf.data.files.records import Record
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73"
 

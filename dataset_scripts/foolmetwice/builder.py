@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/google-research/fool-me-twice/d9db753e5acf91c0d9bf543db327ab655661eb94/dataset"
 _FILES = {

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import datasets
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.catalog import find_edition
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.registry import find_edition
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _URL = (
     "https://media.githubusercontent.com/media/teacherpeterpan/Fact-Checking-Generalization/"

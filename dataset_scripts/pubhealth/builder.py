@@ -3,11 +3,11 @@
 import csv
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.download import Download
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.limits import MAX_CELL
-from nkt_hf.data.sources import LocalFile, SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.download import Download
+from nkt_hf.data.catalog.sources import LocalFile, SourceFile
+from nkt_hf.data.files.limits import MAX_CELL
+from nkt_hf.data.files.records import Record
 from nkt_hf.errors import DataError
 
 _ARCHIVE = Download(

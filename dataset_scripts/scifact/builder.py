@@ -4,10 +4,10 @@ import random
 import re
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.download import Download
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.download import Download
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 from nkt_hf.errors import DataError
 
 _ARCHIVE = Download(

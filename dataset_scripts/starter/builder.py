@@ -5,8 +5,8 @@ from importlib.resources import files as package_files
 
 import yaml
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.formats.records import Record
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.files.records import Record
 
 
 class Builder(RowsBuilder):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from nkt_hf.data.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
-from nkt_hf.data.download import Download
-from nkt_hf.data.formats.records import Record
-from nkt_hf.data.sources import SourceFile
+from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
+from nkt_hf.data.catalog.download import Download
+from nkt_hf.data.catalog.sources import SourceFile
+from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f/static"
 

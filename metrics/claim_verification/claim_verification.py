@@ -3,7 +3,7 @@
 import datasets
 import evaluate
 
-from nkt_hf.evaluation.classification import classification_scores
+from nkt_hf.stats.classification import classification_scores
 
 _INPUTS = """
 Args:

@@ -7,7 +7,7 @@ import datasets
 import evaluate
 
 from nkt_hf.errors import DataError
-from nkt_hf.evaluation.ranking import prf_at_k
+from nkt_hf.stats.ranking import prf_at_k
 
 _INPUTS = """
 Args:

@@ -18,7 +18,7 @@ from nkt_hf.bias.summary import weight_summary
 from nkt_hf.bias.surface import repeats, surface_by_label
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
-from nkt_hf.evaluation import intervals
+from nkt_hf.stats import intervals
 
 logger = logging.getLogger(__name__)
 

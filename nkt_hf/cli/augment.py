@@ -10,17 +10,17 @@ from typing import Any
 
 from datasets import Dataset
 
+from nkt_hf.augment.filtering import augment
+from nkt_hf.augment.generation import Generation, stored_generator
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.cli.model_options import add_device_options, add_training_option, training_settings
-from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
-from nkt_hf.data.writing import check_output, write_records
 from nkt_hf.errors import DataError
+from nkt_hf.job.work_folder import WorkFolder
 from nkt_hf.reports.tables import generation_lines
 from nkt_hf.retrieval.index import PassageIndex
-from nkt_hf.study.augmentation import augment, stored_generator
-from nkt_hf.study.design import checked_training
-from nkt_hf.study.generation import Generation
-from nkt_hf.study.store import Store
+from nkt_hf.transfer.design import checked_training
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def main(argv: Sequence[str]) -> None:
         target = Dataset.from_dict({"evidence": texts, "num_labels": [3] * len(texts)})
     else:
         target = load_spec(flags.data, "train", *options)
-    generator = flags.generator or str(stored_generator(settings, Store(flags.work), *options))
+    generator = flags.generator or str(stored_generator(settings, WorkFolder(flags.work), *options))
     found = augment(target, generator, settings, flags.device, flags.precision)
     print(json.dumps(found.report, indent=2) if flags.json else generation_lines(found.report))
     if not (rows := found.all if flags.no_filter else found.filtered):

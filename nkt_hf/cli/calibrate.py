@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.data.options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.specs import load_spec
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import OptionError
@@ -28,7 +28,7 @@ def main(argv: Sequence[str]) -> None:
     if flags.out and any(flags.out.glob("*")):
         raise OptionError(f"{flags.out} is not empty. Choose another --out.")
 
-    from nkt_hf.experiments.output import saving_to
+    from nkt_hf.disk import saving_to
 
     specs = [flags.data, *flags.eval_data]
     fitted, *others = (

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from nkt_hf.cli.data_options import DATA_HELP, add_common_options, add_table_options, table_options
 from nkt_hf.data import statistics
-from nkt_hf.data.catalog import CATALOG
-from nkt_hf.data.export import export, push
+from nkt_hf.data.catalog.export import export, push
+from nkt_hf.data.catalog.listing import catalog_listing, splits_on_disk
+from nkt_hf.data.catalog.registry import CATALOG
 from nkt_hf.data.hub import Destination
-from nkt_hf.data.options import DATA_HELP, add_common_options, add_table_options, table_options
 from nkt_hf.data.specs import load_spec
 from nkt_hf.reports import tables
 
@@ -55,13 +56,13 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _list(flags: argparse.Namespace) -> tuple[Any, str]:
-    listing = statistics.catalog_listing()
+    listing = catalog_listing()
     return listing, tables.catalog_table(listing)
 
 
 def _stats(flags: argparse.Namespace) -> tuple[Any, str]:
     found, missing = [], []
-    for name, split, rows in statistics.splits_on_disk(
+    for name, split, rows in splits_on_disk(
         flags.names or [n for n in CATALOG if n not in ("cv", "el")], flags.data_dir
     ):
         if rows is None:

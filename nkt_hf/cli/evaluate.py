@@ -9,10 +9,11 @@ from typing import Any
 from datasets import Dataset
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.data.options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of, load_spec, public_name
 from nkt_hf.data.splits import sample
-from nkt_hf.data.writing import check_output, write_text
+from nkt_hf.disk import write_text
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.reports import plots, tables
 
@@ -57,8 +58,8 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
-    from nkt_hf.experiments.rows import distinct
-    from nkt_hf.inference.ranking_study import RankingTask, study_ranking
+    from nkt_hf.data.specs import distinct
+    from nkt_hf.evaluation.ranking import RankingTask, study_ranking
 
     tasks = {spec: RankingTask.of(rows, flags.max_rows) for spec, rows in data.items()}
     names = [name for name in (flags.model, *(flags.ranker or ())) if name]

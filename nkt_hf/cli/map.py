@@ -6,14 +6,14 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.cli.model_options import add_device_options
-from nkt_hf.data.options import DATA_HELP, add_table_options, table_options
+from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of, load_spec, public_name
-from nkt_hf.data.writing import check_output
 from nkt_hf.models import defaults
 from nkt_hf.reports import plots
 from nkt_hf.reports.tables import distance_table
-from nkt_hf.reports.transfer_plots import domain_plot
+from nkt_hf.transfer.plots import domain_plot
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ def main(argv: Sequence[str]) -> None:
     if flags.out:
         check_output(flags.out, *map(file_of, flags.data), suffixes=plots.SUFFIXES, tables=False)
 
-    from nkt_hf.experiments.rows import distinct
-    from nkt_hf.study.domain_map import domain_map
+    from nkt_hf.data.specs import distinct
+    from nkt_hf.transfer.domain_map import domain_map
 
     rows = [load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data]
     datasets = dict(zip(distinct(list(map(public_name, flags.data))), rows, strict=True))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from nkt_hf.data.options import assignment
+from nkt_hf.cli.data_options import assignment
 from nkt_hf.errors import OptionError
 from nkt_hf.models import defaults
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from nkt_hf.bias.neutralization import METHODS, TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
-from nkt_hf.data.formats.loaded import records_of
-from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.files.loaded import records_of
+from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
-from nkt_hf.data.writing import check_output, write_records
 from nkt_hf.reports.tables import phrase_table
 
 

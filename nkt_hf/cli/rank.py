@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.formats.records import as_text
-from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.files.records import as_text
+from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
-from nkt_hf.data.writing import check_output, write_records
 from nkt_hf.models import defaults
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def main(argv: Sequence[str]) -> None:
         tables = [file_of(spec) for spec in (flags.data, flags.passages) if spec]
         check_output(flags.out, *tables, *(flags.documents or ()))
 
-    from nkt_hf.inference.tables import extended, read_claims
+    from nkt_hf.cli.claim_tables import extended, read_claims
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from nkt_hf.experiments.prefinetune import run
-from nkt_hf.experiments.settings import parse_job
+from nkt_hf.cli.job_options import parse_job
+from nkt_hf.job.steps import run
 
 
 def main(argv: Sequence[str]) -> None:

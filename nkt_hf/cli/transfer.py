@@ -6,14 +6,14 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from nkt_hf.cli.data_options import add_table_options, table_options
 from nkt_hf.cli.model_options import add_training_option, training_settings
-from nkt_hf.data.options import add_table_options, table_options
 from nkt_hf.errors import OptionError
 from nkt_hf.models import defaults
-from nkt_hf.study.design import Study, make_study, read_recipe
-from nkt_hf.study.grid import Grid
-from nkt_hf.study.materials import Materials
-from nkt_hf.study.summary import summarize
+from nkt_hf.transfer.design import Study, make_study, read_recipe
+from nkt_hf.transfer.grid import Grid
+from nkt_hf.transfer.materials import Materials
+from nkt_hf.transfer.summary import summarize
 
 logger = logging.getLogger(__name__)
 

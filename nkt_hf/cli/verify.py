@@ -9,10 +9,11 @@ from itertools import tee
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.data.formats.records import as_text
-from nkt_hf.data.options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data.files.records import as_text
+from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of
-from nkt_hf.data.writing import check_output, write_records, write_text
+from nkt_hf.disk import write_text
 from nkt_hf.models import defaults
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def main(argv: Sequence[str]) -> None:
     flags = _flags(argv)
     cites = bool(flags.documents or flags.index)
 
-    from nkt_hf.inference.tables import Claims, extended, read_claims, verdict_fields
+    from nkt_hf.cli.claim_tables import Claims, extended, read_claims, verdict_fields
     from nkt_hf.inference.verdicts import Verdict
     from nkt_hf.reports.verdicts import verdict_lines, verdicts_page
 

@@ -1,1 +1,1 @@
-"""Rows: their schema, and the files, catalog and corpora that they come from."""
+"""Rows and corpora. `files` reads and writes users' tables, and `catalog` loads the published datasets."""

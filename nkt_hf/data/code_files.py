@@ -1,11 +1,12 @@
-"""Find the source files that a loading script depends on, so that its cached rows are rebuilt when one changes."""
+"""Find the source files that a module depends on, so that what it cached is rebuilt when one of them changes."""
 
 import ast
 from functools import cache
+from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
-import nkt_hf
+PACKAGE = "nkt_hf"
 
 
 @cache
@@ -25,9 +26,9 @@ def code_files(module: str) -> list[Path]:
 def _file_of(name: str) -> Path | None:
     """Return the file of a module of this package, or None for any other name."""
     package, *parts = name.split(".")
-    if package != nkt_hf.__name__ or not parts:
+    if package != PACKAGE or not parts:
         return None
-    for root in nkt_hf.__path__:
+    for root in import_module(PACKAGE).__path__:
         for path in (Path(root, *parts).with_suffix(".py"), Path(root, *parts, "__init__.py")):
             if path.is_file():
                 return path

@@ -11,22 +11,17 @@ from pathlib import Path
 import numpy as np
 from datasets import Dataset
 
-from nkt_hf.data.catalog import CATALOG, find_edition, load
+from nkt_hf.data.catalog.registry import CATALOG, entry_of, find_edition, load
 from nkt_hf.data.corpora import two_way
-from nkt_hf.data.formats.loaded import PREFERRED_SPLITS, open_dataset
-from nkt_hf.data.pairs import is_dataset, read_pairs
-from nkt_hf.data.roles import Table, TableOptions
+from nkt_hf.data.files.loaded import PREFERRED_SPLITS, open_dataset
+from nkt_hf.data.files.pairs import is_dataset, read_pairs
+from nkt_hf.data.files.roles import Table, TableOptions
 from nkt_hf.errors import MissingFileError
 from nkt_hf.labels import fold
 
 logger = logging.getLogger(__name__)
 
 TWO_WAY = ":two-way"
-
-
-def entry_of(spec: str) -> str:
-    """Return the catalog name that a spec starts with, without its edition and split."""
-    return spec.partition(":")[0].partition("/")[0]
 
 
 def file_of(spec: str) -> Path:
@@ -105,3 +100,7 @@ def load_splits(
         return {public_name(spec): rows}
     values = np.array([fold(value) for value in rows[column]])
     return {str(split): rows.select(np.flatnonzero(values == split)) for split in dict.fromkeys(values)}
+
+
+def distinct(names: list[str]) -> list[str]:
+    return [f"{name}_{number}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]

@@ -1,7 +1,7 @@
 """Describe datasets: their sizes and labels (Pan's Table 1), and the text that two of them share."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -10,32 +10,10 @@ import pyarrow.compute as pc
 from datasets import Dataset
 
 from nkt_hf.data import schema
-from nkt_hf.data.catalog import CATALOG, build, find_edition, make_builder
 from nkt_hf.data.splits import words_of
-from nkt_hf.errors import MissingFileError
 
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+")
 _WORDS_IN_A_SENTENCE = 6
-
-
-def catalog_listing() -> list[dict[str, Any]]:
-    """Return what is known of each dataset without reading it."""
-    listing = []
-    for name, entry in CATALOG.items():
-        editions = entry.editions(name)
-        builder, default = editions[None]
-        labels = {"cv": "both", "starter": "both", "el": "relevance"}.get(name, f"{default.num_labels}-way")
-        facts = {"domain": entry.domain, "claims": entry.claims, "evidence": entry.evidence, "rows": entry.sizes}
-        listing.append(
-            {
-                "name": name,
-                **facts,
-                "labels": labels,
-                "licence": builder.LICENCE,
-                "editions": [e for e in editions if e],
-            }
-        )
-    return listing
 
 
 def split_statistics(rows: Dataset) -> dict[str, Any]:
@@ -47,19 +25,6 @@ def split_statistics(rows: Dataset) -> dict[str, Any]:
         for name in ("claim", "evidence")
     }
     return {"rows": len(rows), "labels": counts, **words}
-
-
-def splits_on_disk(specs: Sequence[str], data_dir: str | None = None) -> Iterator[tuple[str, str, Dataset | None]]:
-    """Yield the name, split and rows of each `name[/edition][:split]`. The rows are None if a file is not here."""
-    for spec in specs:
-        name, _, named = spec.partition(":")
-        for split in [named] if named else find_edition(name)[1].files:
-            try:
-                builder = make_builder(name, split, data_dir)
-            except MissingFileError:
-                yield name, split, None
-            else:
-                yield name, split, None if builder.needs_download() else build(builder, split)
 
 
 def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[str, int]]:

@@ -1,1 +1,1 @@
-"""Metrics."""
+"""Score a verifier or a ranker on labelled rows."""

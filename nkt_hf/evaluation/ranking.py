@@ -1,33 +1,127 @@
-"""Precision, recall and F1 at k for ranked evidence (NKT section 5.2)."""
+"""Measure rankers as NKT's Table 4 and Figure 3 do: each claim against all the distinct evidence of its split."""
 
-from collections.abc import Hashable, Sequence
-from numbers import Integral
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from datasets import Dataset
 
+from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
+from nkt_hf.inference.ranker import EvidenceRanker, combined
+from nkt_hf.labels import EVIDENCE_LEARNING, NOT_ENOUGH_INFO, POSITIVE
+from nkt_hf.retrieval.index import PassageIndex
+from nkt_hf.retrieval.scores import Encoder
+from nkt_hf.stats import intervals
+from nkt_hf.stats.ranking import prf_at_k
+
+CUTOFFS = (1, 2, 3, 5, 10, 20, 50)
 
 
-def prf_at_k(
-    rankings: Sequence[Sequence[Hashable]], gold: Sequence[Sequence[Hashable]], k: int | Sequence[int] = 1
-) -> dict[str, float]:
-    """Return `precision@k`, `recall@k` and `f1@k` for each k, each a mean over the queries that have a gold item.
+@dataclass(frozen=True)
+class RankingTask:
+    """Claims, the pool of texts, and the places in it of each claim's own evidence."""
 
-    A repeated id takes up its place in a ranking and counts once. Precision divides by k, also for a shorter ranking.
+    claims: list[str]
+    pool: list[str]
+    gold: list[list[int]]
+
+    @classmethod
+    def of(cls, rows: Dataset, limit: int | None = None) -> "RankingTask":
+        """Ask for the evidence of the supported and refuted claims, or of a random `limit` of them."""
+        if limit is not None and limit < 1:
+            raise OptionError(f"The number of claims to rank for must be at least 1, not {limit}.")
+        labels, _ = schema.task_labels(rows)
+        is_gold = labels == POSITIVE if schema.task_of(rows) == EVIDENCE_LEARNING else labels != NOT_ENOUGH_INFO
+        places: dict[str, int] = {}
+        gold = defaultdict(set)
+        columns = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
+        for claim, text, counts in zip(*columns, is_gold, strict=True):
+            if text.strip():
+                place = places.setdefault(text, len(places))
+                if counts:
+                    gold[claim].add(place)
+        if not gold:
+            raise DataError("No supports or refutes row has evidence, so there is nothing to find.")
+        # In random order, so that the first few are a sample too.
+        claims = np.random.default_rng(0).permutation(np.array(list(gold), dtype=object))[:limit].tolist()
+        return cls(claims, list(places), [sorted(gold[claim]) for claim in claims])
+
+    def first_is_gold(self, rankings: Sequence[Sequence[int]]) -> np.ndarray:
+        return np.array([ranking[0] in gold for ranking, gold in zip(rankings, self.gold, strict=False)], dtype=int)
+
+
+@dataclass(frozen=True)
+class RankingStudy:
+    """Each method's rankings, and the pairs that a model scored for them. An exhaustive one may cover fewer claims."""
+
+    task: RankingTask
+    rankings: dict[str, list[list[int]]]
+    pairs: dict[str, int]
+    ceilings: dict[str, float]
+
+    def scores(self, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, Any]:
+        methods = {}
+        for method, rankings in self.rankings.items():
+            right, everyone = self.task.first_is_gold(rankings), np.arange(len(rankings))
+            spread = intervals.estimate(intervals.accuracy, np.ones_like(right), right, everyone)
+            methods[method] = {
+                "claims": len(rankings),
+                "pairs": self.pairs.get(method, 0),
+                **prf_at_k(rankings, self.task.gold[: len(rankings)], cutoffs),
+                "precision@1_low": spread.low,
+                "precision@1_high": spread.high,
+            }
+        return {"pool": len(self.task.pool), "methods": methods, "exhaustive_at_most": self.ceilings}
+
+
+def two_stages(name: str) -> str:
+    return f"{name}, two stages"
+
+
+def study_ranking(
+    task: RankingTask,
+    rankers: Mapping[str, EvidenceRanker],
+    encoder: Encoder | None,
+    exhaustive: int = 0,
+    length: int = max(CUTOFFS),
+) -> RankingStudy:
+    """Rank at random, by BM25, by the encoder, by both, and with each ranker after them.
+
+    Each ranker also reads the whole pool alone for the first `exhaustive` claims. That is too slow for all of them, so
+    its P@1 alone gets a ceiling as well: the share of claims whose gold text it puts above the rest of the shortlist.
     """
-    cutoffs = list(k) if isinstance(k, Sequence | np.ndarray) else [k]
-    if not cutoffs or not all(isinstance(cutoff, Integral) and cutoff >= 1 for cutoff in cutoffs):
-        raise OptionError(f"k must be a whole number of at least 1, or a list of them, not {k!r}.")
-    if len(rankings) != len(gold):
-        raise DataError(f"Expected one ranking for each query, and got {len(rankings)} for {len(gold)}.")
-    queries = [(ranking, set(items)) for ranking, items in zip(rankings, gold, strict=True) if len(items)]
-    if not queries:
-        raise DataError("No query has a gold item, so there is nothing to score.")
-    sizes = np.array([len(items) for _, items in queries])
-    scores = {}
-    for cutoff in cutoffs:
-        hits = np.array([len(items.intersection(ranking[:cutoff])) for ranking, items in queries])
-        scores[f"precision@{cutoff}"] = float(np.mean(hits / cutoff))
-        scores[f"recall@{cutoff}"] = float(np.mean(hits / sizes))
-        scores[f"f1@{cutoff}"] = float(np.mean(2 * hits / (cutoff + sizes)))
-    return scores
+    index, rng = PassageIndex.from_texts(task.pool, encoder), np.random.default_rng(0)
+    length = max([length, *(ranker.depth for ranker in rankers.values())])
+    rankings: dict[str, list[list[int]]] = defaultdict(list)
+    fused = []
+    for scores in index.scores(task.claims):
+        methods = {"random": rng.random(len(index)), "BM25": scores.bm25, "dense": scores.dense, "fused": scores.fused}
+        for method, values in methods.items():
+            if values is not None:
+                rankings[method].append(index.best(values, length).tolist())
+        fused.append(scores.fused[rankings["fused"][-1]])
+    pairs, ceilings = {}, {}
+    for name, ranker in rankers.items():
+        depth = min(ranker.depth, len(index))
+        lists = [
+            np.array(list(dict.fromkeys([*first[:depth], *gold])))
+            for first, gold in zip(rankings["fused"], task.gold, strict=True)
+        ]
+        read, method = ranker.score_lists(task.claims, index, lists), two_stages(name)
+        for among, own, first, order in zip(lists, read, fused, rankings["fused"], strict=True):
+            best = index.best(combined(own[:depth], first[:depth]), depth, among[:depth])
+            rankings[method].append([*among[best].tolist(), *order[depth:]])
+        pairs[method] = depth * len(lists)
+        alone = [among[index.best(own, 1, among)] for among, own in zip(lists, read, strict=True)]
+        ceilings[name] = float(task.first_is_gold(alone).mean())
+        if sample := task.claims[:exhaustive]:
+            if len(sample) < len(task.claims):
+                rankings[f"{method}, same claims"] = rankings[method][: len(sample)]
+                pairs[f"{method}, same claims"] = depth * len(sample)
+            found = ranker.rank_many(sample, index, length, exhaustive=True)
+            rankings[f"{name}, exhaustive"] = [[hit.index for hit in hits] for hits in found]
+            pairs[f"{name}, exhaustive"] = len(index) * len(sample)
+    return RankingStudy(task, dict(rankings), pairs, ceilings)

@@ -11,8 +11,8 @@ from datasets import Dataset
 from tqdm.auto import tqdm
 
 from nkt_hf.data import schema
+from nkt_hf.documents.passages import Paths
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.evaluation.assessment import Assessment
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Row
 from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
@@ -22,9 +22,9 @@ from nkt_hf.models import defaults
 from nkt_hf.models.prompts import refuse_empty
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.scorer import Scorer
-from nkt_hf.retrieval.documents import Paths
 from nkt_hf.retrieval.index import PassageIndex, as_encoder
 from nkt_hf.retrieval.scores import Encoder
+from nkt_hf.stats.assessment import Assessment
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nkt_hf.data.writing import replacing
+from nkt_hf.disk import replacing
 from nkt_hf.errors import CheckpointError
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, LABEL_SYSTEMS, TASK_LABELS
 

@@ -11,7 +11,7 @@ from typing import Any
 from datasets import Dataset
 
 from nkt_hf.bias.audit import measure
-from nkt_hf.data.writing import write_text
+from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError
 from nkt_hf.reports.audit_plots import classifier_plot, weight_plot
 from nkt_hf.reports.pages import render

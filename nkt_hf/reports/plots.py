@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from nkt_hf.data.writing import replacing
+from nkt_hf.disk import replacing
 from nkt_hf.reports.tables import Scores
 
 SUFFIXES = (".png", ".svg", ".pdf")

@@ -1,21 +1,15 @@
 """Tables that read as well in a terminal as in Markdown."""
 
 import html
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from nkt_hf.labels import LABELS
+from nkt_hf.markdown import markdown_table, percent
 
 Scores = Mapping[str, Mapping[str, Any]]
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[html.escape(str(cell), quote=False).replace("|", r"\|") for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
 
 
 def score_table(scores: Scores) -> str:
@@ -137,10 +131,6 @@ def generation_lines(report: Mapping[str, Any]) -> str:
             markdown_table(["Desired, and predicted", *found["counts"]], table),
         ]
     return "\n\n".join(parts)
-
-
-def percent(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:z.1f}"
 
 
 def with_interval(found: Mapping[str, float], key: str) -> str:

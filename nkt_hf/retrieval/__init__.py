@@ -1,1 +1,1 @@
-"""The first stage of ranking: passages from documents, and an index that finds the likely ones for a claim."""
+"""The first stage of ranking: an index that finds the likely passages for a claim."""

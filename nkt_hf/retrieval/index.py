@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
+from nkt_hf.documents.passages import Passage, Paths, as_paths, find_documents, read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.checkpoint import model_name
-from nkt_hf.retrieval.documents import Passage, Paths, as_paths, find_documents, read_passages
 from nkt_hf.retrieval.scores import Encoder, WordScores
 from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
 

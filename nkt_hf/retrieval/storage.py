@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nkt_hf.data.writing import replacing
+from nkt_hf.disk import replacing
+from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, MissingFileError
-from nkt_hf.retrieval.documents import Passage
 
 INDEX_NAME = "nkt_index.parquet"
 FORMAT_VERSION = 1

@@ -9,7 +9,7 @@ from datasets import Dataset, Features, IterableDataset, List, Value, concatenat
 from datasets.fingerprint import Hasher
 
 from nkt_hf.data import schema
-from nkt_hf.data.download import cache_folder
+from nkt_hf.data.cache import cache_folder
 from nkt_hf.errors import DataError
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models import classifier, prompts

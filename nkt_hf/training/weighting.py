@@ -19,11 +19,11 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.evaluation.classification import classification_scores
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models.checkpoint import RowEncoder, default_record, find_record, load_checkpoint, row_encoder
 from nkt_hf.models.classifier import is_classifier
 from nkt_hf.models.record import ModelRecord
+from nkt_hf.stats.classification import classification_scores
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import EXTRAS, WeightedCollator
 from nkt_hf.training.encoding import LABEL_SYSTEM, column_names, encode_rows, is_raw

@@ -5,7 +5,7 @@ import pytest
 from support.processes import launch_two
 
 import nkt_hf
-from nkt_hf.data.catalog import CATALOG
+from nkt_hf.data.catalog.registry import CATALOG
 
 TABLE = "Ref,Statement,Proof,verdict\n007,Mars is red.,It is a red planet.,?\n008,Ice is hot.,Ice is cold.,?\n"
 COLUMNS = ("--column", "claim=Statement", "--column", "evidence=Proof")

@@ -8,7 +8,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from nkt_hf import EvidenceRanker, PassageIndex, Verifier
 from nkt_hf.errors import CheckpointError, DataError, OptionError
-from nkt_hf.inference.ranking_study import RankingTask, study_ranking
+from nkt_hf.evaluation.ranking import RankingTask, study_ranking
 
 CLAIM = "Deimos orbits Mars."
 

@@ -18,8 +18,8 @@ from transformers import BertModel
 
 import nkt_hf
 from nkt_hf.cli import main
-from nkt_hf.data.formats.loaded import records_of
-from nkt_hf.data.writing import write_records
+from nkt_hf.data.files.loaded import records_of
+from nkt_hf.data.files.writing import write_records
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.retrieval.storage import write_index
 

@@ -1,0 +1,100 @@
+"""Keep the generated claims that are worth training on, and measure how many have the label that was asked for."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datasets import Dataset
+
+from nkt_hf.augment.generation import Generation, write_claims
+from nkt_hf.data import schema
+from nkt_hf.data.specs import public_name
+from nkt_hf.data.splits import words_of
+from nkt_hf.inference.verifier import Verifier
+from nkt_hf.labels import label_system
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Augmented:
+    """Generated rows: `all` as they were written, less any that is empty, and those `filtered`."""
+
+    all: list[dict[str, Any]]
+    filtered: list[dict[str, Any]]
+    report: dict[str, Any]
+
+
+def augment(
+    target: Dataset, generator: str, settings: Generation, device: Any = None, precision: str | None = None
+) -> Augmented:
+    """Write claims for the target's evidence, and filter them. Its own claims and labels are not read."""
+    written = write_claims(target, generator, settings, device, precision)
+    marks = {"source": "generated", "generated_by": public_name(generator), "labelling": "model-labelled"}
+    rows: list[dict[str, Any]] = [
+        {name: (row | marks)[name] for name in (*schema.FEATURES, "entity", "generated_by", "labelling")}
+        for row in written
+        if row["claim"]
+    ]
+    asked = [(row["claim"], row["evidence"], row["num_labels"]) for row in rows]
+    for role in ("filter", "judge"):
+        if (name := getattr(settings, role)) is not None:
+            logger.info("The %s is %s.", role, name)
+            verdicts = Verifier.from_pretrained(name, device=device, precision=precision).stream(asked, len(asked))
+            for row, verdict in zip(rows, verdicts, strict=True):
+                row |= {f"{role}_label": verdict.label, f"{role}_p": verdict.probabilities[row["label"]]}
+    reasons = reasons_to_drop(rows)
+    rows = [row | {"dropped": reason} for row, reason in zip(rows, reasons, strict=True)]
+    kept = [row for row in rows if not row["dropped"]]
+    report: dict[str, Any] = {
+        "passages": len({row["group"] for row in written}),
+        "written": len(written),
+        "without_entity": sum(not row["entity"] for row in written),
+        "dropped": dict(Counter(filter(None, reasons)) + Counter(empty=len(written) - len(rows))),
+        "kept": len(kept),
+        "models": {role: public_name(name) for role in ("filter", "judge") if (name := getattr(settings, role))},
+        "confusion": {"filter, all": confusion(rows, "filter_label")},
+    }
+    if settings.judge is not None:
+        report["confusion"] |= {
+            "judge, all": confusion(rows, "judge_label"),
+            "judge, kept": confusion(kept, "judge_label"),
+        }
+    return Augmented(rows, kept, report)
+
+
+def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Return why each row is dropped, or an empty text. Every label keeps as many rows as the rarest, its surest."""
+    reasons, seen = [], set()
+    for row in rows:
+        words, evidence = (" ".join(words_of(row[name])) for name in ("claim", "evidence"))
+        if len(words.split()) < _FEWEST_WORDS:
+            reasons.append("too short")
+        elif f" {words} " in f" {evidence} ":
+            reasons.append("copy")
+        elif row["filter_label"] != row["label"]:
+            reasons.append("wrong label")
+        else:
+            reasons.append("duplicate" if words in seen else "")
+            seen.add(words)
+    passed: dict[str, list[int]] = {row["label"]: [] for row in rows}
+    for at in sorted(range(len(rows)), key=lambda at: -rows[at]["filter_p"]):
+        passed[rows[at]["label"]] += [] if reasons[at] else [at]
+    if lost := [label for label, places in passed.items() if not places]:
+        logger.warning("No claim of %s passed the filter, so the rows that are kept lack it.", " or ".join(lost))
+    room = min(filter(None, map(len, passed.values())), default=0)
+    for at in (at for places in passed.values() for at in places[room:]):
+        reasons[at] = "balance"
+    return reasons
+
+
+def confusion(rows: Sequence[dict[str, Any]], column: str) -> dict[str, Any]:
+    """Count the desired labels against a model's, and give the share that agree."""
+    labels = label_system(max((row["num_labels"] for row in rows), default=3))
+    counts = Counter((row["label"], row[column]) for row in rows)
+    agreement = sum(counts[label, label] for label in labels) / len(rows) if rows else None
+    return {"agreement": agreement, "counts": {one: {other: counts[one, other] for other in labels} for one in labels}}

@@ -1,0 +1,162 @@
+"""BART-gen (Pan et al., section 4.2): a model that writes a claim for a label, entities and evidence."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from tqdm.auto import tqdm
+from transformers import pipeline, set_seed
+
+from nkt_hf.data import schema
+from nkt_hf.data.files.roles import TableOptions
+from nkt_hf.data.specs import load_spec
+from nkt_hf.data.splits import sample
+from nkt_hf.errors import CheckpointError, DataError, OptionError
+from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
+from nkt_hf.labels import LABELS, label_system
+from nkt_hf.models import defaults
+from nkt_hf.models.checkpoint import Checkpoint, explained, load_checkpoint, model_name, ready_to_predict
+from nkt_hf.models.forward import has_bf16
+from nkt_hf.training.fitting import train
+
+logger = logging.getLogger(__name__)
+
+CLAIMS_PER_PASSAGE = 6
+_INPUT_TOKENS, _CLAIM_TOKENS = 256, 48
+_BATCH = 48
+
+
+@dataclass(frozen=True)
+class Generation:
+    """How claims are generated and checked.
+
+    Attributes:
+        source: The labelled rows that the generator learns from.
+        source_rows: How many of them, at random. None is all.
+        model: The model that it starts from.
+        training: Its training arguments.
+        ner: A token classification model that finds entities.
+        filter: The verifier that must agree with a claim's label for it to be kept.
+        judge: Another verifier, which measures how many labels are right before and after the filter.
+        passages: How many of the target's passages to write for, at random. None is all.
+        seed: Picks the rows, the entities and the words.
+    """
+
+    source: str = "fever_sent"
+    source_rows: int | None = None
+    model: str = "facebook/bart-base"
+    training: dict[str, Any] = field(default_factory=dict)
+    ner: str = "dslim/bert-base-NER"
+    filter: str = defaults.VERIFIER
+    judge: str | None = None
+    passages: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.judge == self.filter:
+            raise OptionError("The judge must be another model than the filter, which agrees with itself.")
+        for name in ("source_rows", "passages"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise OptionError(f"{name} must be at least 1, not {value}.")
+
+
+def generator_input(label: str, entities: Sequence[str], evidence: str) -> str:
+    return f"[LABEL] {label.replace('_', ' ')} [NER] {', '.join(entities)} [EVIDENCE] {evidence}"
+
+
+def find_entities(texts: Sequence[str], ner: str, device: Any = None) -> list[list[str]]:
+    """Return the distinct named entities of each text, spelled as they are there."""
+    with explained(f"the entity model {ner}"):
+        tagger = pipeline("token-classification", model_name(ner), aggregation_strategy="first", device=device)
+    order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
+    tagged = tagger((texts[at] for at in order), batch_size=16)
+    found: list[list[str]] = [[] for _ in texts]
+    for at, spans in zip(order, tqdm(tagged, "Finding entities", len(texts), leave=False, delay=2), strict=True):
+        found[at] = list(dict.fromkeys(texts[at][span["start"] : span["end"]].strip() for span in spans))
+    return found
+
+
+def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Any = None) -> None:
+    """Teach a model to write each row's claim from its label, its claim's entities and its evidence."""
+    loaded = load_checkpoint(settings.model, trainable=True)
+    if loaded.record.is_classifier:
+        raise CheckpointError(
+            f"{settings.model} is a classifier, and cannot write. Use one such as facebook/bart-base."
+        )
+    labels, _ = schema.verification_labels(rows)
+    claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
+    entities = find_entities(claims, settings.ner, device)
+    inputs = list(map(generator_input, (LABELS[label] for label in labels), entities, evidence))
+    tokens = {
+        "input_ids": loaded.tokenizer(inputs, truncation=True, max_length=_INPUT_TOKENS)["input_ids"],
+        "labels": loaded.tokenizer(text_target=claims, truncation=True, max_length=_CLAIM_TOKENS)["input_ids"],
+    }
+    arguments = {"learning_rate": 5e-5, "num_train_epochs": 1, "train_sampling_strategy": "group_by_length"}
+    done = train(loaded, Dataset.from_dict(tokens), arguments | settings.training, settings.seed)
+    done.model.save_pretrained(folder)
+    done.tokenizer.save_pretrained(folder)
+
+
+def write_claims(
+    target: Dataset, generator: str, settings: Generation, device: Any = None, precision: str | None = None
+) -> list[dict[str, Any]]:
+    """Return six claims for each distinct passage: as many for each label of its system, on different entities."""
+    sizes = schema.column(target, "num_labels").to_pylist()
+    texts = zip(schema.texts(target, "evidence").to_pylist(), sizes, strict=True)
+    passages = list({text: size for text, size in texts if text.strip()}.items())
+    if not passages:
+        raise DataError("The target has no evidence to write claims for.")
+    rng = np.random.default_rng(settings.seed)
+    passages = [passages[at] for at in np.sort(rng.permutation(len(passages))[: settings.passages])]
+    found, wanted = find_entities([text for text, _ in passages], settings.ner, device), []
+    for number, ((text, size), entities) in enumerate(zip(passages, found, strict=True)):
+        picks = [entities[at] for at in rng.permutation(len(entities))]
+        for turn in range(CLAIMS_PER_PASSAGE // size):
+            entity = picks[turn] if turn < len(picks) else ""
+            wanted += [
+                {"id": f"{number}-{turn}-{label}", "evidence": text, "label": label, "num_labels": size}
+                | {"group": str(number), "entity": entity}
+                for label in label_system(size)
+            ]
+    inputs = [generator_input(row["label"], [row["entity"]], row["evidence"]) for row in wanted]
+    set_seed(settings.seed)
+    claims = _generate(load_checkpoint(generator), inputs, device, precision)
+    return [row | {"claim": claim} for row, claim in zip(wanted, claims, strict=True)]
+
+
+@torch.no_grad()
+def _generate(loaded: Checkpoint, inputs: list[str], device: Any, precision: str | None) -> list[str]:
+    """Sample, since a passage with fewer than two entities would otherwise get each claim twice."""
+    model, tokenizer = ready_to_predict(loaded.model, device), loaded.tokenizer
+    if precision == "bf16" or (precision is None and has_bf16(model.device)):
+        model = model.to(torch.bfloat16)
+    order, claims = sorted(range(len(inputs)), key=lambda at: len(inputs[at])), [""] * len(inputs)
+    for start in tqdm(range(0, len(order), _BATCH), "Writing claims", leave=False, unit=" batches", delay=2):
+        places = order[start : start + _BATCH]
+        batch = tokenizer(
+            [inputs[at] for at in places], padding=True, truncation=True, max_length=_INPUT_TOKENS, return_tensors="pt"
+        )
+        tokens = model.generate(
+            **batch.to(model.device),
+            do_sample=True,
+            top_k=10,
+            num_beams=1,
+            early_stopping=False,
+            max_length=_CLAIM_TOKENS,
+        )
+        for at, claim in zip(places, tokenizer.batch_decode(tokens, skip_special_tokens=True), strict=True):
+            claims[at] = " ".join(claim.split())
+    return claims
+
+
+def stored_generator(settings: Generation, store: WorkFolder, data_dir: str | None, table: TableOptions) -> Path:
+    """Return the folder of the generator that these settings train. It is trained once."""
+    source = sample(load_spec(settings.source, "train", data_dir, table), settings.source_rows, settings.seed)
+    models = [model_identity(name) for name in (settings.model, settings.ner)]
+    key = key_of(schema.content_digest(source), models, settings.training, settings.seed)
+    return store.once("generators", key, lambda to: train_generator(source, settings, to))

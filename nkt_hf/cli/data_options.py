@@ -1,0 +1,41 @@
+"""The flags that every command which takes data shares."""
+
+import argparse
+from typing import Any
+
+from nkt_hf.data.files.roles import TableOptions
+from nkt_hf.data.files.tables import SUFFIXES
+
+DATA_HELP = "A file, a saved or Hub dataset, or a catalog name as name[/edition][:split][:two-way]."
+OUT_HELP = f"The file to write, in the format of its suffix ({', '.join(SUFFIXES)})."
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading data and printing results")
+    pairs: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
+    group.add_argument("--column", metavar="ROLE=NAME", help="Your column for a role, as in claim=Statement.", **pairs)
+    group.add_argument(
+        "--label", metavar="YOURS=NAME", help="What a label of yours means, as in yes=supports.", **pairs
+    )
+    group.add_argument("--encoding", help="The encoding of your files, if not UTF-8, UTF-16 or Windows-1252.")
+    group.add_argument("--sheet", help="The sheet of a workbook, if several have claims.")
+    add_common_options(group)
+
+
+def add_common_options(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--data-dir", "--data_dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download)."
+    )
+    parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
+
+
+def table_options(flags: argparse.Namespace) -> TableOptions:
+    columns = {role: name or None for role, name in flags.column}
+    return TableOptions(columns, dict(flags.label), flags.encoding, flags.sheet)
+
+
+def assignment(text: str) -> tuple[str, str]:
+    left, equals, right = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected two names with = between them, and got {text!r}")
+    return left, right

@@ -1,0 +1,1 @@
+"""The published datasets: their loading scripts' base, their downloads and their export."""

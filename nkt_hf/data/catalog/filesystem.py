@@ -1,0 +1,87 @@
+"""The catalog as read-only Parquet files: `nkt://name/split.parquet` and `nkt://name/edition/split.parquet`.
+
+fsspec finds this class through an entry point, so `load_dataset("parquet", data_files="nkt://...")` needs no import.
+"""
+
+import re
+from fnmatch import fnmatchcase
+from glob import has_magic
+from pathlib import Path
+from typing import IO, Any
+
+from fsspec import AbstractFileSystem
+
+from nkt_hf.data.cache import cache_folder
+from nkt_hf.data.catalog.registry import CATALOG, build, find_edition, make_builder
+from nkt_hf.disk import replacing
+from nkt_hf.errors import MissingFileError, OptionError
+
+
+class CatalogFileSystem(AbstractFileSystem):
+    protocol = "nkt"
+    cachable = False
+
+    def glob(self, path: str, maxdepth: int | None = None, detail: bool = False, **kwargs: Any) -> Any:
+        """Name each match by its fingerprint, as in `name@fingerprint/train.parquet`.
+
+        `datasets` caches a file by the name that this returns, and would otherwise serve old rows after a rebuild.
+        """
+        folder, pattern = self._parts(path)
+        # A plain name is not matched but opened, which says why a file is missing. An empty result would not.
+        files = (
+            [file for file in self._files(folder) if fnmatchcase(file, pattern)] if has_magic(pattern) else [pattern]
+        )
+        found = {}
+        for file in files:
+            info = self._file_info(f"{folder}/{file}")
+            name = f"{folder}@{info['ETag']}/{file}"
+            found[name] = info | {"name": name}
+        return found if detail else list(found)
+
+    def ls(self, path: str, detail: bool = True, **kwargs: Any) -> list[Any]:
+        folder = self._strip_protocol(path)
+        entries: list[dict[str, Any]]
+        if folder:
+            entries = [{"name": f"{folder}/{file}", "type": "file", "size": None} for file in self._files(folder)]
+        else:
+            entries = [{"name": name, "type": "directory", "size": 0} for name in CATALOG]
+        return entries if detail else [entry["name"] for entry in entries]
+
+    def info(self, path: str, **kwargs: Any) -> dict[str, Any]:
+        name = self._strip_protocol(path)
+        if not name.endswith(".parquet"):
+            self.ls(name)
+            return {"name": name, "type": "directory", "size": 0}
+        return self._file_info(name)
+
+    def _file_info(self, name: str) -> dict[str, Any]:
+        file = self._parquet(name)
+        return {"name": name, "type": "file", "size": file.stat().st_size, "ETag": file.stem}
+
+    def _open(self, path: str, mode: str = "rb", **kwargs: Any) -> IO[bytes]:
+        if mode != "rb":
+            raise PermissionError(f"nkt://{path} is read-only.")
+        return self._parquet(path).open("rb")
+
+    def _parts(self, path: str) -> tuple[str, str]:
+        folder, _, file = re.sub(r"@\w+", "", self._strip_protocol(path)).rpartition("/")
+        return folder, file
+
+    def _files(self, folder: str) -> list[str]:
+        try:
+            return [f"{split}.parquet" for split in find_edition(folder.partition("@")[0])[1].files]
+        except OptionError as error:
+            raise MissingFileError(f"{error} Addresses look like nkt://scifact_sent/train.parquet.") from None
+
+    def _parquet(self, path: str) -> Path:
+        """Return the local file of a split, building it first if need be."""
+        folder, file = self._parts(path)
+        if file not in (files := self._files(folder)):
+            raise MissingFileError(f"nkt://{folder} has no {file}. It has {', '.join(files)}.")
+        split = file.removesuffix(".parquet")
+        builder = make_builder(folder, split)
+        target = cache_folder() / "parquet" / f"{builder.fingerprint}.parquet"
+        if not target.exists():
+            with replacing(target) as scratch:
+                build(builder, split).to_parquet(scratch)
+        return target

@@ -1,0 +1,137 @@
+"""The files that a dataset is built from, found in the user's folder or downloaded, and read where they lie."""
+
+import gzip
+import hashlib
+import io
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from nkt_hf.data.catalog.download import Download, fetch, sha256_of
+from nkt_hf.data.files.json_text import json_lines
+from nkt_hf.data.files.records import Record
+from nkt_hf.errors import DataError, MissingFileError
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file that a loading script reads.
+
+    Attributes:
+        name: Its path under the source's folder. A `*` matches several files, which are read as one.
+        download: The published file, or the archive that holds it. None for a stand-in that nobody publishes.
+        sha256: The hash of an archive's member, where one is on record.
+    """
+
+    name: str
+    download: Download | None = None
+    sha256: str | None = None
+
+    @classmethod
+    def at(cls, base_url: str, name: str, sha256: str | None) -> "SourceFile":
+        """A file that is published by itself."""
+        return cls(name, Download(name, f"{base_url}/{name}", sha256), sha256)
+
+    def find(self, data_dir: Path, folder: str) -> "LocalFile":
+        """Find the file under `data_dir/folder`: plain, gzipped, or still in its archive."""
+        for pattern in (self.name, f"{self.name}.gz"):
+            if paths := sorted((data_dir / folder).glob(pattern)):
+                return LocalFile(tuple(paths), sha256=self.sha256)
+        if self.download is None:
+            raise MissingFileError(
+                f"{data_dir / folder / self.name} is missing. It is a stand-in that upstream does not publish: "
+                "put it there, or load the default edition."
+            )
+        if (archive := data_dir / folder / self.download.name).is_file():
+            return LocalFile((archive,), member=self.name, sha256=self.download.sha256)
+        raise MissingFileError(
+            f"{data_dir / folder / self.name} is missing. Get {self.download.url} and save it as {archive}, "
+            "or leave data_dir and NKT_DATA_DIR unset to have it downloaded."
+        )
+
+    def fetch(self, folder: str) -> "LocalFile":
+        if self.download is None:
+            raise MissingFileError(
+                f"{folder}/{self.name} cannot be downloaded. Pass data_dir or set NKT_DATA_DIR to a folder that has it."
+            )
+        path = fetch(self.download, f"{folder}/{self.download.name}")
+        return LocalFile((path,), member=None if self.download.name == self.name else self.name)
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    """A source file on this disk. `sha256` is the hash that it should have, if that is yet to be checked."""
+
+    paths: tuple[Path, ...]
+    member: str | None = None
+    sha256: str | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.paths[0]) + (f" ({self.member})" if self.member else "")
+
+    def stamp(self) -> list[tuple[str, int, int, int]]:
+        """Return what changes when the file does."""
+        stats = {path: path.stat() for path in self.paths}
+        return [(str(path.resolve()), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items()]
+
+    def is_altered(self) -> bool:
+        """Say whether the file is known to differ from the published one."""
+        return self.sha256 is not None and self._hash(str(self.stamp())) != self.sha256
+
+    @cache  # noqa: B019 - A few small objects, to spare hashing 1.7 GB each time that a builder is made.
+    def _hash(self, stamp: str) -> str:
+        if self.member or self.paths[0].suffix != ".gz":
+            return sha256_of(self.paths[0])
+        digest = hashlib.sha256()
+        for line in self.lines():
+            digest.update(line.encode())
+        return digest.hexdigest()
+
+    def lines(self) -> Iterator[str]:
+        found = False
+        try:
+            for stream in self._streams():
+                found = True
+                yield from io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+        except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError) as error:
+            raise DataError(
+                f"{self.name} is damaged, or is not the published file ({error}). Fetch it again."
+            ) from error
+        if not found:
+            raise DataError(f"{self.paths[0]} holds no {self.member}. Fetch it again.")
+
+    def records(self) -> Iterator[Record]:
+        """Yield the objects of a JSON Lines file. Asking one for a field that it lacks names the line."""
+        for place, record in json_lines(self.lines(), self.name):
+            yield _Record(record, place)
+
+    def _streams(self) -> Iterator[IO[bytes]]:
+        for path in self.paths:
+            if self.member is None:
+                opener: Any = gzip.open if path.suffix == ".gz" else open
+                with opener(path, "rb") as file:
+                    yield file
+            elif path.suffix == ".zip":
+                with zipfile.ZipFile(path) as archive:
+                    yield from map(archive.open, filter(self._is_member, sorted(archive.namelist())))
+            else:
+                with tarfile.open(path) as tar:
+                    yield from filter(None, (tar.extractfile(info) for info in tar if self._is_member(info.name)))
+
+    def _is_member(self, name: str) -> bool:
+        return PurePosixPath(name).match(str(self.member)) and not name.startswith("__MACOSX")
+
+
+class _Record(dict[str, Any]):
+    def __init__(self, fields: Record, place: str) -> None:
+        super().__init__(fields)
+        self.place = place
+
+    def __missing__(self, key: str) -> Any:
+        raise DataError(f"{self.place}: there is no {key!r} field, so this is not the published format.")

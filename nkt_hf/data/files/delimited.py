@@ -1,0 +1,88 @@
+"""CSV and TSV, read as the text that they hold: `NA` and `1984` stay as they were typed."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO
+
+from nkt_hf.data.files.decoding import lines_of
+from nkt_hf.data.files.limits import MAX_CELL
+from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, as_text, column_names
+from nkt_hf.errors import DataError
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+# What a spreadsheet would run: any formula, and a call or a link behind a sign. "-0.5" and "@name" are harmless.
+_FORMULA = re.compile(r"'*+\s*+(?:=|[-+@][^(|]*+[(|])")
+
+
+def guarded(value: object) -> str:
+    """Return a value as a cell. Text that a spreadsheet would run gets an apostrophe, which the reader takes off."""
+    text = "" if value is None else as_text(value)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def read_delimited(file: IO[str], name: str, delimiters: str, header_score: HeaderScore) -> Placed:
+    """The header is the first row with the best `header_score`, so a title may stand above it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    above, delimiter, header = _find_header(list(islice(lines_of(file, name), HEADER_WITHIN)), delimiters, header_score)
+    names = column_names(header, f"{name}, line {above + 1}")
+
+    def body() -> Iterator[str]:
+        file.seek(0)
+        return islice(lines_of(file, name), above + 1, None)
+
+    # Programs write TSV without quoting, so a quote there may be plain text. If every line is a whole row, it is read
+    # as one, and a stray quote cannot swallow the lines after it.
+    if delimiter == "\t" and all(line.count("\t") == len(names) - 1 for line in body() if line.strip()):
+        rows: Iterable[tuple[int, list[str]]] = enumerate(map(_split_tabs, body()), above + 2)
+    else:
+        rows = _quoted_rows(body(), delimiter, name, above + 2)
+    for number, cells in rows:
+        if not any(cell.strip() for cell in cells):
+            continue
+        if any(cell.strip() for cell in cells[len(names) :]) or any(cell.strip() for cell in header[len(cells) :]):
+            raise DataError(
+                f"{name}, line {number}: found {len(cells)} cells under a header of {len(names)}. "
+                f"Give every row all of its cells, and put quotes around a cell that contains {delimiter!r}."
+            )
+        yield (
+            f"{name}, line {number}",
+            {n: _unguarded(c) for n, h, c in zip(names, header, cells, strict=False) if h.strip() or c},
+        )
+
+
+def _find_header(lines: list[str], delimiters: str, header_score: HeaderScore) -> tuple[int, str, list[str]]:
+    """Return the number of lines above the header, the delimiter and the header's cells."""
+    rows = [
+        (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        for index, line in enumerate(lines)
+        for delimiter in delimiters
+        if line.strip()
+    ]
+    # Where no row is a header, the caller reports what the first one holds.
+    candidates = [row for row in rows if header_score(row[2])] or rows[: len(delimiters)]
+    return max(candidates, key=lambda row: (header_score(row[2]), len(row[2])), default=(0, delimiters[0], []))
+
+
+def _split_tabs(line: str) -> list[str]:
+    cells = line.rstrip("\r\n").split("\t")
+    return [match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+
+
+def _quoted_rows(lines: Iterable[str], delimiter: str, name: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = first
+    try:
+        for cells in reader:
+            yield number, cells
+            number = first + reader.line_num
+    except csv.Error as error:
+        raise DataError(
+            f"{name}, line {number}: {error}. A cell that starts with a quote must end with one, with each quote "
+            f"inside it doubled, and may hold at most {MAX_CELL:,} characters."
+        ) from error

@@ -1,0 +1,121 @@
+"""Excel workbooks. A cell keeps its type on the way in and out, and text is never written as a formula."""
+
+import datetime
+import math
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils.escape import unescape
+
+from nkt_hf.data.files import limits
+from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, as_text, column_names
+from nkt_hf.errors import DataError, NktError
+
+_MOST_ROWS, _MOST_CHARACTERS = 2**20, 2**15 - 1  # Excel's own.
+
+
+def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Placed:
+    """Read the named sheet, or else the only one that has a header of claims."""
+    try:
+        limits.check_archive(path)
+        # A formula that was never calculated has no value, and is then read as its text.
+        with closing(load_workbook(path, True, data_only=True)) as values, closing(load_workbook(path, True)) as typed:
+            name = _choose(values, header_score, sheet, path)
+            yield from _records(_cells(values[name], typed[name]), header_score, f"{path}, sheet {name}")
+    except NktError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError) as error:
+        raise DataError(f"{path} is damaged, locked by a password, or not an Excel workbook: {error}") from error
+
+
+def _cells(values: Any, typed: Any) -> Iterator[list[Any]]:
+    for sheet in (values, typed):
+        sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
+    for row, formulas in zip(values.iter_rows(), typed.iter_rows(values_only=True), strict=True):
+        cells = [
+            own if cell.value is None and cell.data_type != "str" else cell.value
+            for cell, own in zip(row, formulas, strict=True)
+        ]
+        yield [unescape(cell).replace("\r\n", "\n") if isinstance(cell, str) else cell for cell in cells]
+
+
+def _texts(row: Iterable[Any]) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row]
+
+
+def _choose(book: Any, header_score: HeaderScore, asked: str | None, path: Path) -> str:
+    names = [sheet.title for sheet in book.worksheets]
+    if asked is not None:
+        if asked not in names:
+            raise DataError(f"{path} has no sheet named {asked!r}. It has {', '.join(map(repr, names))}.")
+        return asked
+    tops = {name: [_texts(row) for row in islice(_cells(book[name], book[name]), HEADER_WITHIN)] for name in names}
+    found = [name for name, rows in tops.items() if any(map(header_score, rows))]
+    if len(found) > 1:
+        raise DataError(
+            f"{path}: the claims could be on the sheet {found[0]!r} or {found[1]!r}. Choose with sheet= or --sheet."
+        )
+    return [*found, *(name for name in names if tops[name]), *names][0]
+
+
+def _records(rows: Iterator[list[Any]], header_score: HeaderScore, name: str) -> Placed:
+    top = list(islice(rows, HEADER_WITHIN))
+    filled = [number for number, row in enumerate(top) if "".join(_texts(row)).strip()]
+    if not filled:
+        return
+    above = max(filled, key=lambda number: header_score(_texts(top[number])))
+    header = _texts(top[above])
+    names = column_names(header, f"{name}, row {above + 1}")
+    for number, row in enumerate((row for part in (top[above + 1 :], rows) for row in part), above + 2):
+        if "".join(_texts(row)).strip():
+            cells = enumerate(zip_longest(header, row))
+            yield (
+                f"{name}, row {number}",
+                {
+                    names[at] if at < len(names) else f"column_{at + 1}": cell
+                    for at, (title, cell) in cells
+                    if (title or "").strip() or cell is not None
+                },
+            )
+
+
+def write_sheet(rows: Iterable[Iterable[Any]], scratch: Path, path: Path) -> None:
+    """Write a header and rows to `scratch`. Errors name `path`."""
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Results")
+    sheet.freeze_panes = "A2"
+    try:
+        for number, row in enumerate(rows, 1):
+            values = [_storable(value) for value in row]
+            if number > _MOST_ROWS or any(isinstance(text, str) and len(text) > _MOST_CHARACTERS for text in values):
+                raise DataError(
+                    f"{path}, row {number}: Excel holds {_MOST_ROWS:,} rows, and {_MOST_CHARACTERS:,} characters in a "
+                    "cell. Write .csv or .jsonl instead."
+                )
+            cells = [WriteOnlyCell(sheet, value) for value in values]
+            for cell, value in zip(cells, values, strict=True):
+                if isinstance(value, str):
+                    cell.data_type = "s"
+            sheet.append(cells)
+    except BaseException:
+        sheet.close()
+        raise
+    book.save(scratch)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    is_date = isinstance(value, datetime.date | datetime.time | datetime.timedelta) and not getattr(
+        value, "tzinfo", None
+    )
+    if value is None or is_date or (isinstance(value, int) and abs(value) < 10**15):
+        return value
+    return ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))

@@ -1,0 +1,181 @@
+"""Find the claim, the evidence and the label in the records of a user's table."""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+from datasets import Dataset
+
+from nkt_hf.data.files.limits import MAX_CELL
+from nkt_hf.data.files.loaded import frame_records, records_of
+from nkt_hf.data.files.records import Placed, Record
+from nkt_hf.data.files.tables import numbered, read_records
+from nkt_hf.data.schema import FEATURES
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.labels import LABELS, UNLABELLED, find_label, fold
+
+Table: TypeAlias = Path | Dataset | pd.DataFrame
+
+_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
+_LIST_OF_STRINGS = re.compile(rf"\[\s*+(?:(?:{_STRING.pattern})[\s,]*+)*+\]")
+
+# A column of the role's own name always wins. Failing that, exactly one of these may stand in.
+_OTHER_NAMES = {
+    "claim": ("hypothesis", "statement", "sentence2"),
+    "evidence": ("premise", "evidence_text", "evidence_sentence", "sentence1"),
+    "label": ("gold_label", "verdict"),
+}
+ROLES = (*FEATURES, "alpha")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One record of a table: where it stands, its fields as they were, and the values of the roles that it fills."""
+
+    place: str
+    record: Record
+    names: Mapping[str, str]
+    values: Record
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read a table. The fields are the arguments of `read_pairs`."""
+
+    columns: Mapping[str, str | None] = field(default_factory=dict)
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.columns) - set(ROLES):
+            raise OptionError(
+                f"columns maps a role to your column, as in claim=Statement. {unknown.pop()!r} is not a role: "
+                f"use {', '.join(ROLES)}."
+            )
+        if unknown := {name for name in self.labels.values() if find_label(name) is None}:
+            raise OptionError(f"labels maps your spelling to one of {', '.join(LABELS)}, and not to {unknown.pop()!r}.")
+
+    def read(self, table: Table, roles: Iterable[str] = ROLES) -> Iterator[Pair]:
+        """Yield the records of a table one at a time, with the given roles parsed."""
+        known: dict[tuple[str, ...], dict[str, str]] = {}
+        for place, record in self._records(table):
+            if not any(str(cell).strip() for cell in record.values() if cell is not None):
+                continue
+            if (keys := tuple(record)) not in known:
+                known[keys] = self._match_columns(keys, roles, place)
+            try:
+                values = {role: self._parse(role, record[name]) for role, name in known[keys].items()}
+            except DataError as error:
+                raise DataError(f"{place}: {error}") from None
+            yield Pair(place, record, known[keys], values)
+        if not known:
+            raise DataError(f"{table if isinstance(table, Path) else 'The table'} has no rows.")
+
+    def _records(self, table: Table) -> Placed:
+        if isinstance(table, Path):
+            return read_records(table, self._roles_among, self.encoding, self.sheet)
+        if isinstance(table, pd.DataFrame):
+            return numbered(frame_records(table), "the DataFrame")
+        return numbered(records_of(table), "the dataset")
+
+    def _roles_among(self, names: list[str]) -> int:
+        return sum(bool(self._candidates(role, names)) for role in ROLES) if self._candidates("claim", names) else 0
+
+    def _candidates(self, role: str, names: Sequence[str]) -> list[str]:
+        if role in self.columns:
+            wanted = self.columns[role]
+            return [name for name in names if name == wanted] or [
+                name for name in names if wanted and fold(name) == fold(wanted)
+            ]
+        free = [name for name in names if fold(name) not in map(fold, self.columns.values())]
+        if role == "source" and not self._candidates("num_labels", names):
+            # In a spreadsheet, "Source" is a publisher or a link, and would split the rows for neutralization.
+            return [name for name in free if name == role]
+        return [name for name in free if fold(name) == role] or [
+            name for name in free if fold(name) in _OTHER_NAMES.get(role, ())
+        ]
+
+    def _match_columns(self, names: tuple[str, ...], roles: Iterable[str], place: str) -> dict[str, str]:
+        matched = {}
+        for role in roles:
+            found = self._candidates(role, names)
+            option = f"columns={{{role!r}: NAME}} or --column {role}=NAME"
+            if len(found) > 1:
+                raise DataError(f"{place}: the {role} could be {found[0]!r} or {found[1]!r}. Choose with {option}.")
+            # Evidence under an unknown name must not pass for no evidence.
+            spare = set(names) - {name for other in ROLES for name in self._candidates(other, names)}
+            needed = self.columns.get(role, role == "claim" or (role == "evidence" and bool(spare)))
+            if found:
+                matched[role] = found[0]
+            elif needed or role == "claim":
+                hint = " If there is none, give it an empty NAME." if role == "evidence" else ""
+                raise DataError(
+                    f"{place}: no {self.columns.get(role) or role!r} column among {', '.join(map(repr, names))}. "
+                    f"Name it with {option}.{hint}"
+                )
+        return matched
+
+    @cached_property
+    def _own_labels(self) -> dict[str, int | None]:
+        return {fold(spelling): find_label(name) for spelling, name in self.labels.items()}
+
+    def _parse(self, role: str, value: Any) -> Any:
+        if role == "evidence" and isinstance(value, str):
+            value = _sentences(value.strip())
+        if role == "evidence" and isinstance(value, list) and all(isinstance(part, str) for part in value):
+            value = " ".join(part.strip() for part in value)
+        if isinstance(value, list | dict):
+            raise DataError(f"the {role} must be text, and is a nested {type(value).__name__}.")
+        is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+        # A column of whole numbers with a gap in it is stored as floats.
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        text = "" if is_missing else str(value).strip().replace("\r\n", "\n").encode(errors="replace").decode()
+        if len(text) > MAX_CELL:
+            raise DataError(f"the {role} is longer than {MAX_CELL:,} characters, which is the limit.")
+        if role == "claim" and not text:
+            raise DataError("the claim is empty.")
+        if role == "label":
+            return self._parse_label(text)
+        if role == "alpha":
+            if not -1 < (alpha := _number(text)) <= 1:
+                raise DataError(f"alpha is {text!r}, and must be a number above -1 and at most 1, such as -0.25.")
+            return alpha
+        if role == "num_labels":
+            if text and _number(text) not in (2, 3):
+                raise DataError(f"num_labels is {text!r}, and must be 2 or 3.")
+            return int(_number(text)) if text else None
+        return text
+
+    def _parse_label(self, text: str) -> int:
+        label = self._own_labels.get(fold(text), find_label(text) if text else UNLABELLED)
+        if label is None:
+            raise DataError(
+                f"the label {text!r} could mean any of {', '.join(LABELS)}. "
+                f"Say which with labels={{{text!r}: NAME}} or --label {text + '=NAME'!r}."
+            )
+        return label
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _sentences(text: str) -> list[str] | str:
+    """Return the list that a cell spells out, as JSON or as pandas prints one, or else the text."""
+    if not _LIST_OF_STRINGS.fullmatch(text):
+        return text
+    try:
+        return [json.loads(part) if part[0] == '"' else ast.literal_eval(part) for part in _STRING.findall(text)]
+    except (ValueError, SyntaxError):
+        return text

@@ -1,1 +1,0 @@
-"""One module for each kind of table that users bring."""

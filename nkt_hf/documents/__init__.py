@@ -1,0 +1,1 @@
+"""Read a user's documents, and split them into passages."""

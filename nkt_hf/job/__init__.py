@@ -1,0 +1,1 @@
+"""One training job, as a few public steps."""

@@ -1,0 +1,67 @@
+"""The settings of a training job, from flags and YAML recipes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nkt_hf.bias.neutralization import METHODS
+from nkt_hf.data.files.roles import TableOptions
+from nkt_hf.errors import OptionError
+from nkt_hf.labels import CLAIM_VERIFICATION, TASK_LABELS
+from nkt_hf.models import defaults
+from nkt_hf.training.arguments import WeightedTrainingArguments
+
+
+def _option(default: Any, text: str) -> Any:
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata={"help": text})
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass
+class JobSettings:
+    """What to train on, and how to weight it."""
+
+    task: str = _option(CLAIM_VERIFICATION, "claim_verification for a verifier, or evidence_learning for a ranker.")
+    model: str = _option(defaults.BACKBONE, "The folder or Hub id of the T5, encoder or checkpoint to start from.")
+    train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
+    eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
+    max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
+    max_eval_rows: int | None = _option(None, "Score a random sample of this many rows of each evaluated source.")
+    validation_share: float = _option(0.0, "The share of the rows to hold out for early stopping and calibration.")
+    test_share: float = _option(0.0, "The share of the rows to hold out and score.")
+    patience: int = _option(2, "Stop after this many evaluations on the validation rows bring no gain.")
+    negatives: int = _option(10, "For a ranker, the negatives to add to each supported or refuted claim.")
+    mined_negatives: int = _option(0, "How many of those are the first stage's nearest texts, and not random ones.")
+    encoder: str = _option(defaults.ENCODER, "The first stage's sentence-transformers model, or none for BM25 alone.")
+    two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
+    neutralization: str = _option(
+        "auto",
+        "nkt, schuster or probe to fit alpha; none for no weights. "
+        "auto keeps the data's alpha, or else fits probe for a verifier and nkt for a ranker.",
+    )
+    target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
+    top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")
+    strength: float | None = _option(None, "The penalty on alpha (default: 1).")
+    lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
+    cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
+    score_before: bool = _option(True, "Score the starting model too.")
+
+    def __post_init__(self) -> None:
+        for name, choices in (("task", tuple(TASK_LABELS)), ("neutralization", ("auto", "none", *METHODS))):
+            if getattr(self, name) not in choices:
+                raise OptionError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        for name in ("lora_rank", "patience"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise OptionError(f"{name} must be at least 1, not {value}.")
+        if min(self.validation_share, self.test_share) < 0 or self.validation_share + self.test_share >= 1:
+            raise OptionError("validation_share and test_share must be 0 or more, and add up to less than 1.")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: JobSettings
+    training: WeightedTrainingArguments
+    table: TableOptions = field(default_factory=TableOptions)
+    data_dir: str | None = None
+    json: bool = False
+    picks_learning_rate: bool = False

@@ -1,0 +1,54 @@
+"""A folder of trained models and other results, each made once and named by a hash of what it depends on."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from nkt_hf.disk import saving_to
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def model_identity(name: str) -> str:
+    """Return a Hub id as it is, and for a folder a hash of the model in it, which may be trained anew or moved."""
+    if not Path(name).is_dir():
+        return name
+    digests = []
+    for pattern in ("*.safetensors", "pytorch_model*.bin", "config.json", "nkt_config.json"):
+        for path in sorted(Path(name).glob(pattern)):
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return key_of(digests)
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    """A folder that several processes may fill at once."""
+
+    folder: Path
+
+    def lock(self, key: str) -> FileLock:
+        """Return a lock that the system releases when its process dies."""
+        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / "locks" / key)
+
+    def once(self, kind: str, key: str, make: Callable[[Path], object]) -> Path:
+        """Return the folder that `make` fills. It runs unless a worker has finished it, and others wait for it."""
+        folder = self.folder / kind / key
+        with self.lock(f"{kind}-{key}"):
+            if not folder.exists():
+                scratch = folder.with_suffix(".part")
+                shutil.rmtree(scratch, ignore_errors=True)
+                with saving_to(self.folder):
+                    scratch.mkdir(parents=True)
+                    make(scratch)
+                    scratch.rename(folder)
+        return folder

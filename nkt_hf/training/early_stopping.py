@@ -1,0 +1,31 @@
+"""Stop training when the validation score no longer improves."""
+
+from typing import Any
+
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+
+class EarlyStopping(TrainerCallback):
+    """Stops after `patience` evaluations without a new best.
+
+    It goes by the trainer's log, where the stock callback counts. So a run that was killed after it had stopped
+    does not train on when it is resumed.
+    """
+
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+
+    def _is_over(self, args: TrainingArguments, state: TrainerState) -> bool:
+        name = f"eval_{args.metric_for_best_model.removeprefix('eval_')}"
+        scores = [entry[name] for entry in state.log_history if name in entry]
+        best = (max if args.greater_is_better else min)(scores, default=None)
+        return best is not None and len(scores) - 1 - scores.index(best) >= self.patience
+
+    def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        control.should_training_stop |= self._is_over(args, state)
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        if self._is_over(args, state):
+            control.should_training_stop, control.should_evaluate, control.should_save = True, False, False
+
+    on_epoch_end = on_step_end

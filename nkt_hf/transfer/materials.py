@@ -1,0 +1,72 @@
+"""The rows of a study: what each cell trains on, and what it is scored on."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from datasets import Dataset
+
+from nkt_hf.data.catalog.registry import find_edition
+from nkt_hf.data.corpora import two_way
+from nkt_hf.data.files.roles import TableOptions
+from nkt_hf.data.specs import distinct, in_catalog, load_spec, source_name, split_of, with_split
+from nkt_hf.data.splits import hold_out, sample, without_claims_of
+from nkt_hf.errors import DataError
+from nkt_hf.job.rows import joined
+from nkt_hf.labels import CLAIM_VERIFICATION
+from nkt_hf.transfer.design import Source, Study, Target
+
+_EVALUATED_SHARE = 0.5
+
+
+@dataclass(eq=False)
+class Materials:
+    """Loads each dataset once."""
+
+    study: Study
+    data_dir: str | None = None
+    table: TableOptions = field(default_factory=TableOptions)
+
+    def __post_init__(self) -> None:
+        for name in ("_load", "_halves", "evaluated", "training_part", "source_rows"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def evaluated(self, target: Target) -> Dataset:
+        """The rows that a target's cells are scored on. A ranker keeps them all, as its pool."""
+        rows = self._halves(target)[1] if self._is_divided(target) else self._load(target.data, "validation")
+        return sample(rows, self.study.max_eval_rows) if self.study.task == CLAIM_VERIFICATION else rows
+
+    def training_part(self, target: Target) -> Dataset:
+        """The target's own training rows, less any whose claim is in the evaluated split."""
+        if self._is_divided(target):
+            return self._halves(target)[0]
+        rows = self._load(target.train or with_split(target.data, "train"), "train")
+        if not len(rows := without_claims_of(rows, self._load(target.data, "validation"))):
+            raise DataError(f"Every training claim of {target.name} is among its evaluated ones.")
+        return rows
+
+    def source_parts(self, source: Source) -> dict[str, Dataset]:
+        """A source that is also a target gives that target's training part, so that it is one model with SELF."""
+        parts = []
+        for spec in source.data:
+            same = [target for target in self.study.targets if target.data == spec]
+            parts.append(self.training_part(same[0]) if same else self._load(spec, "train"))
+        return dict(zip(distinct([source_name(spec) for spec in source.data]), parts, strict=True))
+
+    def source_rows(self, source: Source) -> Dataset:
+        return joined(self.source_parts(source), self.study.task)
+
+    def _load(self, spec: str, split: str) -> Dataset:
+        rows = load_spec(spec, split, self.data_dir, self.table)
+        return two_way(rows) if self.study.binary else rows
+
+    def _halves(self, target: Target) -> tuple[Dataset, Dataset]:
+        return hold_out(self._load(target.data, "validation"), _EVALUATED_SHARE)
+
+    def _is_divided(self, target: Target) -> bool:
+        """A target with no training split of its own gives up half of its groups, if the study trains on it."""
+        name, split = split_of(target.data)
+        splits = find_edition(name)[1].files if in_catalog(target.data) else {}
+        has_own = target.train or ("train" in splits and len(splits) > 1 and not split.startswith("train"))
+        study = self.study
+        trains = study.in_domain or any(study.shots) or any(s.generated or target.data in s.data for s in study.sources)
+        return trains and not has_own

@@ -1,0 +1,196 @@
+"""A transfer study as tables: Markdown, LaTeX and CSV."""
+
+import html
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nkt_hf.data.catalog.registry import entry_of
+from nkt_hf.data.files.loaded import frame_records
+from nkt_hf.data.files.writing import write_records
+from nkt_hf.disk import write_text
+from nkt_hf.labels import LABELS
+from nkt_hf.markdown import markdown_table, percent
+from nkt_hf.reports import plots
+from nkt_hf.transfer.papers import paper_figure
+from nkt_hf.transfer.plots import heat_map, size_curves
+
+SELF, SELF_FEW_SHOT = "SELF", "SELF-few-shot"
+_SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
+_MARKS = {
+    "shared": ("†", "shares rows with its training data"),
+    "single_class": ("‡", "one label predicted for every row"),
+    "short_labels": ("§", "a label has fewer rows than the shots"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TransferReport:
+    """`cells` has a line for each model, size, shots, source and target, as `docs/transfer.md` lists its columns."""
+
+    name: str
+    score: str
+    cells: pd.DataFrame
+    baseline: str | None
+    papers: dict[str, str]
+    caveats: list[str]
+
+    def panels(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Yield the title and the lines of each table of sources by targets, with the rows SELF beside them."""
+        cells = self.cells.assign(mark=self.cells.apply(_marks, axis=1))
+        is_self = cells.source.isin([SELF, SELF_FEW_SHOT])
+        for (model, size, shots), own in cells[~is_self | is_self.all()].groupby(
+            ["model", "size", "shots"], sort=False
+        ):
+            few, whole = (cells.source == SELF_FEW_SHOT) & (cells.shots == shots), cells.source == SELF
+            beside = [cells[(cells.model == model) & one] for one in (few, whole & (cells["size"] == size))]
+            setting = {0: "zero-shot", "all": "fine-tuned on the target"}.get(shots, f"{shots} rows of each label")
+            title = f"{model}, {setting}" + ("" if size == "all" else f", at most {size:,} source rows")
+            yield title, own if is_self.all() else pd.concat([own, *beside])
+
+    def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Yield every table that has something to show, as text, with its title."""
+        for title, panel in self.panels():
+            sources = panel[panel.source != SELF]
+            found = {
+                _SCORES[self.score]: _score_table(panel),
+                "Sources, best first": _ranking_table(sources),
+                "Points below in-domain": _pivot(sources.dropna(subset="drop"), lambda line: percent(line["drop"])),
+                f"Gain over {self.baseline}, with its 95% interval": _pivot(panel.dropna(subset="gain"), _gain_text),
+                "Answers outside the label system": _pivot(
+                    panel.dropna(subset="outside_label_system"), lambda line: percent(line.outside_label_system)
+                ),
+                "F1 of each label, as a mean over the sources": self._label_table(panel),
+                "Sentence against paragraph evidence": _evidence_table(panel),
+            }
+            yield from ((f"{what} ({title})", table) for what, table in found.items() if not table.empty)
+
+    def to_markdown(self) -> str:
+        parts = [f"# {self.name}", html.escape(self._legend(), quote=False)]
+        for title, table in self.tables():
+            parts += [f"## {html.escape(title)}", markdown_table(["", *table.columns], table.itertuples())]
+        if notes := [f"- {html.escape(note, quote=False)}" for note in (*self._notes(), *self.caveats)]:
+            parts += ["## Notes", "\n".join(notes)]
+        return "\n\n".join(parts) + "\n"
+
+    def to_latex(self) -> str:
+        """The tables need the package booktabs."""
+        return f"% {self._legend()}\n\n" + "\n".join(
+            table.rename_axis(index=None, columns=None).to_latex(escape=True, caption=_latex(title))
+            for title, table in self.tables()
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        return list(frame_records(self.cells.drop(columns="column")))
+
+    def write(self, folder: Path) -> None:
+        """Write the tables in each format and the plots, all under the study's name."""
+        write_text(folder / f"{self.name}.md", self.to_markdown())
+        write_text(folder / f"{self.name}.tex", self.to_latex())
+        write_records(self.records(), folder / f"{self.name}.csv")
+        plots.save(heat_map(dict(self.panels()), _SCORES[self.score], self._marks_used()), folder / f"{self.name}.png")
+        if (curves := size_curves(self.cells, _SCORES[self.score])) is not None:
+            plots.save(curves, folder / f"{self.name}_sizes.png")
+
+    def _legend(self) -> str:
+        seeds = self.cells.seeds.max()
+        runs = f"the mean of {seeds} seeds ± their standard deviation" if seeds > 1 else "of one seed"
+        parts = [f"Scores are in percent, and {runs}."]
+        parts += [f"In brackets: {'; '.join(self.papers.values())}."] if self.papers else []
+        return " ".join([*parts, self._marks_used()]).strip()
+
+    def _marks_used(self) -> str:
+        return " ".join(f"{mark} {text}." for name, (mark, text) in _MARKS.items() if self.cells[name].any())
+
+    def _notes(self) -> list[str]:
+        notes = []
+        for _, line in self.cells.iterrows():
+            cell = f"{line.source} on {line.target}"
+            if _holds(line.shared):
+                notes.append(f"† {cell}, of {line.evaluated_rows:,.0f} evaluated rows: {line.shared}.")
+            if _holds(line.short_labels):
+                notes.append(f"§ {line.target}, with {line.shots} rows asked of each label: {line.short_labels}.")
+            if _holds(line.error):
+                notes.append(f"{cell} failed, and has {line.seeds} seed(s): {' '.join(line.error.split())}")
+        return list(dict.fromkeys(notes))
+
+    def _label_table(self, panel: pd.DataFrame) -> pd.DataFrame:
+        """Pan's Table 5."""
+        table: dict[str, dict[str, str]] = {}
+        sides = {"transfer": ~panel.source.isin([SELF, SELF_FEW_SHOT]), "in-domain": panel.source == SELF}
+        for side, chosen in sides.items():
+            published = side if side == "in-domain" else "zero-shot" if 0 in set(panel.shots) else None
+            for label in LABELS:
+                for target, mean in panel[chosen].groupby("target", sort=False)[f"f1_{label}"].mean().dropna().items():
+                    figure = paper_figure(list(self.papers), label, target, f1=published)
+                    table.setdefault(f"{label}, {side}", {})[target] = percent(mean) + _bracketed(figure)
+        return pd.DataFrame.from_dict(table, orient="index").fillna("-")
+
+
+def _holds(value: Any) -> bool:
+    return not pd.isna(value) and bool(value)
+
+
+def _marks(line: pd.Series) -> str:
+    return "".join(mark for name, (mark, _) in _MARKS.items() if _holds(line[name]))
+
+
+def _bracketed(figure: float | None) -> str:
+    return "" if pd.isna(figure) else f" [{percent(figure)}]"
+
+
+def _gain_text(line: pd.Series) -> str:
+    return f"{100 * line.gain:+.1f} ({100 * line.gain_low:+.1f} to {100 * line.gain_high:+.1f})"
+
+
+def _pivot(lines: pd.DataFrame, text: Callable[[pd.Series], str]) -> pd.DataFrame:
+    texts = {(line.source, line.target): text(line) for _, line in lines.iterrows()}
+    rows, columns = lines.source.unique(), lines.sort_values("column").target.unique()
+    return pd.DataFrame([[texts.get((row, column), "-") for column in columns] for row in rows], rows, columns)
+
+
+def _score_table(panel: pd.DataFrame) -> pd.DataFrame:
+    def text(line: pd.Series) -> str:
+        spread = "" if pd.isna(line.spread) else f" ±{percent(line.spread)}"
+        return (percent(line.score) + spread + line.mark if line.seeds else "failed") + _bracketed(line.paper)
+
+    table, targets = _pivot(panel, text), panel.groupby("target")[["majority", "evaluated_rows"]].first()
+    if targets.majority.notna().any():
+        table.loc["Majority class"] = targets.majority.dropna().map(percent)
+    table.loc["Evaluated rows"] = targets.evaluated_rows.dropna().map("{:,.0f}".format)
+    return table.fillna("-")
+
+
+def _ranking_table(sources: pd.DataFrame) -> pd.DataFrame:
+    scored = sources.dropna(subset="score").sort_values(["column", "score"], ascending=[True, False])
+    named = {
+        target: {rank: f"{one.source} ({percent(one.score)}{one.mark})" for rank, one in enumerate(own.itertuples(), 1)}
+        for target, own in scored.groupby("target", sort=False)
+    }
+    return pd.DataFrame(named).fillna("-") if scored.source.nunique() > 1 else pd.DataFrame()
+
+
+def _evidence_table(panel: pd.DataFrame) -> pd.DataFrame:
+    """Compare the two forms of a dataset: as a source for the other datasets, and as a target."""
+    scored = panel.dropna(subset="score")
+    source, target = scored.source.map(entry_of), scored.target.map(entry_of)
+    table = {}
+    for family in (name.removesuffix("_sent") for name in dict.fromkeys([*source, *target]) if name.endswith("_sent")):
+        forms = [f"{family}_sent", f"{family}_para"]
+        others = ~source.isin([*forms, SELF, SELF_FEW_SHOT])
+        for role, side, chosen in (
+            ("as a source", source, ~target.isin(forms)),
+            ("as a target", target, others),
+            ("in-domain", target, source == SELF),
+        ):
+            means = [scored.score[chosen & (side == form)].mean() for form in forms]
+            if not any(map(pd.isna, means)):
+                table[f"{family}, {role}"] = list(map(percent, means))
+    return pd.DataFrame.from_dict(table, orient="index", columns=["Sentences", "Paragraphs"])
+
+
+def _latex(text: str) -> str:
+    return pd.DataFrame([[text]]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()

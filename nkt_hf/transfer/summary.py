@@ -1,0 +1,107 @@
+"""Reduce a study's cells to one line for each model, size, number of shots, source and target."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nkt_hf.data.catalog.registry import entry_of
+from nkt_hf.data.specs import public_name, source_name
+from nkt_hf.evaluation.outcomes import Outcome, gain
+from nkt_hf.labels import CLAIM_VERIFICATION, LABELS
+from nkt_hf.transfer.design import ALL, Cell, Study
+from nkt_hf.transfer.grid import Entry
+from nkt_hf.transfer.papers import paper_figure, published
+from nkt_hf.transfer.report import SELF, SELF_FEW_SHOT, TransferReport
+
+_MEANS = ("accuracy", *(f"f1_{label}" for label in LABELS), "outside_label_system")
+COLUMNS = (
+    *("model", "size", "shots", "source", "target", "column", "seeds", "score", "spread", "majority", "drop", "paper"),
+    *("gain", "gain_low", "gain_high", *_MEANS, "trained_rows", "evaluated_rows"),
+    *("shared", "single_class", "short_labels", "error"),
+)
+
+
+def summarize(study: Study, entries: Sequence[Entry]) -> TransferReport:
+    runs: dict[Cell, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        runs[replace(entry.cell, seed=0)].append(entry)
+    lines = [_line(study, cell, own) | _gain(study, cell, runs) for cell, own in runs.items()]
+    whole = [line for line in lines if line["source"] == SELF and "score" in line]
+    in_domain = {(line["model"], line["size"], line["target"]): line["score"] for line in whole}
+    for line in lines:
+        if "score" in line and (own := in_domain.get((line["model"], line["size"], line["target"]))) is not None:
+            line["drop"] = own - line["score"]
+    caveats = [caveat for entry in entries if entry.result for caveat in entry.result["caveats"]]
+    return TransferReport(
+        study.name,
+        study.main_score,
+        pd.DataFrame(lines, columns=COLUMNS),
+        study.baseline,
+        {name: published()[name]["title"] for name in study.paper},
+        list(dict.fromkeys(caveats)),
+    )
+
+
+def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
+    results = [entry.result for entry in entries if entry.result]
+    name, target = cell.source.name, cell.target.name
+    line = {
+        # A source that brings its own model stands in the first model's table.
+        "model": public_name(study.models[0] if cell.source.checkpoint else cell.model),
+        "size": cell.size,
+        "shots": cell.shots,
+        "source": SELF_FEW_SHOT if name == SELF and cell.shots != ALL else name,
+        "target": target,
+        "column": study.targets.index(cell.target),
+        "seeds": len(results),
+        "paper": paper_figure(study.paper, name, target, model=cell.model, size=cell.size, shots=cell.shots),
+        "error": next((entry.error for entry in entries if entry.error), None),
+    }
+    if not results:
+        return line
+    scores = pd.DataFrame([result["scores"] for result in results])
+    short = next(entry.short_labels or {} for entry in entries if entry.result)
+    return line | {
+        "score": scores[study.main_score].mean(),
+        "spread": scores[study.main_score].std(),
+        "majority": results[0]["scores"].get(f"majority_{study.main_score}"),
+        **{name: scores[name].mean() for name in _MEANS if name in scores},
+        "trained_rows": sum(results[0]["trained_rows"]),
+        "evaluated_rows": len(results[0]["gold"]),
+        "shared": _shared(cell, results),
+        "single_class": study.task == CLAIM_VERIFICATION and any(len(set(one["predicted"])) == 1 for one in results),
+        "short_labels": ", ".join(f"{label} has {count}" for label, count in short.items()) or None,
+    }
+
+
+def _shared(cell: Cell, results: list[dict[str, Any]]) -> str | None:
+    """Say what the evaluated rows share with the trained ones. Of a checkpoint, only its datasets' names are known."""
+    counts = {kind: max(result["shared_rows"][kind] for result in results) for kind in ("claim", "evidence")}
+    if any(counts.values()):
+        return "{claim:,} have their claim and {evidence:,} their evidence in the training rows".format(**counts)
+    if (name := source_name(cell.target.data)) in map(entry_of, results[0]["checkpoint_sources"]):
+        return f"the checkpoint was trained on {name}"
+    return None
+
+
+def _gain(study: Study, cell: Cell, runs: dict[Cell, list[Entry]]) -> dict[str, float]:
+    """Return the paired difference from the baseline's cell, over the seeds that both have."""
+    baseline = next((source for source in study.sources if source.name == study.baseline), None)
+    if baseline is None or cell.source.name in (SELF, baseline.name):
+        return {}
+    model = baseline.checkpoint or (study.models[0] if cell.source.checkpoint else cell.model)
+    other = replace(cell, source=baseline, model=model, size=cell.size if baseline.data else ALL)
+    ours, theirs = ({one.cell.seed: one.result for one in runs.get(key, ()) if one.result} for key in (cell, other))
+    if not (seeds := sorted(ours.keys() & theirs.keys())):
+        return {}
+    left, right = ([_outcome(side[seed]) for seed in seeds] for side in (ours, theirs))
+    found = gain(left, right, study.main_score)
+    return {"gain": found.value, "gain_low": found.low, "gain_high": found.high}
+
+
+def _outcome(result: dict[str, Any]) -> Outcome:
+    return Outcome(result["scores"], *(np.array(result[name]) for name in ("gold", "predicted", "groups")))

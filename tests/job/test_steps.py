@@ -1,0 +1,230 @@
+import json
+import re
+import shlex
+
+import joblib
+import pytest
+from accelerate.commands.config.config_args import load_config_from_file
+from support.hub import TOKEN
+from support.processes import ROOT, launch_two, python
+
+import nkt_hf
+from nkt_hf.cli.job_options import parse_job
+from nkt_hf.data.catalog.registry import find_edition
+from nkt_hf.errors import OptionError
+from nkt_hf.job.resuming import JobStamp
+from nkt_hf.job.rows import job_rows
+from nkt_hf.models.checkpoint import find_record
+
+SCRIPT = ROOT / "examples/prefinetune_cv.py"
+QUICK = ("--max_steps", 3, "--learning_rate", 0.01)
+
+LOAD_BY_ID = """
+import json, sys, torch, nkt_hf
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+name, claim, evidence = sys.argv[1:]
+verifier = nkt_hf.Verifier.from_pretrained(name)
+model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+inputs = tokenizer(verifier.record.prompt(claim, evidence, 3), return_tensors="pt")
+logits = model(**inputs, decoder_input_ids=torch.tensor([[0]])).logits[0, 0, verifier.prompter.label_ids()]
+print(json.dumps([list(verifier.predict(claim, evidence)[0].probabilities.values()), logits.softmax(-1).tolist()]))
+"""
+
+
+def test_the_example_trains_scores_and_says_what_comes_next(tiny_folder, starter, tmp_path):
+    done = launch_two(SCRIPT, "--model", tiny_folder, *QUICK, "--json", cwd=tmp_path)
+    results = json.loads(done.stdout)
+    for name, folder in (("before", tiny_folder), ("after", tmp_path / "runs/starter")):
+        assert results[name]["starter"] == nkt_hf.Verifier.from_pretrained(folder).evaluate(starter["validation"])
+    assert results["settings"]["rows_per_step"] == 32
+    assert done.stderr.count("recipes/cv.yaml") == done.stderr.count("at all") == 1
+
+
+@pytest.mark.parametrize("flags", [(), ("--lora_rank", 2)], ids=["full", "adapter"])
+def test_a_pushed_model_loads_by_id_with_the_same_probabilities(hub, tiny_folder, tmp_path, flags):
+    hub.repos["models/someone/base"] = {path.name: path.read_bytes() for path in tiny_folder.iterdir()}
+    out, pair = tmp_path / "out", ("Mars is red.", "It is a red planet.")
+    push = (
+        "--push_to_hub",
+        "--hub_model_id",
+        "someone/tuned",
+        "--hub_token",
+        TOKEN,
+        "--save_steps",
+        1,
+        "--no_label_adaptation",
+    )
+    done = python(SCRIPT, "--model", "someone/base", "--out", out, *QUICK, *push, *flags, env=hub.env)
+    assert hub.commits == ["models/someone/tuned"]
+    files = hub.repos["models/someone/tuned"]
+    assert {name.rpartition(".")[2] for name in files} == {"json", "md", "safetensors"}
+    assert not any(TOKEN.encode() in path.read_bytes() for path in out.rglob("*") if path.is_file())
+    assert TOKEN not in done.stdout + done.stderr
+
+    card = files["README.md"].decode()
+    accuracy = json.loads(files["nkt_results.json"])["after"]["starter"]["accuracy"]
+    assert all(
+        text in card
+        for text in ("base_model: someone/base", "| starter | 322", "learning_rate", f"{100 * accuracy:.1f} /")
+    )
+    assert str(tmp_path) not in card
+
+    local, by_id = (
+        json.loads(python("-c", LOAD_BY_ID, name, *pair, env=hub.env).stdout) for name in (out, "someone/tuned")
+    )
+    assert by_id[0] == pytest.approx(local[0], abs=1e-6)
+    assert by_id[1] == pytest.approx(local[0], abs=1e-5)
+    untrained = nkt_hf.Verifier.from_pretrained(tiny_folder).predict(*pair)[0]
+    assert by_id[0] != pytest.approx(list(untrained.probabilities.values()), abs=1e-3)
+
+
+def test_a_failed_push_leaves_the_checkpoint_and_its_retry_command_works(hub, tiny_folder, tmp_path):
+    hub.refuse_commits = True
+    out = tmp_path / "my model"
+    flags = ("--model", tiny_folder, "--out", out, *QUICK, "--push_to_hub", "--hub_model_id", "tuned")
+    error = python("-m", "nkt_hf", "train", "starter", *flags, env=hub.env, status=1).stderr
+    assert "Traceback" not in error
+    assert len(nkt_hf.Verifier.from_pretrained(out).predict("a", "b")) == 1
+    hub.refuse_commits = False
+    python("-m", "huggingface_hub.cli.hf", *shlex.split(error.splitlines()[-1])[1:], env=hub.env)
+    assert {"model.safetensors", "nkt_config.json", "README.md"} < hub.repos["models/someone/tuned"].keys()
+    assert not [name for name in hub.repos["models/someone/tuned"] if name.endswith(".bin") or "/" in name]
+
+
+def test_a_missing_token_is_reported_before_any_work(nkt, tmp_path):
+    status, _, error = nkt(
+        "train", "starter", "--model", tmp_path / "never-loaded", "--out", tmp_path / "out", "--push_to_hub"
+    )
+    assert status == 1
+    assert "hf auth login" in error
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_checkpoint_is_adapted_to_a_users_file_and_its_card_runs(
+    nkt, tiny_folder, upstream, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("Text,evidence,label\nA,b,yes\nC,d,no\n")
+    first = ("foolmetwice", "starter", "--data-dir", upstream, "--max_length", 300)
+    assert nkt("train", *first, "--model", tiny_folder, "--out", "first", *QUICK)[0] == 0
+    mine = ("--train_data", "mine.csv", "--column", "claim=Text", "--label", "yes=supports", "--label", "no=refutes")
+    python(ROOT / "examples/finetune.py", "--model", tmp_path / "first", *mine, "--out", "second")
+    record = find_record("second")
+    assert [(source["name"], source["rows"]) for source in record.datasets] == [
+        ("foolmetwice", 1),
+        ("starter", 322),
+        ("mine", 2),
+    ]
+    assert record.max_length == 300
+    card = (tmp_path / "second/README.md").read_text()
+    assert "Partial data: foolmetwice" in card
+    for example in re.findall(r"```python\n(.*?)```", card, re.DOTALL):
+        exec(example, {})
+    assert len(capsys.readouterr().out.split()) <= 1
+
+
+def test_resuming_from_the_last_checkpoint_repeats_no_step(nkt, tiny_folder, tmp_path):
+    command = (
+        "train",
+        "starter",
+        "--model",
+        tiny_folder,
+        "--out",
+        tmp_path,
+        "--resume_from_checkpoint",
+        "last",
+        "--logging_steps",
+        1,
+    )
+    assert nkt(*command, "--max_steps", 2)[2].count("'loss'") == 2
+    assert nkt(*command, "--max_steps", 3)[2].count("'loss'") == 1
+    for change in (("--no_label_adaptation",), ("--neutralization", "none"), ("--learning_rate", 1)):
+        assert f"its {change[0].removeprefix('--').removeprefix('no_')} was" in nkt(*command, *change)[2]
+    assert "holds a full model" in nkt(*command, "--lora_rank", 2)[2]
+
+
+def test_training_does_not_overwrite_someones_readme(nkt, tiny_folder, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert "would replace" in nkt("train", "starter", "--model", tiny_folder, "--out", tmp_path)[2]
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_a_bare_launch_on_the_cpu_uses_every_core(tiny_folder, tmp_path):
+    launch = ("-m", "accelerate.commands.launch", "--num_processes", 1, SCRIPT, "--use_cpu")
+    done = python(*launch, "--model", tiny_folder, *QUICK, cwd=tmp_path)
+    assert f"with {joblib.cpu_count(only_physical_cores=True)} thread(s)" in done.stderr
+    assert "| starter " in done.stdout
+
+
+def test_the_first_of_several_evaluated_sets_picks_the_best_checkpoint(nkt, tiny_folder, tmp_path):
+    best = ("--eval_strategy", "steps", "--eval_steps", 1, "--save_steps", 1, "--load_best_model_at_end")
+    command = ("train", "starter", "--model", tiny_folder, "--out", tmp_path, *QUICK, *best)
+    assert "needs --eval_data" in nkt(*command)[2]
+    assert nkt(*command, "--eval_data", "starter", "starter:validation:two-way")[0] == 0
+    assert json.loads((tmp_path / "checkpoint-3/trainer_state.json").read_text())["best_metric"] > 0
+
+
+def test_a_joined_corpus_keeps_its_sources_and_caveats(nkt, tiny_folder, upstream, tmp_path):
+    flags = ("--data-dir", upstream, "--model", tiny_folder, "--out", tmp_path / "out", "--max_rows_per_source", 5)
+    assert nkt("train", "cv", "starter", *flags, *QUICK)[0] == 0
+    sources = [source["name"] for source in find_record(str(tmp_path / "out")).datasets]
+    assert sources == ["cv/fever_sent", "cv/mnli", "cv/pubhealth", "cv/scifact_sent", "starter"]
+    assert "Partial data: mnli" in (tmp_path / "out/README.md").read_text()
+
+
+def test_a_process_without_the_output_folder_has_nothing_to_resume(tmp_path):
+    args = parse_job(["starter", "--out", str(tmp_path / "not-yet"), "--resume_from_checkpoint", "last"]).training
+    assert not (tmp_path / "not-yet").exists()
+    assert JobStamp({}).checkpoint_to_resume(args) is None
+
+
+def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
+    (path := tmp_path / "mine.csv").write_text("claim,evidence,label,alpha\nA,b,true,0.5\n")
+
+    def rows(*flags):
+        return job_rows(parse_job([str(flag) for flag in flags])).train[:]
+
+    fitted = {method: rows("starter", "--neutralization", method)["alpha"] for method in ("probe", "nkt")}
+    assert rows("starter")["alpha"] == fitted["probe"] != fitted["nkt"]
+    assert rows("starter", "--top_k", 50)["alpha"] == fitted["nkt"]
+    assert job_rows(parse_job(["starter", "--task", "evidence_learning"])).weighting == "nkt"
+    assert min(fitted["probe"]) < -0.5
+    assert min(rows("starter", "--neutralization", "schuster")["alpha"]) == 0
+    assert rows(path)["alpha"] == [0.5]
+    assert rows(path, "starter")["alpha"][0] == 0.5
+    assert min(rows(path, "starter")["alpha"]) < -0.5
+    assert rows(path, "--neutralization", "nkt")["alpha"] == [0]
+    assert rows(path, "--target", "uniform")["alpha"] == [0]
+    assert "alpha" not in rows(path, "--neutralization", "none")
+
+
+def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text(
+        "train_data: [a.csv]\nlearning_rate: 2e-5\nseed: 1\n"
+        "save_strategy: no\nlabel_adaptation: false\ncolumn: [claim=Text]\n"
+    )
+    job = parse_job(["--recipe", str(recipe), "--seed", "2"])
+    assert (job.settings.train_data, job.table.columns) == (["a.csv"], {"claim": "Text"})
+    assert (job.training.learning_rate, job.training.seed, job.training.label_adaptation) == (2e-5, 2, False)
+    assert (job.training.save_strategy, job.training.per_device_train_batch_size) == ("no", 32)
+    assert parse_job(["b.csv", "--recipe", str(recipe)]).settings.train_data == ["b.csv"]
+    recipe.write_text("learning_rat: 1\n")
+    with pytest.raises(OptionError, match="no setting named 'learning_rat'"):
+        parse_job(["--recipe", str(recipe)])
+
+
+@pytest.mark.parametrize("name", ["starter", "cv", "cv_partial", "starter_el", "el", "el_partial"])
+def test_each_recipe_names_data_that_the_catalog_has(name):
+    settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
+    for spec in settings.train_data + settings.eval_data:
+        entry, split, *_ = [*spec.split(":"), "train"]
+        assert split.partition("[")[0] in find_edition(entry)[1].files
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("one_gpu", "NO"), ("several_gpus", "MULTI_GPU"), ("several_machines", "MULTI_GPU"), ("fsdp", "FSDP")],
+)
+def test_accelerate_reads_each_config(name, kind):
+    assert load_config_from_file(str(ROOT / f"examples/accelerate/{name}.yaml")).distributed_type == kind

@@ -1,0 +1,244 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+from support.processes import ROOT
+
+import nkt_hf
+from nkt_hf.data.files.loaded import records_of
+from nkt_hf.data.files.writing import write_records
+from nkt_hf.errors import OptionError
+from nkt_hf.transfer import grid as grid_module
+from nkt_hf.transfer.design import make_study, read_recipe
+from nkt_hf.transfer.grid import Grid
+from nkt_hf.transfer.materials import Materials
+from nkt_hf.transfer.summary import summarize
+
+TRAINING = {"max_steps": 3, "learning_rate": 0.02, "disable_tqdm": True}
+
+
+@pytest.fixture(scope="module")
+def files(starter, tmp_path_factory):
+    """Four tables of three-way rows that share no evidence."""
+    rows, folder = starter["train"].filter(lambda row: row["num_labels"] == 3), tmp_path_factory.mktemp("tables")
+    groups = np.unique(rows[:]["group"], return_inverse=True)[1]
+    for number, name in enumerate("abcd"):
+        write_records(records_of(rows.select(np.flatnonzero(groups % 4 == number))), folder / f"{name}.csv")
+    return {name: str(folder / f"{name}.csv") for name in "abcd"}
+
+
+@pytest.fixture
+def run(berts, files, tmp_path):
+    def run_study(sources="ab", targets="cd", **settings):
+        data = {"sources": sources, "targets": targets}
+        data = {
+            name: [files[one] for one in given] if isinstance(given, str) else given for name, given in data.items()
+        }
+        study = make_study({"models": berts.encoder, "training": TRAINING, "in_domain": False, **data, **settings})
+        entries = Grid(Materials(study), tmp_path / "grid").run()
+        return entries, summarize(study, entries)
+
+    return run_study
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The model and the rows of every training run."""
+    seen, fit = [], grid_module.fit
+
+    def watched(start, task, rows, *rest):
+        seen.append((start, rows))
+        return fit(start, task, rows, *rest)
+
+    monkeypatch.setattr(grid_module, "fit", watched)
+    return seen
+
+
+def test_a_source_is_trained_once_and_scores_agree_with_scikit_learn(run, fits):
+    entries, report = run(seeds=[0, 1])
+    assert (len(entries), len(fits)) == (8, 4)
+    own = [entry.result for entry in entries if (entry.cell.source.name, entry.cell.target.name) == ("b.csv", "c.csv")]
+    expected = [f1_score(result["gold"], result["predicted"], average="macro") for result in own]
+    line = report.cells.set_index(["source", "target"]).loc["b.csv", "c.csv"]
+    assert (line.score, line.spread) == pytest.approx((np.mean(expected), np.std(expected, ddof=1)))
+    gold = own[0]["gold"]
+    assert line.majority == pytest.approx(f1_score(gold, [np.bincount(gold).argmax()] * len(gold), average="macro"))
+
+    assert run(seeds=[0, 1])[0] == entries
+    assert len(fits) == 4
+
+
+def test_other_settings_or_other_data_are_other_cells(run, fits, files, tmp_path):
+    (source := tmp_path / "a.csv").write_text(text := (tmp_path / files["a"]).read_text())
+    run([str(source)], "c")
+    run("a", "cd")
+    assert len(fits) == 1
+    run("a", "c", training=TRAINING | {"learning_rate": 0.01})
+    source.write_text(text.replace(",supports,", ",refutes,", 1))
+    run([str(source)], "c")
+    assert len(fits) == 3
+
+
+def test_few_shot_rows_are_never_evaluated_and_a_short_label_is_reported(run, fits, files):
+    entries, report = run("a", "c", shots=[0, 3, 50], in_domain=True)
+    materials = Materials(make_study({"sources": files["a"], "targets": files["c"]}))
+    evaluated = materials.evaluated(materials.study.targets[0])
+    assert all(len(entry.result["gold"]) == len(evaluated) for entry in entries)
+    for name in ("claim", "group"):
+        assert all(set(rows[name]).isdisjoint(evaluated[name]) for _, rows in fits)
+    assert sum(np.bincount(rows["label"]).tolist() == [3, 3, 3] for _, rows in fits) == 2
+    assert all(len(set(rows["claim"])) == len(rows) for _, rows in fits)
+    lines = report.cells.set_index(["source", "shots"])
+    assert lines.short_labels.notna().tolist() == [shots == 50 for _, shots in lines.index]
+    assert lines.loc[("a.csv", 0), "drop"] == lines.score["SELF", "all"] - lines.score["a.csv", 0]
+    assert "§ c.csv, with 50 rows asked of each label: supports has" in report.to_markdown()
+
+
+def test_mixtures_checkpoints_sizes_and_binary_rows(run, fits, files, berts, tiny_folder):
+    sources = [f"{files['a']}+{files['b']}", berts.nli, f"model:{tiny_folder}"]
+    entries, report = run(sources, "c", sizes=[10, "all"], binary=True, free_decoding=True, baseline="nli")
+    assert [len(rows) for _, rows in fits] == [
+        10,
+        sum(len(nkt_hf.read_pairs(files[n]).filter(lambda row: row["label"] < 2)) for n in "ab"),
+    ]
+    assert set(fits[1][1]["source"]) == {"a", "b"}
+    assert all(set(entry.result["gold"] + entry.result["predicted"]) <= {0, 1} for entry in entries)
+    lines = report.cells[report.cells["size"] == "all"].set_index("source")
+    assert lines.gain["tiny"] == pytest.approx(lines.score["tiny"] - lines.score["nli"])
+    assert lines.outside_label_system["tiny"] > 0.9  # A random T5 seldom says Yes or No.
+
+
+def test_a_failed_cell_stops_no_other_and_is_tried_again(nkt, berts, files, tmp_path):
+    (broken := tmp_path / "mine.csv").write_text("claim,evidence,label\nA,b,perhaps\n")
+    command = ("transfer", "--sources", broken, files["a"], "--targets", files["c"], "--model", berts.encoder)
+    command += ("--no-in-domain", "--training", "max_steps=1", "--out", tmp_path / "grid")
+    status, output, error = nkt(*command)
+    assert (status, "Traceback" in error) == (1, False)
+    assert "mine.csv on c.csv failed" in output
+    assert pd.read_csv(tmp_path / "grid/transfer.csv").seeds.tolist() == [0, 1]
+    broken.write_text("claim,evidence,label\nA,b,true\n")
+    assert nkt(*command, "--dry-run")[1].startswith("transfer: 2 cells, of which 1 are done.")
+    assert nkt(*command)[0] == 0
+
+
+def test_the_reports_flag_shared_rows_and_a_single_class(run, files, tmp_path):
+    (copy := tmp_path / "<b>_$x&.csv").write_text((tmp_path / files["c"]).read_text())
+    (agreeing := tmp_path / "yes.csv").write_text("claim,evidence,label\n" + "A,b,true\n" * 8)
+    _, report = run([str(copy), str(agreeing)], "c", sizes=[4, "all"], training=TRAINING | {"max_steps": 10})
+    lines = report.cells[report.cells["size"] == "all"]
+    assert lines.shared.notna().tolist() == [True, False]
+    assert lines.single_class.tolist()[1]
+    report.write(tmp_path)
+    markdown, latex = ((tmp_path / f"transfer.{suffix}").read_text() for suffix in ("md", "tex"))
+    assert all(text in markdown for text in ("†", "‡", "&lt;b&gt;", "Majority class", "Sources, best first"))
+    assert "<b>" not in markdown
+    assert r"\_\$x\&" in latex
+    assert all((tmp_path / name).read_bytes().startswith(b"\x89PNG") for name in ("transfer.png", "transfer_sizes.png"))
+
+
+def test_the_papers_figures_stand_beside_ours_and_forms_of_evidence_are_compared(run, files):
+    def named(**names):
+        return [{"name": name, "data": files[file]} for name, file in names.items()]
+
+    sources, targets = named(fever_sent="a", fever_para="b"), named(scifact_sent="c", scifact_para="d")
+    _, report = run(sources, targets, in_domain=True, paper=["pan_2", "pan_5"])
+    assert report.cells.paper.tolist() == pytest.approx([0.5615, 0.4498, 0.2810, 0.2209, 0.5427, 0.5225])
+    tables = {title.partition(" (")[0]: table for title, table in report.tables()}
+    assert (
+        tables["F1 of each label, as a mean over the sources"]
+        .loc["refutes, in-domain", "scifact_sent"]
+        .endswith("[18.5]")
+    )
+    as_source = report.cells.groupby("source").score.mean()
+    assert tables["Sentence against paragraph evidence"].loc["fever, as a source"].tolist() == [
+        f"{100 * as_source[name]:.1f}" for name in ("fever_sent", "fever_para")
+    ]
+
+
+def test_rankers_are_compared_with_and_without_weights(run, files, berts, tiny_folder, fits):
+    sources = [{"name": name, "data": files["a"], "training": {"neutralization": name}} for name in ("none", "nkt")]
+    sources.append({"name": "BERT+EL", "data": files["a"], "checkpoint": berts.encoder})
+    settings = {"task": "evidence_learning", "encoder": "none", "exhaustive": True, "max_eval_rows": 4}
+    entries, report = run(sources, "c", models=str(tiny_folder), training=TRAINING | {"negatives": 2}, **settings)
+    assert ["alpha" in rows.column_names for _, rows in fits] == [False, True, False]
+    assert report.cells.score.tolist() == [np.mean(entry.result["predicted"]) for entry in entries]
+    assert "## P@1" in report.to_markdown()
+
+
+def test_a_killed_grid_is_finished_by_two_workers_with_the_same_table(nkt, berts, files, tmp_path):
+    flags = ["transfer", "--sources", files["a"], files["b"], "--targets", files["c"], files["d"], "--shots", "0", "2"]
+    flags += ["--model", berts.encoder, "--training", "max_steps=8", "learning_rate=0.02", "--out"]
+    assert nkt(*flags, tmp_path / "whole")[0] == 0
+
+    def start():
+        command = [sys.executable, "-m", "nkt_hf", *flags, tmp_path / "cut"]
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+    def cells():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("cut/cells/*.json")}
+
+    with start() as first:
+        while len(cells()) < 3 and first.poll() is None:
+            time.sleep(0.005)
+        os.kill(first.pid, signal.SIGKILL)
+    assert 3 <= len(before := cells()) < 12
+    workers = [start(), start()]
+    logs = [worker.communicate(timeout=300)[1] for worker in workers]
+    assert [worker.returncode for worker in workers] == [0, 0]
+    assert sum(log.count(" -> ") for log in logs) == 12 - len(before)
+    assert before.items() <= cells().items()
+    assert (tmp_path / "cut/transfer.csv").read_text() == (tmp_path / "whole/transfer.csv").read_text()
+
+
+def test_a_cell_of_a_newer_format_is_named_and_kept(run, tmp_path):
+    run("a", "c")
+    (path,) = tmp_path.glob("grid/cells/*.json")
+    path.write_text(newer := json.dumps({"format_version": 99}))
+    assert "Upgrade nkt_hf" in run("a", "c")[0][0].error
+    assert path.read_text() == newer
+
+
+@pytest.mark.parametrize("recipe", sorted(ROOT.glob("examples/studies/*.yaml")), ids=lambda path: path.stem)
+def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path):
+    status, output, _ = nkt("transfer", "--recipe", recipe, "--dry-run", "--json", "--out", tmp_path / "grid")
+    listed = json.loads(output)
+    assert (status, len(listed)) == (0, len(read_recipe(recipe)))
+    assert {cell["state"] for cells in listed.values() for cell in cells} == {"to do"}
+    assert not (tmp_path / "grid").exists()
+    if recipe.stem == "pan_zero_shot":
+        assert [len(cells) for cells in listed.values()] == [3 * 8 * 8, 3 * 11 * 11]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"targets": []}, "needs sources and targets"),
+        ({"binary": "no"}, "true or false"),
+        ({"max_eval_rows": "some"}, "whole numbers"),
+        ({"sources": ["fever"]}, "Did you mean fever_sent"),
+        ({"targets": ["creak:test"]}, "no split 'test'"),
+        ({"seed": 1}, "no setting named 'seed'"),
+        ({"shots": [-1]}, "shots must be whole numbers"),
+        ({"training": {"epochs": 1}}, "no training setting named 'epochs'"),
+        ({"sources": ["creak", "creak"]}, "named 'creak'"),
+        ({"paper": ["pan_99"]}, "no published figures"),
+        ({"name": "../up"}, "names its reports"),
+    ],
+)
+def test_a_bad_study_is_refused_before_any_work(change, message):
+    with pytest.raises(OptionError, match=message):
+        make_study({"sources": ["starter"], "targets": ["creak"]} | change)
+
+
+def test_quoted_and_empty_settings_mean_what_they_say():
+    training = {"learning_rate": "0.0001", "weight_decay": "1e-2", "max_steps": "3", "bf16": "false"}
+    study = make_study({"sources": "starter", "targets": "creak", "name": None, "max_eval_rows": "9"}, training)
+    assert study.training == {"learning_rate": 1e-4, "weight_decay": 0.01, "max_steps": 3, "bf16": False}
+    assert (study.name, study.max_eval_rows) == ("transfer", 9)
