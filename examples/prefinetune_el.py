@@ -1,30 +1,51 @@
 """Pre-finetune T5 to rank evidence: NKT+EL.
 
-    accelerate launch examples/prefinetune_el.py                                    # the starter set, in minutes
-    accelerate launch examples/prefinetune_el.py --recipe examples/recipes/el.yaml  # the paper's corpus
+    accelerate launch examples/prefinetune_el.py              # the starter set, in minutes
+    accelerate launch examples/prefinetune_el.py --recipe el  # the paper's corpus
 
-Flags override the recipe, and `--help` lists them.
+Flags override the recipe, and `--help` lists them. `nkt train` runs the same steps. Copy this file to change one.
 """
 
 import sys
-from pathlib import Path
 
+import nkt_hf
+from nkt_hf import job as steps
 from nkt_hf.cli import report_errors
-from nkt_hf.cli.job_options import parse_job
-from nkt_hf.job.steps import run
-
-RECIPES = Path(__file__).parent / "recipes"
 
 
 def main() -> None:
-    job = parse_job(["--task=evidence_learning", *sys.argv[1:]], recipe=RECIPES / "starter_el.yaml")
-    run(job)
-    if job.settings.train_data == ["starter"] and job.training.process_index == 0:
-        print(
-            "That was the small, model-written starter set. For the paper's corpus, on a GPU, run:\n"
-            f"  accelerate launch {sys.argv[0]} --recipe {Path(sys.argv[0]).parent / 'recipes' / 'el.yaml'}",
-            file=sys.stderr,
+    with steps.start(nkt_hf.parse_job(["--task=evidence_learning", *sys.argv[1:]], recipe="starter_el")) as job:
+        # 1. Load. In `rows.train`, each claim has its own evidence as a positive and other texts as negatives.
+        rows = steps.load_rows(job)
+
+        # 2. Neutralize. Add `alpha`, the weights that cancel the give-away phrases of the evidence.
+        rows = steps.weight_rows(job, rows, nkt_hf.neutralize)
+
+        # 3. Train the model to say whether a passage is about a claim.
+        model, tokenizer = steps.load_model(job)
+        trainer_class = nkt_hf.trainer_for(model)  # WeightedSeq2SeqTrainer for T5; other models have their own.
+        trainer = trainer_class(
+            model,
+            steps.training_arguments(job, model, rows),
+            train_dataset=rows.train,
+            eval_dataset=rows.watched,
+            processing_class=tokenizer,
         )
+        checkpoint = steps.find_checkpoint(job, trainer, rows)  # None, unless a run of this job was cut off.
+        before = steps.evaluate_start(job, trainer, rows)
+        steps.train(job, trainer, rows, checkpoint)
+
+        # 4. Evaluate how often the saved model ranks the right passage first, and write its card.
+        after = steps.evaluate_saved(job, rows)
+        results = steps.write_report(job, trainer, rows, before, after)
+        nkt_hf.print_results(job, results)
+
+        # 5. Push it, if the flags have --push_to_hub.
+        steps.push(job)
+
+    if job.is_main and job.settings.train_data == ["starter"]:
+        print("That was the small, model-written starter set. For the paper's corpus, on a GPU, run:", file=sys.stderr)
+        print(f"  accelerate launch {sys.argv[0]} --recipe el  # examples/recipes/el.yaml", file=sys.stderr)
 
 
 if __name__ == "__main__":

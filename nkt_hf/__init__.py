@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# A wheel holds `dataset_scripts/` and `metrics/` inside the package; a checkout holds them beside it.
+# A wheel holds `dataset_scripts/`, `metrics/` and `examples/` inside the package; a checkout holds them beside it.
 if not Path(__file__).with_name("dataset_scripts").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
@@ -18,12 +18,15 @@ _MODULES = {
     "Citation": "inference.verdicts",
     "EvidenceRanker": "inference.ranker",
     "Hit": "inference.ranker",
+    "ModelRecord": "models.record",
     "NktError": "errors",
     "PassageIndex": "retrieval.index",
     "Verdict": "inference.verdicts",
     "Verifier": "inference.verifier",
-    "WeightedClassifierTrainer": "training.classifier",
-    "WeightedSeq2SeqTrainer": "training.trainer",
+    "WeightedCausalLMTrainer": "training.trainers",
+    "WeightedClassifierTrainer": "training.trainers",
+    "WeightedSeq2SeqTrainer": "training.trainers",
+    "WeightedTrainer": "training.trainer",
     "WeightedTrainingArguments": "training.arguments",
     "audit": "reports.audit",
     "build_cv_corpus": "data.corpora",
@@ -33,14 +36,19 @@ _MODULES = {
     "metric_path": "stats.metric_modules",
     "mine_negatives": "retrieval.index",
     "neutralize": "bias.neutralization",
+    "parse_job": "cli.job_options",
+    "print_results": "cli.train",
     "read_pairs": "data.files.pairs",
     "register_pipeline": "inference.pipeline",
+    "trainer_for": "training.trainers",
 }
 __all__ = list(_MODULES)
 
 if TYPE_CHECKING:
     from nkt_hf.bias.lmi import lmi_table as lmi_table
     from nkt_hf.bias.neutralization import neutralize as neutralize
+    from nkt_hf.cli.job_options import parse_job as parse_job
+    from nkt_hf.cli.train import print_results as print_results
     from nkt_hf.data.catalog.registry import load as load
     from nkt_hf.data.corpora import build_cv_corpus as build_cv_corpus
     from nkt_hf.data.corpora import build_el_corpus as build_el_corpus
@@ -52,14 +60,18 @@ if TYPE_CHECKING:
     from nkt_hf.inference.verdicts import Citation as Citation
     from nkt_hf.inference.verdicts import Verdict as Verdict
     from nkt_hf.inference.verifier import Verifier as Verifier
+    from nkt_hf.models.record import ModelRecord as ModelRecord
     from nkt_hf.reports.audit import AuditReport as AuditReport
     from nkt_hf.reports.audit import audit as audit
     from nkt_hf.retrieval.index import PassageIndex as PassageIndex
     from nkt_hf.retrieval.index import mine_negatives as mine_negatives
     from nkt_hf.stats.metric_modules import metric_path as metric_path
     from nkt_hf.training.arguments import WeightedTrainingArguments as WeightedTrainingArguments
-    from nkt_hf.training.classifier import WeightedClassifierTrainer as WeightedClassifierTrainer
-    from nkt_hf.training.trainer import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer
+    from nkt_hf.training.trainer import WeightedTrainer as WeightedTrainer
+    from nkt_hf.training.trainers import WeightedCausalLMTrainer as WeightedCausalLMTrainer
+    from nkt_hf.training.trainers import WeightedClassifierTrainer as WeightedClassifierTrainer
+    from nkt_hf.training.trainers import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer
+    from nkt_hf.training.trainers import trainer_for as trainer_for
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from uuid import uuid4
 from safetensors import SafetensorError
 
 from nkt_hf.errors import DiskError, NktError
+from nkt_hf.text import without_surrogates
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="replace")
+        scratch.write_text(without_surrogates(text), encoding="utf-8")
 
 
 @contextmanager

@@ -2,11 +2,44 @@
 
 
 class NktError(Exception):
-    """The base of every error that this package raises on purpose."""
+    """The base of every error that this package raises on purpose.
+
+    Example:
+        >>> try:
+        ...     nkt_hf.load("scifact")
+        ... except nkt_hf.NktError as error:
+        ...     print(error)
+        The catalog has no dataset named 'scifact'. Did you mean scifact_sent or scifact_para?
+    """
 
 
 class DataError(NktError, ValueError):
     """Rows or a file cannot be used as they are."""
+
+
+class RowError(DataError):
+    """One row cannot be used, though the others can. `number` counts from 0."""
+
+    def __init__(self, number: int, problem: str) -> None:
+        super().__init__(number, problem)
+        self.number = number
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"Row {self.number}: {self.problem}"
+
+
+class LabelError(DataError):
+    """A label is spelled in a way that does not say what it means."""
+
+    def __init__(self, place: str, label: str, problem: str) -> None:
+        super().__init__(place, label, problem)
+        self.place = place
+        self.label = label
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.problem}"
 
 
 class OptionError(NktError, ValueError):

@@ -7,6 +7,8 @@ from nkt_hf.errors import OptionError
 LABELS = ("supports", "refutes", "not_enough_info")
 SUPPORTS, REFUTES, NOT_ENOUGH_INFO = range(3)
 UNLABELLED = -1
+# The target of a token that the loss leaves out, as in Transformers.
+IGNORED = -100
 
 EVIDENCE_LABELS = ("negative", "positive")
 NEGATIVE, POSITIVE = range(2)
@@ -23,6 +25,7 @@ _SPELLINGS = {
     NOT_ENOUGH_INFO: "not_enough_info not_enough_information notenoughinfo nei noinfo neutral unproven unverifiable",
 }
 _BY_SPELLING = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_RELEVANCE = {"positive": "positive", "relevant": "positive", "negative": "negative", "irrelevant": "negative"}
 
 
 def fold(name: object) -> str:
@@ -33,6 +36,14 @@ def fold(name: object) -> str:
 def find_label(spelling: object) -> int | None:
     """Return the label that a usual spelling stands for. Numbers have none, because datasets order them differently."""
     return _BY_SPELLING.get(fold(spelling))
+
+
+def find_task_label(spelling: object, task: str) -> str | None:
+    """Return the name of the task's label that a usual spelling stands for."""
+    if task == EVIDENCE_LEARNING:
+        return _RELEVANCE.get(fold(spelling))
+    label = find_label(spelling)
+    return None if label is None else LABELS[label]
 
 
 def label_system(num_labels: int) -> tuple[str, ...]:

@@ -1,3 +1,4 @@
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -68,6 +69,21 @@ def berts(starter, tmp_path_factory):
         model.save_pretrained(root / name)
         tokenizer.save_pretrained(root / name)
     return SimpleNamespace(**{name: str(root / name) for name in models})
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    """Give the folder of a plain model of one of `support.families`."""
+    from support.families import make
+
+    @functools.cache
+    def folder_of(family):
+        folder = tmp_path_factory.mktemp("families") / family
+        for part in make(family):
+            part.save_pretrained(folder)
+        return folder
+
+    return folder_of
 
 
 @pytest.fixture

@@ -19,7 +19,8 @@ assert nkt_hf.__file__.startswith(sys.prefix)
 metric = evaluate.load(nkt_hf.metric_path("prf_at_k"))
 assert metric.compute(predictions=[["b", "a"]], references=[["a"]], k=[2])["precision@2"] == 0.5
 assert main(["audit", "starter", "--out", "audit.html"]) == 0
-assert main(["train", "starter", "--model", sys.argv[1], "--max_steps", "1", "--out", "model"]) == 0
+assert main(["transfer", "--recipe", "pan_few_shot", "--dry-run"]) == 0
+assert main(["train", "--recipe", "starter", "--model", sys.argv[1], "--max_steps", "1", "--out", "model"]) == 0
 """
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
 
@@ -40,7 +41,7 @@ def test_a_wheel_from_a_git_url_holds_every_file_and_runs_from_another_folder(cl
     (wheel,) = tmp_path.glob("*.whl")
     sources = {
         f"nkt_hf/{path.relative_to(clone).as_posix().removeprefix('nkt_hf/')}"
-        for folder in ("nkt_hf", "dataset_scripts", "metrics")
+        for folder in ("nkt_hf", "dataset_scripts", "metrics", "examples")
         for path in (clone / folder).rglob("*.*")
         if path.suffix != ".pyc"
     }

@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
+from support.interface import MEMBERS
 from support.processes import ROOT, python
 
 import nkt_hf
@@ -20,10 +21,32 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 
 
-def test_the_readmes_examples_run(hub, berts, tiny_folder, starter, tmp_path):
-    models = {defaults.BACKBONE: tiny_folder, defaults.VERIFIER: berts.nli, defaults.RANKER: berts.cross}
-    for name, folder in (models | dict.fromkeys([defaults.ENCODER, defaults.CLASSIFIER], berts.encoder)).items():
-        hub.repos[f"models/{name}"] = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+@pytest.fixture
+def public_models(hub, berts, saved, tiny_folder):
+    """The environment of a process in which each public model that the manual names is a tiny one."""
+    hub.add(defaults.BACKBONE, tiny_folder)
+    hub.add(defaults.VERIFIER, saved("deberta"))
+    hub.add(defaults.RANKER, berts.cross)
+    hub.add(defaults.ENCODER, berts.encoder)
+    hub.add(defaults.CLASSIFIER, berts.encoder)
+    hub.add("HuggingFaceTB/SmolLM2-135M-Instruct", saved("llama"))
+    return hub.env
+
+
+def test_the_docstrings_examples_run(public_models, tmp_path):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/harbour.txt").write_text("The new quay opened in May.")
+    output = python("-m", "support.docstrings", env=public_models, cwd=tmp_path).stdout
+    assert int(output.split()[-2]) > 2 * len(nkt_hf.__all__)
+
+
+def test_every_public_name_has_an_example():
+    methods = [f"{owner}.{name}" for owner in ("Verifier", "EvidenceRanker") for name in MEMBERS[owner].split()]
+    names = [*nkt_hf.__all__, *methods, "Verifier.push_to_hub", "job"]
+    assert [name for name in names if ">>> " not in resolve_name(f"nkt_hf.{name}").__doc__] == []
+
+
+def test_the_readmes_examples_run(public_models, starter, tmp_path):
     rows = starter["validation"].to_pandas()
     rows.assign(label=[LABELS[label] for label in rows.label]).to_excel(tmp_path / "mine.xlsx", index=False)
     rows[["claim"]][:5].to_csv(tmp_path / "claims.csv", index=False)
@@ -33,7 +56,7 @@ def test_the_readmes_examples_run(hub, berts, tiny_folder, starter, tmp_path):
     lines = (shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines())
     commands = [f"assert main({words[1:]!r}) == 0" for words in lines if words[0] == "nkt"]
     program = "\n".join([*blocks("python"), "from nkt_hf.cli import main", *commands])
-    assert "SELF" in python("-c", program, env=hub.env, cwd=tmp_path).stdout
+    assert "SELF" in python("-c", program, env=public_models, cwd=tmp_path).stdout
     assert set(pd.read_excel(tmp_path / "verdicts.xlsx").cited_file) == {"all.txt"}
 
 

@@ -16,8 +16,8 @@ RELEASED_EXAMPLE = """
 import sys
 from pathlib import Path
 from nkt_hf.cli import report_errors
-from nkt_hf.job.steps import run
-from nkt_hf.job.settings import parse_job
+from nkt_hf.experiments.prefinetune import run
+from nkt_hf.experiments.settings import parse_job
 
 def main():
     job = parse_job(sys.argv[1:], recipe=Path("mine.yaml"))

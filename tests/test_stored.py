@@ -9,7 +9,7 @@ import pytest
 from datasets import load_dataset
 from support.stored import GRID, answers
 
-from nkt_hf.transfer import grid
+from nkt_hf.transfer import cell_results
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("stored/v*")), ids=lambda path: path.name, autouse=True)
@@ -26,7 +26,7 @@ def test_models_and_the_index_hold_and_say_what_they_did():
 
 
 def test_a_grid_gives_its_table_with_no_training(nkt, monkeypatch):
-    monkeypatch.delattr(grid, "fit")
+    monkeypatch.delattr(cell_results, "fit")
     assert nkt(*GRID)[0] == 0
     expected = pd.read_csv("expected.csv")
     pd.testing.assert_frame_equal(pd.read_csv("grid/transfer.csv")[expected.columns], expected)

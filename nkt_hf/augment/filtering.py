@@ -14,6 +14,7 @@ from nkt_hf.data.specs import public_name
 from nkt_hf.data.splits import words_of
 from nkt_hf.inference.verifier import Verifier
 from nkt_hf.labels import label_system
+from nkt_hf.models.precision import Device
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class Augmented:
 
 
 def augment(
-    target: Dataset, generator: str, settings: Generation, device: Any = None, precision: str | None = None
+    target: Dataset, generator: str, settings: Generation, device: Device = None, precision: str | None = None
 ) -> Augmented:
     """Write claims for the target's evidence, and filter them. Its own claims and labels are not read."""
     written = write_claims(target, generator, settings, device, precision)
@@ -41,12 +42,14 @@ def augment(
         if row["claim"]
     ]
     asked = [(row["claim"], row["evidence"], row["num_labels"]) for row in rows]
-    for role in ("filter", "judge"):
-        if (name := getattr(settings, role)) is not None:
-            logger.info("The %s is %s.", role, name)
-            verdicts = Verifier.from_pretrained(name, device=device, precision=precision).stream(asked, len(asked))
-            for row, verdict in zip(rows, verdicts, strict=True):
-                row |= {f"{role}_label": verdict.label, f"{role}_p": verdict.probabilities[row["label"]]}
+    checkers = {"filter": settings.filter}
+    if settings.judge is not None:
+        checkers["judge"] = settings.judge
+    for role, name in checkers.items():
+        logger.info("The %s is %s.", role, name)
+        verdicts = Verifier.from_pretrained(name, device=device, precision=precision).stream(asked, len(asked))
+        for row, verdict in zip(rows, verdicts, strict=True):
+            row |= {f"{role}_label": verdict.label, f"{role}_p": verdict.probabilities[row["label"]]}
     reasons = reasons_to_drop(rows)
     rows = [row | {"dropped": reason} for row, reason in zip(rows, reasons, strict=True)]
     kept = [row for row in rows if not row["dropped"]]
@@ -56,7 +59,7 @@ def augment(
         "without_entity": sum(not row["entity"] for row in written),
         "dropped": dict(Counter(filter(None, reasons)) + Counter(empty=len(written) - len(rows))),
         "kept": len(kept),
-        "models": {role: public_name(name) for role in ("filter", "judge") if (name := getattr(settings, role))},
+        "models": {role: public_name(name) for role, name in checkers.items()},
         "confusion": {"filter, all": confusion(rows, "filter_label")},
     }
     if settings.judge is not None:
@@ -68,7 +71,7 @@ def augment(
 
 
 def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
-    """Return why each row is dropped, or an empty text. Every label keeps as many rows as the rarest, its surest."""
+    """Return why each row is dropped, or an empty text. Each label keeps its surest, as many as the rarest has."""
     reasons, seen = [], set()
     for row in rows:
         words, evidence = (" ".join(words_of(row[name])) for name in ("claim", "evidence"))
@@ -81,15 +84,20 @@ def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
         else:
             reasons.append("duplicate" if words in seen else "")
             seen.add(words)
-    passed: dict[str, list[int]] = {row["label"]: [] for row in rows}
-    for at in sorted(range(len(rows)), key=lambda at: -rows[at]["filter_p"]):
-        passed[rows[at]["label"]] += [] if reasons[at] else [at]
-    if lost := [label for label, places in passed.items() if not places]:
-        logger.warning("No claim of %s passed the filter, so the rows that are kept lack it.", " or ".join(lost))
-    room = min(filter(None, map(len, passed.values())), default=0)
-    for at in (at for places in passed.values() for at in places[room:]):
+    for at in _beyond_the_rarest_label(rows, passed=[at for at, reason in enumerate(reasons) if not reason]):
         reasons[at] = "balance"
     return reasons
+
+
+def _beyond_the_rarest_label(rows: Sequence[dict[str, Any]], passed: list[int]) -> list[int]:
+    """Return the least sure of the rows that passed, so that the labels that remain have as many each."""
+    surest_first = sorted(passed, key=lambda at: -rows[at]["filter_p"])
+    labels = dict.fromkeys(row["label"] for row in rows)
+    by_label = {label: [at for at in surest_first if rows[at]["label"] == label] for label in labels}
+    if lost := [label for label, places in by_label.items() if not places]:
+        logger.warning("No claim of %s passed the filter, so the rows that are kept lack it.", " or ".join(lost))
+    rarest = min((len(places) for places in by_label.values() if places), default=0)
+    return [at for places in by_label.values() for at in places[rarest:]]
 
 
 def confusion(rows: Sequence[dict[str, Any]], column: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
+from pydantic import NonNegativeInt, with_config
 from tqdm.auto import tqdm
 from transformers import pipeline, set_seed
 
@@ -17,12 +18,16 @@ from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.specs import load_spec
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
+from nkt_hf.job.validation import CONFIG, ArgumentsByName
 from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.labels import LABELS, label_system
 from nkt_hf.models import defaults
-from nkt_hf.models.checkpoint import Checkpoint, explained, load_checkpoint, model_name, ready_to_predict
-from nkt_hf.models.forward import has_bf16
-from nkt_hf.training.fitting import train
+from nkt_hf.models.adapters import base_model
+from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
+from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
+from nkt_hf.models.seq2seq import Seq2Seq
+from nkt_hf.models.weights import explained, model_name
+from nkt_hf.training.fitting import fit_loaded
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +36,7 @@ _INPUT_TOKENS, _CLAIM_TOKENS = 256, 48
 _BATCH = 48
 
 
+@with_config(CONFIG)
 @dataclass(frozen=True)
 class Generation:
     """How claims are generated and checked.
@@ -50,18 +56,19 @@ class Generation:
     source: str = "fever_sent"
     source_rows: int | None = None
     model: str = "facebook/bart-base"
-    training: dict[str, Any] = field(default_factory=dict)
+    training: ArgumentsByName = field(default_factory=dict)
     ner: str = "dslim/bert-base-NER"
     filter: str = defaults.VERIFIER
     judge: str | None = None
     passages: int | None = None
-    seed: int = 0
+    seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
         if self.judge == self.filter:
             raise OptionError("The judge must be another model than the filter, which agrees with itself.")
         for name in ("source_rows", "passages"):
-            if (value := getattr(self, name)) is not None and value < 1:
+            value = getattr(self, name)
+            if value is not None and value < 1:
                 raise OptionError(f"{name} must be at least 1, not {value}.")
 
 
@@ -69,7 +76,7 @@ def generator_input(label: str, entities: Sequence[str], evidence: str) -> str:
     return f"[LABEL] {label.replace('_', ' ')} [NER] {', '.join(entities)} [EVIDENCE] {evidence}"
 
 
-def find_entities(texts: Sequence[str], ner: str, device: Any = None) -> list[list[str]]:
+def find_entities(texts: Sequence[str], ner: str, device: Device = None) -> list[list[str]]:
     """Return the distinct named entities of each text, spelled as they are there."""
     with explained(f"the entity model {ner}"):
         tagger = pipeline("token-classification", model_name(ner), aggregation_strategy="first", device=device)
@@ -81,15 +88,15 @@ def find_entities(texts: Sequence[str], ner: str, device: Any = None) -> list[li
     return found
 
 
-def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Any = None) -> None:
+def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Device = None) -> None:
     """Teach a model to write each row's claim from its label, its claim's entities and its evidence."""
     loaded = load_checkpoint(settings.model, trainable=True)
-    if loaded.record.is_classifier:
+    if not Seq2Seq().owns(base_model(loaded.model)):
         raise CheckpointError(
-            f"{settings.model} is a classifier, and cannot write. Use one such as facebook/bart-base."
+            f"{settings.model} is not a sequence-to-sequence model. Use one such as {Generation.model}."
         )
     labels, _ = schema.verification_labels(rows)
-    claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
+    claims, evidence = schema.claims_and_evidence(rows)
     entities = find_entities(claims, settings.ner, device)
     inputs = list(map(generator_input, (LABELS[label] for label in labels), entities, evidence))
     tokens = {
@@ -97,13 +104,13 @@ def train_generator(rows: Dataset, settings: Generation, folder: Path, device: A
         "labels": loaded.tokenizer(text_target=claims, truncation=True, max_length=_CLAIM_TOKENS)["input_ids"],
     }
     arguments = {"learning_rate": 5e-5, "num_train_epochs": 1, "train_sampling_strategy": "group_by_length"}
-    done = train(loaded, Dataset.from_dict(tokens), arguments | settings.training, settings.seed)
+    done = fit_loaded(loaded, Dataset.from_dict(tokens), arguments | settings.training, settings.seed)
     done.model.save_pretrained(folder)
     done.tokenizer.save_pretrained(folder)
 
 
 def write_claims(
-    target: Dataset, generator: str, settings: Generation, device: Any = None, precision: str | None = None
+    target: Dataset, generator: str, settings: Generation, device: Device = None, precision: str | None = None
 ) -> list[dict[str, Any]]:
     """Return six claims for each distinct passage: as many for each label of its system, on different entities."""
     sizes = schema.column(target, "num_labels").to_pylist()
@@ -113,7 +120,8 @@ def write_claims(
         raise DataError("The target has no evidence to write claims for.")
     rng = np.random.default_rng(settings.seed)
     passages = [passages[at] for at in np.sort(rng.permutation(len(passages))[: settings.passages])]
-    found, wanted = find_entities([text for text, _ in passages], settings.ner, device), []
+    found = find_entities([text for text, _ in passages], settings.ner, device)
+    wanted = []
     for number, ((text, size), entities) in enumerate(zip(passages, found, strict=True)):
         picks = [entities[at] for at in rng.permutation(len(entities))]
         for turn in range(CLAIMS_PER_PASSAGE // size):
@@ -130,12 +138,12 @@ def write_claims(
 
 
 @torch.no_grad()
-def _generate(loaded: Checkpoint, inputs: list[str], device: Any, precision: str | None) -> list[str]:
+def _generate(loaded: Checkpoint, inputs: list[str], device: Device, precision: str | None) -> list[str]:
     """Sample, since a passage with fewer than two entities would otherwise get each claim twice."""
     model, tokenizer = ready_to_predict(loaded.model, device), loaded.tokenizer
-    if precision == "bf16" or (precision is None and has_bf16(model.device)):
-        model = model.to(torch.bfloat16)
-    order, claims = sorted(range(len(inputs)), key=lambda at: len(inputs[at])), [""] * len(inputs)
+    model = model.to(weight_dtype(precision, model.device))
+    order = sorted(range(len(inputs)), key=lambda at: len(inputs[at]))
+    claims = [""] * len(inputs)
     for start in tqdm(range(0, len(order), _BATCH), "Writing claims", leave=False, unit=" batches", delay=2):
         places = order[start : start + _BATCH]
         batch = tokenizer(

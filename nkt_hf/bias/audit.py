@@ -114,9 +114,11 @@ def _weights(rows: Dataset, labels: np.ndarray, names: list[str], method: str | 
 
 def _notes(rows: Dataset, labels: np.ndarray, names: list[str], groups: np.ndarray) -> list[str]:
     notes, usable = schema.caveats_in(rows.info), probe.usable_rows(labels, groups)
-    if len(usable) and (rare := sorted(set(labels) - set(labels[usable]))):
+    rare = sorted(set(labels) - set(labels[usable]))
+    if len(usable) and rare:
         notes.append(f"The classifiers leave out {', '.join(names[label] for label in rare)}: it has too few groups.")
-    if (count := len(list(sources(rows)))) > 1:
+    count = len(list(sources(rows)))
+    if count > 1:
         notes.append(
             f"The rows come from {count} sources. A classifier gains from telling them apart, which weights do not "
             "cancel, so audit each source by itself too."

@@ -61,6 +61,11 @@ def lmi_table(
 
     Returns:
         The columns `ngram`, `label`, `lmi`, `count` (occurrences under any label) and `p_label` (the label's share).
+
+    Example:
+        >>> table = nkt_hf.lmi_table(nkt_hf.load("starter"), top_k=1)
+        >>> table[table.label == "refutes"].ngram.item()
+        'at all'
     """
     rows = training_rows(dataset)
     labels, names = schema.label_codes(rows)

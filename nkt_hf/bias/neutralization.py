@@ -45,6 +45,12 @@ def neutralize(
         top_k: How many bigrams of each label to cancel.
         strength: The penalty on alpha, as lambda times the root of the number of rows. More keeps alpha nearer to 0.
         column: The text to look in.
+
+    Example:
+        >>> rows = nkt_hf.neutralize(nkt_hf.load("starter", "train"))
+        >>> refutes = nkt_hf.lmi_table(rows, top_k=1, weighted=True).query("label == 'refutes'").iloc[0]
+        >>> print(f"{refutes.ngram}: {refutes.p_label:.0%} refutes, and {refutes.p_label_weighted:.0%} when weighted")
+        at all: 86% refutes, and 50% when weighted
     """
     for name, value, choices in (("method", method, METHODS), ("target", target, TARGETS)):
         if value not in choices:

@@ -85,12 +85,17 @@ def out_of_fold_logits(
 def probe_alpha(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
     alpha, usable = np.zeros(len(labels)), usable_rows(labels, groups)
-    if not len(usable) or (rows := features(ngrams := count_words_and_bigrams(texts))) is None:
+    if not len(usable):
+        return alpha
+    ngrams = count_words_and_bigrams(texts)
+    rows = features(ngrams)
+    if rows is None:
         return alpha
     own = np.unique(labels[usable], return_inverse=True)[1]
     logits = out_of_fold_logits(rows[usable], own, groups[usable], np.ones(len(own)), seed=0)
     logits *= _trust(logits, own, groups[usable])
-    if (phrases := _sure_phrases(ngrams, labels, groups)[usable]).nnz:
+    phrases = _sure_phrases(ngrams, labels, groups)[usable]
+    if phrases.nnz:
         logits = _with_phrases(logits, phrases, own)
     if not logits.any():
         return alpha

@@ -11,10 +11,12 @@ _ITERATIONS = 300
 
 
 def solve(objective: Objective, lowest: float, highest: float) -> np.ndarray:
-    """Return each group's alpha, found by L-BFGS-B from 0 on ever less rounded forms of the objective."""
-    # A group's unit is the root of its share of its n-grams' rows, so that rare and common n-grams move alike.
-    reach = objective.contains @ (1 / (objective.size @ objective.contains))
-    scale = np.sqrt(objective.size * (reach + 0.05 / objective.size.sum()))
+    """Return each group's alpha, by L-BFGS-B from 0. Each round smooths the objective less than the last."""
+    # Precondition the problem. A group that makes up much of an n-gram's rows has a large gradient, so its alpha is
+    # rescaled by the square root of that share. Rare and common n-grams then converge at the same rate.
+    rows_with_ngram = objective.size @ objective.contains
+    share_per_row = objective.contains @ (1 / rows_with_ngram)
+    scale = np.sqrt(objective.size * (share_per_row + 0.05 / objective.size.sum()))
 
     def scaled(point: np.ndarray, softness: float) -> tuple[float, np.ndarray]:
         value, gradient = objective.smoothed(point / scale, softness)

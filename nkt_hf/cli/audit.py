@@ -45,8 +45,12 @@ def main(argv: Sequence[str]) -> int:
     report = audit(splits, None if flags.method == "none" else flags.method, flags.top_k, public_name(flags.data))
     print(json.dumps(report.to_dict(), indent=2) if flags.json else report)
     if flags.out:
-        (report.to_html if flags.out.suffix.lower() == ".html" else report.to_json)(flags.out)
+        if flags.out.suffix.lower() == ".html":
+            report.to_html(flags.out)
+        else:
+            report.to_json(flags.out)
         logger.info("Saved to %s.", flags.out)
-    for failure in (failures := report.failures(flags.max_leak, flags.max_shared)):
+    failures = report.failures(flags.max_leak, flags.max_shared)
+    for failure in failures:
         logger.error("Failed: %s", failure)
     return OVER_THE_LIMIT if failures else 0

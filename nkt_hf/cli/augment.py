@@ -17,10 +17,10 @@ from nkt_hf.cli.model_options import add_device_options, add_training_option, tr
 from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
 from nkt_hf.errors import DataError
+from nkt_hf.job.validation import validated
 from nkt_hf.job.work_folder import WorkFolder
 from nkt_hf.reports.tables import generation_lines
 from nkt_hf.retrieval.index import PassageIndex
-from nkt_hf.transfer.design import checked_training
 
 logger = logging.getLogger(__name__)
 
@@ -56,8 +56,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str]) -> None:
     flags = _flags(argv)
     given: dict[str, Any] = {setting.name: getattr(flags, setting.name) for setting in fields(Generation)}
-    given["training"] = checked_training(training_settings(flags), rows=False)
-    settings = Generation(**{name: value for name, value in given.items() if value is not None})
+    settings = validated(Generation, given | {"training": training_settings(flags)})
     options = flags.data_dir, table_options(flags)
     if flags.documents:
         texts = [passage.text for passage in PassageIndex.from_documents(flags.documents, None).passages]
@@ -67,7 +66,8 @@ def main(argv: Sequence[str]) -> None:
     generator = flags.generator or str(stored_generator(settings, WorkFolder(flags.work), *options))
     found = augment(target, generator, settings, flags.device, flags.precision)
     print(json.dumps(found.report, indent=2) if flags.json else generation_lines(found.report))
-    if not (rows := found.all if flags.no_filter else found.filtered):
+    rows = found.all if flags.no_filter else found.filtered
+    if not rows:
         raise DataError("No claim passed the filter. Train the generator on more rows, or see them with --no-filter.")
     write_records(rows, flags.out)
     logger.info("Saved %s generated, model-labelled rows to %s.", f"{len(rows):,}", flags.out)

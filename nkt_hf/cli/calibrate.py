@@ -42,7 +42,10 @@ def main(argv: Sequence[str]) -> None:
     if not models.is_main(flags):
         return
     with saving_to(folder):
-        verifier.save_pretrained(folder) if flags.out else verifier.record.save(folder)
+        if flags.out:
+            verifier.save_pretrained(folder)
+        else:
+            verifier.record.save(folder)
     if flags.json:
         print(json.dumps({"temperature": temperature, "before": before, "after": after}, indent=2))
         return

@@ -39,7 +39,7 @@ def main(argv: Sequence[str]) -> None:
         check_output(flags.out, *map(file_of, flags.data), suffixes=[".json", *plots.SUFFIXES], tables=False)
     data = {spec: load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data}
 
-    from nkt_hf.models.checkpoint import find_record
+    from nkt_hf.models.record_lookup import find_record
 
     record = find_record(flags.model or "", revision=flags.revision)
     if flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):

@@ -1,25 +1,22 @@
 """Read a training job from flags and a YAML recipe."""
 
 import argparse
-import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import fields
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
-import torch
-import yaml
 from transformers import HfArgumentParser
 
 from nkt_hf.cli.data_options import add_table_options, table_options
 from nkt_hf.data.files.records import as_text
 from nkt_hf.data.specs import in_catalog
 from nkt_hf.errors import OptionError
+from nkt_hf.job.recipes import read_recipe, recipe_names
 from nkt_hf.job.settings import Job, JobSettings
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models import defaults
-from nkt_hf.models.forward import has_bf16
-from nkt_hf.training.arguments import WeightedTrainingArguments
+from nkt_hf.training.arguments import WeightedTrainingArguments, device_settings
 
 _TRAINING_DEFAULTS = {
     "output_dir": "runs/nkt",
@@ -43,10 +40,50 @@ _OWN_TABLE_DEFAULTS = {
 }
 
 
-def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None = None) -> Job:
-    """Read a job. Flags win over `--recipe`, which takes the place of the default `recipe`."""
-    first = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    first.add_argument("--recipe", type=Path, default=recipe, help="A YAML file with any of these settings.")
+def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, prog: str | None = None) -> Job:
+    """Read a job from the flags of `nkt train`. They win over the recipe.
+
+    A recipe is a YAML file, or the name of one of `examples/recipes`. `--recipe` takes the place of `recipe`.
+
+    Example:
+        >>> job = nkt_hf.parse_job(["--recipe", "cv", "--seed", "1"])
+        >>> job.settings.train_data, job.training.seed
+        (['cv'], 1)
+    """
+    parser = _parser(recipe, prog)
+    flags = parser.parse_args(argv)
+    if flags.recipe:
+        from_recipe = parser.parse_args(_recipe_flags(flags.recipe, known=vars(flags)))
+        values = parser.parse_args(argv, namespace=from_recipe)
+    else:
+        if flags.task == CLAIM_VERIFICATION and not any(map(in_catalog, flags.data or flags.train_data)):
+            parser.set_defaults(**_OWN_TABLE_DEFAULTS)
+            if flags.eval_data:
+                parser.set_defaults(test_share=0.0)
+        values = parser.parse_args(argv)
+
+    values.train_data = flags.data or values.train_data
+    if not values.train_data:
+        raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
+    evaluates = values.eval_strategy != "no" or values.do_eval or values.eval_on_start
+    if evaluates and not (values.eval_data or values.validation_share):
+        raise OptionError("Evaluation during training needs --eval_data.")
+    picks_learning_rate = values.learning_rate is None
+    if picks_learning_rate:
+        values.learning_rate = WeightedTrainingArguments.learning_rate
+    _fill_in_for_the_device(values)
+    try:
+        training = _build(WeightedTrainingArguments, values)
+    except ValueError as error:
+        raise OptionError(str(error)) from error
+    settings = _build(JobSettings, values)
+    return Job(settings, training, table_options(values), values.data_dir, values.json, picks_learning_rate)
+
+
+def _parser(recipe: str | PathLike[str] | None, prog: str | None) -> HfArgumentParser:
+    first = argparse.ArgumentParser(add_help=False)
+    names = ", ".join(recipe_names("recipes"))
+    first.add_argument("--recipe", default=recipe, help=f"A YAML file with any of these settings, or one of {names}.")
     parser = HfArgumentParser(
         [JobSettings, WeightedTrainingArguments],
         prog=prog,
@@ -66,60 +103,41 @@ def parse_job(argv: Sequence[str], recipe: Path | None = None, prog: str | None 
         help="The same as --label_adaptation false.",
     )
     add_table_options(parser)
-    on_gpu = torch.cuda.is_available()
-    parser.set_defaults(**_TRAINING_DEFAULTS, bf16=None, dataloader_pin_memory=on_gpu)
-    path = first.parse_known_args(argv)[0].recipe
-    flags = parser.parse_args(argv)
-    named = flags.data or flags.train_data
-    if not path and flags.task == CLAIM_VERIFICATION and not any(map(in_catalog, named)):
-        parser.set_defaults(**_OWN_TABLE_DEFAULTS | ({"test_share": 0.0} if flags.eval_data else {}))
-        flags = parser.parse_args(argv)
-    values = parser.parse_args(argv, parser.parse_args(_recipe_flags(path, vars(flags)))) if path else flags
+    parser.set_defaults(**_TRAINING_DEFAULTS, bf16=None, dataloader_pin_memory=None)
+    return parser
 
-    values.train_data = flags.data or values.train_data
-    if not values.train_data:
-        raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
-    if not (values.eval_data or values.validation_share) and (
-        values.eval_strategy != "no" or values.do_eval or values.eval_on_start
-    ):
-        raise OptionError("Evaluation during training needs --eval_data.")
-    if picks_learning_rate := values.learning_rate is None:
-        values.learning_rate = WeightedTrainingArguments.learning_rate
-    if not torch.accelerator.is_available():
-        values.use_cpu = True  # Without it, several CPU processes would each train alone.
-    if values.bf16 is None:
-        launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
-        values.bf16 = on_gpu and not (values.use_cpu or values.fp16 or launched) and has_bf16(torch.device("cuda"))
-    if on_gpu and not values.use_cpu and values.accelerator_config is None:
+
+def _fill_in_for_the_device(values: argparse.Namespace) -> None:
+    on_this_device = device_settings(values.use_cpu, values.fp16)
+    values.use_cpu = on_this_device["use_cpu"]
+    for name in ("bf16", "dataloader_pin_memory"):
+        if getattr(values, name) is None:
+            setattr(values, name, on_this_device[name])
+    if values.dataloader_pin_memory and values.accelerator_config is None:
         values.accelerator_config = {"non_blocking": True}
-    try:
-        training = _build(WeightedTrainingArguments, values)
-    except ValueError as error:
-        raise OptionError(str(error)) from error
-    settings = _build(JobSettings, values)
-    return Job(settings, training, table_options(values), values.data_dir, values.json, picks_learning_rate)
 
 
 def _build(kind: Any, values: argparse.Namespace) -> Any:
     return kind(**{setting.name: getattr(values, setting.name) for setting in fields(kind) if setting.init})
 
 
-def _recipe_flags(path: Path, known: dict[str, Any]) -> list[str]:
+def _recipe_flags(recipe: str | PathLike[str], known: Container[str]) -> list[str]:
     """Return a recipe as flags, so that its values are converted and checked as theirs are."""
-    try:
-        recipe = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise OptionError(f"Cannot read the recipe {path}: {error}") from error
-    if not isinstance(recipe, dict):
-        raise OptionError(f"{path} must hold settings, one to a line, as in `learning_rate: 3e-4`.")
+    settings, *others = read_recipe(recipe, "recipes")
+    if others:
+        raise OptionError(f"{recipe} holds several documents, and a job has one.")
     flags = []
-    for name, value in recipe.items():
+    for name, value in settings.items():
         if name not in known or name in ("recipe", "data"):
-            raise OptionError(f"{path}: there is no setting named {name!r}. --help lists them.")
-        if isinstance(value, list) and name not in ("column", "label"):
-            flags += [f"--{name}", *map(str, value)] if value else []
-        elif value is not None:
-            # YAML reads a bare `no` as false, where a strategy means the word.
-            value = "no" if value is False and name.endswith("_strategy") else value
-            flags += [f"--{name}={as_text(item)}" for item in (value if isinstance(value, list) else [value])]
+            raise OptionError(f"{recipe}: there is no setting named {name!r}. --help lists them.")
+        if value is None or value == []:
+            continue
+        if value is False and name.endswith("_strategy"):  # YAML reads a bare `no` as false.
+            value = "no"
+        if not isinstance(value, list):
+            flags.append(f"--{name}={as_text(value)}")
+        elif name in ("column", "label"):  # These flags take one value, and are repeated.
+            flags += [f"--{name}={as_text(item)}" for item in value]
+        else:
+            flags += [f"--{name}", *map(str, value)]
     return flags

@@ -9,8 +9,10 @@ from pathlib import Path
 from nkt_hf.cli.data_options import add_table_options, table_options
 from nkt_hf.cli.model_options import add_training_option, training_settings
 from nkt_hf.errors import OptionError
+from nkt_hf.job.recipes import read_recipe, recipe_names
+from nkt_hf.job.validation import without_empty
 from nkt_hf.models import defaults
-from nkt_hf.transfer.design import Study, make_study, read_recipe
+from nkt_hf.transfer.design import Study, make_study
 from nkt_hf.transfer.grid import Grid
 from nkt_hf.transfer.materials import Materials
 from nkt_hf.transfer.summary import summarize
@@ -22,7 +24,8 @@ _SETTINGS = ("sources", "targets", "models", "seeds", "sizes", "shots", "binary"
 
 def _flags(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("nkt transfer", description="Train on each source, and score on each target.")
-    parser.add_argument("--recipe", type=Path, help="A YAML file of one or more studies. Flags override it.")
+    names = ", ".join(recipe_names("studies"))
+    parser.add_argument("--recipe", help=f"A YAML file of one or more studies, or one of {names}. Flags override it.")
     parser.add_argument("--study", nargs="+", help="Run only the recipe's studies of these names.")
     parser.add_argument("--out", type=Path, default=Path("runs/transfer"), help="The folder of results and reports.")
     parser.add_argument("--dry-run", "--dry_run", action="store_true", help="List the cells, and run none.")
@@ -44,8 +47,8 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _studies(flags: argparse.Namespace) -> list[Study]:
-    given = {name: value for name in _SETTINGS if (value := getattr(flags, name)) is not None}
-    recipes = read_recipe(flags.recipe) if flags.recipe else [{}]
+    given = without_empty({name: getattr(flags, name) for name in _SETTINGS})
+    recipes = read_recipe(flags.recipe, "studies") if flags.recipe else [{}]
     studies = [make_study(recipe | given, training_settings(flags)) for recipe in recipes]
     names = [study.name for study in studies]
     if len(set(names)) < len(names):
@@ -56,7 +59,8 @@ def _studies(flags: argparse.Namespace) -> list[Study]:
 
 
 def main(argv: Sequence[str]) -> int:
-    flags, printed, failed = _flags(argv), {}, 0
+    flags = _flags(argv)
+    printed, failed = {}, 0
     for study in _studies(flags):
         grid = Grid(Materials(study, flags.data_dir, table_options(flags)), flags.out)
         if flags.dry_run:
@@ -66,7 +70,8 @@ def main(argv: Sequence[str]) -> int:
             lines = [f"{study.name}: {len(entries):,} cells, of which {done:,} are done."]
             text = "\n".join([*lines, *(f"  {entry.cell}: {entry.state}" for entry in entries)])
         else:
-            report = summarize(study, entries := grid.run())
+            entries = grid.run()
+            report = summarize(study, entries)
             report.write(flags.out)
             logger.info("Saved the reports as %s.*", flags.out / study.name)
             printed[study.name], text = report.records(), report.to_markdown()

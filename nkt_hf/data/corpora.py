@@ -32,6 +32,12 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
         seed: Picks those rows.
 
     The corpus has `alpha` only if a source does. `neutralize` adds it.
+
+    Example:
+        >>> starter = nkt_hf.load("starter")
+        >>> corpus = nkt_hf.build_cv_corpus({"one": starter["train"], "other": starter["validation"]})
+        >>> len(corpus), corpus.unique("source")
+        (402, ['one', 'other'])
     """
     parts = _train_splits(sources)
     weighted = any("alpha" in rows.column_names for rows in parts.values())
@@ -63,6 +69,11 @@ def build_el_corpus(
         miner: A first stage, such as `nkt_hf.mine_negatives`.
 
     Add `alpha` with `neutralize(corpus, column="evidence")`.
+
+    Example:
+        >>> corpus = nkt_hf.build_el_corpus({"starter": nkt_hf.load("starter", "train")}, negatives=2)
+        >>> corpus.features["label"].int2str(corpus[:3]["label"])
+        ['positive', 'negative', 'negative']
     """
     if negatives < 1:
         raise OptionError(f"negatives must be at least 1, not {negatives}.")

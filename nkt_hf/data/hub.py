@@ -46,10 +46,10 @@ class Destination:
         except Exception as error:
             raise HubError(f"Cannot read {self.repo_id} on the Hub: {_reason(error)}") from error
 
-    def push(self, folder: Path, message: str, files: list[str], replaces: list[str]) -> None:
+    def push(self, folder: Path, message: str, files: list[str], replaces: list[str]) -> str:
         """Upload `files` of the folder in one commit, which also deletes what else matches the patterns `replaces`."""
         try:
-            HfApi(token=self.token).upload_folder(
+            commit = HfApi(token=self.token).upload_folder(
                 repo_id=self.repo_id,
                 repo_type=self.repo_type,
                 revision=self.revision,
@@ -66,6 +66,7 @@ class Destination:
                 f"The push to {self.repo_id} failed: {_reason(error)}\n"
                 f"Everything is saved in {folder}. To try again, run:\n  {shlex.join(retry)}"
             ) from error
+        return commit.commit_url
 
 
 def _reason(error: Exception) -> str:

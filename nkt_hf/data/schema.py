@@ -1,6 +1,7 @@
 """The columns of a row, and the checks that every stage applies to rows it is given."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,8 @@ from nkt_hf.labels import (
     UNLABELLED,
     find_label,
 )
+
+logger = logging.getLogger(__name__)
 
 FEATURES = Features(
     {
@@ -68,6 +71,10 @@ def texts(rows: Dataset, name: str) -> pa.ChunkedArray:
     return pc.fill_null(values.cast(pa.large_string()), "")
 
 
+def claims_and_evidence(rows: Dataset) -> tuple[list[str], list[str]]:
+    return texts(rows, "claim").to_pylist(), texts(rows, "evidence").to_pylist()
+
+
 def codes(values: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     """Return a number for each value, and the distinct values that the numbers index, in order of appearance."""
     encoded = pc.dictionary_encode(values, null_encoding="encode").combine_chunks()
@@ -98,37 +105,54 @@ def alphas(rows: Dataset) -> np.ndarray:
     return values
 
 
+def is_unlabelled(rows: Dataset) -> np.ndarray:
+    values = column(rows, "label")
+    if isinstance(rows.features["label"], ClassLabel):
+        return pc.fill_null(values, UNLABELLED).to_numpy() == UNLABELLED
+    return values.is_null().to_numpy()
+
+
 def label_codes(rows: Dataset) -> tuple[np.ndarray, list[str]]:
     """Return each row's label as a number and the labels' names, whichever labels the rows use."""
-    values = column(rows, "label")
-    feature = rows.features["label"]
-    unlabelled = "it has no label."
-    refuse_rows(rows, values.is_null().to_numpy(), unlabelled)
+    refuse_rows(rows, is_unlabelled(rows), "it has no label.")
+    values, feature = column(rows, "label"), rows.features["label"]
     if isinstance(feature, ClassLabel):
-        refuse_rows(rows, values.to_numpy() == UNLABELLED, unlabelled)
         return values.to_numpy(), list(feature.names)
     numbers, names = codes(values)
     return numbers, [str(name) for name in names.to_pylist()]
 
 
+def label_system_sizes(rows: Dataset, default: int) -> np.ndarray:
+    """Return each row's `num_labels`, or the default if there is no such column."""
+    if "num_labels" not in rows.column_names:
+        return np.full(len(rows), default)
+    sizes = column(rows, "num_labels").to_numpy()
+    refuse_rows(rows, ~np.isin(sizes, list(LABEL_SYSTEMS)), "num_labels is {}, and must be 2 or 3.", sizes)
+    return sizes.astype(np.int64)
+
+
 def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's index into LABELS and the size of its label system.
 
-    Labels are matched by name. Bare integers are taken to be in the order of LABELS. Without a `num_labels` column,
-    the rows are three-way if any of them is not_enough_info.
+    Labels are matched by name. Bare integers are taken to be in the order of LABELS, with a warning. Without a
+    `num_labels` column, the rows are three-way if any of them is not_enough_info.
     """
     numbers, names = label_codes(rows)
-    bare = not isinstance(rows.features["label"], ClassLabel) and pa.types.is_integer(column(rows, "label").type)
-    found = [{"0": 0, "1": 1, "2": 2}.get(name) if bare else find_label(name) for name in names]
-    labels = np.array([UNLABELLED if label is None else label for label in found], dtype=np.int64)[numbers]
+    has_names = isinstance(rows.features["label"], ClassLabel)
+    if has_names or not pa.types.is_integer(column(rows, "label").type):
+        meanings = [find_label(name) for name in names]
+    else:
+        logger.warning(
+            "The labels are bare numbers, and are read as 0 supports, 1 refutes and 2 not_enough_info. MNLI's order is "
+            "another. To say what they mean, use nkt_hf.read_pairs(rows, labels=...)."
+        )
+        meanings = [{"0": 0, "1": 1, "2": 2}.get(name) for name in names]
+    labels = np.array([UNLABELLED if label is None else label for label in meanings], dtype=np.int64)[numbers]
     problem = f"the label '{{}}' is not one of {', '.join(LABELS)}."
     refuse_rows(rows, labels == UNLABELLED, problem, np.array(names, dtype=object)[numbers])
-    if "num_labels" not in rows.column_names:
-        return labels, np.full(len(rows), 3 if (labels == NOT_ENOUGH_INFO).any() else 2)
-    sizes = column(rows, "num_labels").to_numpy()
-    refuse_rows(rows, ~np.isin(sizes, list(LABEL_SYSTEMS)), "num_labels is {}, and must be 2 or 3.", sizes)
+    sizes = label_system_sizes(rows, default=3 if (labels == NOT_ENOUGH_INFO).any() else 2)
     refuse_rows(rows, labels >= sizes, "it is two-way (num_labels is 2), so it cannot be not_enough_info.")
-    return labels, sizes.astype(np.int64)
+    return labels, sizes
 
 
 def task_of(rows: Dataset) -> str:

@@ -16,7 +16,7 @@ from nkt_hf.data.corpora import two_way
 from nkt_hf.data.files.loaded import PREFERRED_SPLITS, open_dataset
 from nkt_hf.data.files.pairs import is_dataset, read_pairs
 from nkt_hf.data.files.roles import Table, TableOptions
-from nkt_hf.errors import MissingFileError
+from nkt_hf.errors import MissingFileError, OptionError
 from nkt_hf.labels import fold
 
 logger = logging.getLogger(__name__)
@@ -53,29 +53,34 @@ def public_name(spec: str) -> str:
 def own_table(spec: str, split: str) -> Table | None:
     """Return the user's table that a spec names, or None if the catalog has it. A mistyped name is not a file's."""
     name, named = split_of(spec)
-    if not in_catalog(spec) and is_dataset(name):
+    if in_catalog(spec):
+        return None
+    if is_dataset(name):
         return open_dataset(name, named or None, split)
-    return None if in_catalog(spec) or not (Path(name).suffix or Path(name).exists()) else Path(name)
+    return Path(name) if Path(name).suffix or Path(name).exists() else None
 
 
 def load_spec(
     spec: str, split: str = "train", data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
 ) -> Dataset:
     """Return the rows that a spec names. `split` is taken where it names none, or else the nearest that there is."""
-    if (table := own_table(spec, split)) is not None:
+    table = own_table(spec, split)
+    if table is not None:
         how = options or TableOptions()
         source = source_name(spec)
         rows = read_pairs(table, how.columns, how.labels, source=source, encoding=how.encoding, sheet=how.sheet)
     else:
         name, _, named = spec.removesuffix(TWO_WAY).partition(":")
-        rows = load(
-            name, named or next(s for s in PREFERRED_SPLITS[split] if s in find_edition(name)[1].files), data_dir
-        )
+        available = find_edition(name)[1].files
+        nearest = next(option for option in PREFERRED_SPLITS[split] if option in available)
+        rows = load(name, named or nearest, data_dir)
     return two_way(rows) if spec.endswith(TWO_WAY) else rows
 
 
 def with_split(spec: str, split: str) -> str:
-    return f"{split_of(spec)[0]}:{split}{TWO_WAY * spec.endswith(TWO_WAY)}"
+    name, _ = split_of(spec)
+    suffix = TWO_WAY if spec.endswith(TWO_WAY) else ""
+    return f"{name}:{split}{suffix}"
 
 
 def load_splits(
@@ -96,11 +101,26 @@ def load_splits(
             logger.warning("Not on disk, and so left out: %s.", ", ".join(split for split, _ in missing))
         return splits
     rows = load_spec(spec, "train", data_dir, options)
-    if (column := next((name for name in rows.column_names if fold(name) == "split"), None)) is None:
+    column = next((name for name in rows.column_names if fold(name) == "split"), None)
+    if column is None:
         return {public_name(spec): rows}
     values = np.array([fold(value) for value in rows[column]])
     return {str(split): rows.select(np.flatnonzero(values == split)) for split in dict.fromkeys(values)}
 
 
 def distinct(names: list[str]) -> list[str]:
+    """Number the names that occur more than once."""
     return [f"{name}_{number}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
+
+
+def checked_spec(spec: str) -> str:
+    """Return a spec after checking, without loading any catalog data, that what it names exists."""
+    name, split = split_of(spec)
+    table = own_table(spec, "train")
+    if table is None:
+        splits = find_edition(name)[1].files
+        if split and split.partition("[")[0] not in splits:
+            raise OptionError(f"{name} has no split {split!r}. It has {', '.join(splits)}.")
+    elif isinstance(table, Path) and not table.is_file():
+        raise MissingFileError(f"{table}: there is no such file.")
+    return spec

@@ -11,6 +11,7 @@ from semantic_text_splitter import TextSplitter
 
 from nkt_hf.documents.readers import READERS
 from nkt_hf.errors import DataError, MissingFileError, NktError
+from nkt_hf.text import without_surrogates
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -64,7 +65,7 @@ def read_passages(path: Path, name: str) -> list[Passage]:
         ) from error
     passages = []
     for paragraph in paragraphs:
-        pieces = [" ".join(text.encode(errors="replace").decode().split()) for _, text in paragraph]
+        pieces = [" ".join(without_surrogates(text).split()) for _, text in paragraph]
         pieces = [piece and f"{piece} " for piece in pieces]
         ends = list(accumulate(map(len, pieces)))
         for start, text in _chunks("".join(pieces)):

@@ -1,4 +1,4 @@
-"""Score a job's model before and after training, whichever its task."""
+"""Score a verifier or a ranker on labelled rows, and compare runs on the same rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader
 from nkt_hf.inference.verifier import Verifier
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
+from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats import intervals
 
 READERS: Mapping[str, type[PairReader]] = {CLAIM_VERIFICATION: Verifier, EVIDENCE_LEARNING: EvidenceRanker}
@@ -31,6 +32,13 @@ class Outcome:
     groups: np.ndarray
 
 
+def reader_options(task: str, precision: str | None, encoder: Encoder | None) -> dict[str, Any]:
+    """Return the arguments of the task's reader. Only a ranker has a first stage."""
+    if task == EVIDENCE_LEARNING:
+        return {"precision": precision, "encoder": encoder}
+    return {"precision": precision}
+
+
 def main_score(scores: Mapping[str, Any]) -> str:
     """Return the name of the score that models are compared by."""
     return "macro_f1" if "macro_f1" in scores else "precision@1"
@@ -40,7 +48,8 @@ def gain(runs: list[Outcome], baselines: list[Outcome], score: str | None = None
     """Return the paired difference in a score, by default the main one, between runs on the same rows."""
     first = runs[0]
     metric = intervals.macro_f1 if (score or main_score(first.scores)) == "macro_f1" else intervals.accuracy
-    ours, theirs = ([one.predicted for one in side] for side in (runs, baselines))
+    ours = [run.predicted for run in runs]
+    theirs = [baseline.predicted for baseline in baselines]
     return intervals.paired_difference(metric, first.gold, ours, theirs, first.groups)
 
 
@@ -52,7 +61,8 @@ def outcome(reader: PairReader, rows: Dataset, max_claims: int | None = None, ex
     assert isinstance(reader, EvidenceRanker)
     task = RankingTask.of(rows, max_claims)
     study = study_ranking(task, {"model": reader}, reader.encoder, len(task.claims) if exhaustive else 0)
-    method, methods = "model, exhaustive" if exhaustive else two_stages("model"), study.scores((1, 5))["methods"]
+    method = "model, exhaustive" if exhaustive else two_stages("model")
+    methods = study.scores((1, 5))["methods"]
     scores = {"pool": len(task.pool), **methods[method], "first_stage_precision@1": methods["fused"]["precision@1"]}
     right = task.first_is_gold(study.rankings[method])
     return Outcome(scores, np.ones_like(right), right, np.arange(len(right)))

@@ -18,6 +18,8 @@ from nkt_hf.stats import intervals
 from nkt_hf.stats.ranking import prf_at_k
 
 CUTOFFS = (1, 2, 3, 5, 10, 20, 50)
+# For each claim, the places of its passages in the pool, best first.
+Rankings = list[list[int]]
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,10 @@ class RankingTask:
         is_gold = labels == POSITIVE if schema.task_of(rows) == EVIDENCE_LEARNING else labels != NOT_ENOUGH_INFO
         places: dict[str, int] = {}
         gold = defaultdict(set)
-        columns = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
-        for claim, text, counts in zip(*columns, is_gold, strict=True):
+        for claim, text, is_own in zip(*schema.claims_and_evidence(rows), is_gold, strict=True):
             if text.strip():
                 place = places.setdefault(text, len(places))
-                if counts:
+                if is_own:
                     gold[claim].add(place)
         if not gold:
             raise DataError("No supports or refutes row has evidence, so there is nothing to find.")
@@ -58,7 +59,7 @@ class RankingStudy:
     """Each method's rankings, and the pairs that a model scored for them. An exhaustive one may cover fewer claims."""
 
     task: RankingTask
-    rankings: dict[str, list[list[int]]]
+    rankings: dict[str, Rankings]
     pairs: dict[str, int]
     ceilings: dict[str, float]
 
@@ -93,35 +94,52 @@ def study_ranking(
     Each ranker also reads the whole pool alone for the first `exhaustive` claims. That is too slow for all of them, so
     its P@1 alone gets a ceiling as well: the share of claims whose gold text it puts above the rest of the shortlist.
     """
-    index, rng = PassageIndex.from_texts(task.pool, encoder), np.random.default_rng(0)
+    index = PassageIndex.from_texts(task.pool, encoder)
     length = max([length, *(ranker.depth for ranker in rankers.values())])
-    rankings: dict[str, list[list[int]]] = defaultdict(list)
-    fused = []
+    rankings, fused_scores = _first_stage(task, index, length)
+    pairs, ceilings = {}, {}
+    sample = task.claims[:exhaustive]
+    for name, ranker in rankers.items():
+        method, depth = two_stages(name), min(ranker.depth, len(index))
+        rankings[method], ceilings[name] = _second_stage(task, index, ranker, rankings["fused"], fused_scores)
+        pairs[method] = depth * len(task.claims)
+        if 0 < len(sample) < len(task.claims):
+            rankings[f"{method}, same claims"] = rankings[method][: len(sample)]
+            pairs[f"{method}, same claims"] = depth * len(sample)
+        if sample:
+            found = ranker.rank_many(sample, index, length, exhaustive=True)
+            rankings[f"{name}, exhaustive"] = [[hit.index for hit in hits] for hits in found]
+            pairs[f"{name}, exhaustive"] = len(index) * len(sample)
+    return RankingStudy(task, rankings, pairs, ceilings)
+
+
+def _first_stage(task: RankingTask, index: PassageIndex, length: int) -> tuple[dict[str, Rankings], list[np.ndarray]]:
+    """Return the rankings of each method that needs no ranker, and the scores of the passages in the fused ones."""
+    rng = np.random.default_rng(0)
+    rankings: dict[str, Rankings] = defaultdict(list)
+    fused_scores = []
     for scores in index.scores(task.claims):
         methods = {"random": rng.random(len(index)), "BM25": scores.bm25, "dense": scores.dense, "fused": scores.fused}
         for method, values in methods.items():
             if values is not None:
                 rankings[method].append(index.best(values, length).tolist())
-        fused.append(scores.fused[rankings["fused"][-1]])
-    pairs, ceilings = {}, {}
-    for name, ranker in rankers.items():
-        depth = min(ranker.depth, len(index))
-        lists = [
-            np.array(list(dict.fromkeys([*first[:depth], *gold])))
-            for first, gold in zip(rankings["fused"], task.gold, strict=True)
-        ]
-        read, method = ranker.score_lists(task.claims, index, lists), two_stages(name)
-        for among, own, first, order in zip(lists, read, fused, rankings["fused"], strict=True):
-            best = index.best(combined(own[:depth], first[:depth]), depth, among[:depth])
-            rankings[method].append([*among[best].tolist(), *order[depth:]])
-        pairs[method] = depth * len(lists)
-        alone = [among[index.best(own, 1, among)] for among, own in zip(lists, read, strict=True)]
-        ceilings[name] = float(task.first_is_gold(alone).mean())
-        if sample := task.claims[:exhaustive]:
-            if len(sample) < len(task.claims):
-                rankings[f"{method}, same claims"] = rankings[method][: len(sample)]
-                pairs[f"{method}, same claims"] = depth * len(sample)
-            found = ranker.rank_many(sample, index, length, exhaustive=True)
-            rankings[f"{name}, exhaustive"] = [[hit.index for hit in hits] for hits in found]
-            pairs[f"{name}, exhaustive"] = len(index) * len(sample)
-    return RankingStudy(task, dict(rankings), pairs, ceilings)
+        fused_scores.append(scores.fused[rankings["fused"][-1]])
+    return dict(rankings), fused_scores
+
+
+def _second_stage(
+    task: RankingTask, index: PassageIndex, ranker: EvidenceRanker, fused: Rankings, fused_scores: list[np.ndarray]
+) -> tuple[Rankings, float]:
+    """Return the rankings with their first passages reordered by the ranker, and the ceiling of its P@1 alone."""
+    depth = min(ranker.depth, len(index))
+    # The ranker reads each shortlist. For the ceiling, it also reads any gold text that the shortlist lacks.
+    candidates = [
+        np.array(list(dict.fromkeys([*ranking[:depth], *gold]))) for ranking, gold in zip(fused, task.gold, strict=True)
+    ]
+    all_log_odds = ranker.score_lists(task.claims, index, candidates)
+    reranked, best_alone = [], []
+    for passages, log_odds, scores, ranking in zip(candidates, all_log_odds, fused_scores, fused, strict=True):
+        order = index.best(combined(log_odds[:depth], scores[:depth]), depth, passages[:depth])
+        reranked.append([*passages[order].tolist(), *ranking[depth:]])
+        best_alone.append(passages[index.best(log_odds, 1, passages)])
+    return reranked, float(task.first_is_gold(best_alone).mean())

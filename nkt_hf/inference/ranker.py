@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.reader import PairReader
 from nkt_hf.labels import EVIDENCE_LEARNING, NEGATIVE, POSITIVE
 from nkt_hf.models import defaults
+from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
 from nkt_hf.retrieval.scores import Encoder
@@ -29,6 +31,11 @@ class Hit:
         score: The model's log-odds that it is relevant, in fp32. With two stages, the first's score is added.
         file: The document that it came from, if any.
         position: Where it starts there.
+
+    Example:
+        >>> [hit] = nkt_hf.EvidenceRanker.from_pretrained().rank("Mars has moons.", ["Mars has two moons."])
+        >>> hit.index, hit.text
+        (0, 'Mars has two moons.')
     """
 
     index: int
@@ -49,16 +56,20 @@ class EvidenceRanker(PairReader):
         depth: How many passages the model reads for each claim, unless more are asked for.
 
     The other arguments are `PairReader`'s.
+
+    Example:
+        >>> nkt_hf.EvidenceRanker.from_pretrained(depth=10).record.task
+        'evidence_learning'
     """
 
     task = EVIDENCE_LEARNING
     default_model = defaults.RANKER
-    _doing = "Ranking"
+    _progress_title = "Ranking"
 
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
         record: ModelRecord | None = None,
         *,
         encoder: str | Encoder | None = defaults.ENCODER,
@@ -68,11 +79,17 @@ class EvidenceRanker(PairReader):
         if depth < 1:
             raise OptionError(f"depth must be at least 1, not {depth}.")
         super().__init__(model, tokenizer, record, **options)
-        self.depth, self.encoder = depth, as_encoder(encoder, model.device, self.scorer.precision)
+        self.depth = depth
+        self.encoder = as_encoder(encoder, model.device, self.scorer.precision)
         self._last: tuple[list[str], PassageIndex] | None = None
 
     def score(self, claims: Sequence[str], passages: Sequence[str]) -> np.ndarray:
-        """Return the log-odds that each passage is relevant to the claim beside it."""
+        """Return the log-odds that each passage is relevant to the claim beside it.
+
+        Example:
+            >>> nkt_hf.EvidenceRanker.from_pretrained().score(["Mars has moons."], ["Venus is hot."]).shape
+            (1,)
+        """
         claims, passages = checked_texts(claims, "claims"), checked_texts(passages, "passages")
         if len(claims) != len(passages):
             raise DataError(f"Got {len(claims)} claims and {len(passages)} passages. Give one for each claim.")
@@ -90,6 +107,12 @@ class EvidenceRanker(PairReader):
             top_k: How many to return.
             exhaustive: Have the model read every passage and decide alone, as in the paper. By default it does so for
                 a list of up to 50 texts.
+
+        Example:
+            >>> ranker = nkt_hf.EvidenceRanker.from_pretrained()
+            >>> best, other = ranker.rank("Mars has no moons.", ["Venus is hot.", "Mars has two moons."])
+            >>> best.score >= other.score
+            True
         """
         return self.rank_many([claim], passages, top_k, exhaustive)[0]
 
@@ -100,24 +123,34 @@ class EvidenceRanker(PairReader):
         top_k: int = 5,
         exhaustive: bool | None = None,
     ) -> list[list[Hit]]:
-        """Do `rank` for each of the claims, in batches."""
+        """Do `rank` for each of the claims, in batches.
+
+        Example:
+            >>> index = nkt_hf.PassageIndex.from_documents("reports/")
+            >>> found = nkt_hf.EvidenceRanker.from_pretrained().rank_many(["The quay is open.", "It is May."], index, 1)
+            >>> [hits[0].file for hits in found]
+            ['harbour.txt', 'harbour.txt']
+        """
         claims = checked_texts(claims, "claims")
         if top_k < 1:
             raise OptionError(f"top_k must be at least 1, not {top_k}.")
-        if not isinstance(passages, PassageIndex):
-            if not (texts := checked_texts(passages, "passages")):
-                return [[] for _ in claims]
-            exhaustive = len(texts) <= _READ_ALL_UP_TO if exhaustive is None else exhaustive
-            passages = PassageIndex.from_texts(texts, None) if exhaustive else self._index_of(texts)
-        if exhaustive:
-            lists, first = [np.arange(len(passages))] * len(claims), [np.zeros(len(passages))] * len(claims)
+        if isinstance(passages, PassageIndex):
+            index = passages
         else:
-            lists, first = shortlists(passages, claims, max(self.depth, top_k))
-        read = self.score_lists(claims, passages, lists)
-        return [
-            hits(passages, among, combined(own, fused), top_k)
-            for among, own, fused in zip(lists, read, first, strict=True)
-        ]
+            texts = checked_texts(passages, "passages")
+            if not texts:
+                return [[] for _ in claims]
+            if exhaustive is None:
+                exhaustive = len(texts) <= _READ_ALL_UP_TO
+            index = PassageIndex.from_texts(texts, None) if exhaustive else self._index_of(texts)
+        if exhaustive:
+            candidates = [np.arange(len(index))] * len(claims)
+            first_stage = [np.zeros(len(index))] * len(claims)
+        else:
+            candidates, first_stage = shortlists(index, claims, max(self.depth, top_k))
+        log_odds = self.score_lists(claims, index, candidates)
+        scores = map(combined, log_odds, first_stage)
+        return [hits(index, among, own, top_k) for among, own in zip(candidates, scores, strict=True)]
 
     def score_lists(self, claims: Sequence[str], index: PassageIndex, lists: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return the log-odds of each claim's own list of passages."""
@@ -147,5 +180,9 @@ def combined(log_odds: np.ndarray, fused: np.ndarray) -> np.ndarray:
 
 
 def hits(index: PassageIndex, among: np.ndarray, scores: np.ndarray, top_k: int) -> list[Hit]:
-    found = ((int(among[place]), float(scores[place])) for place in index.best(scores, top_k, among))
-    return [Hit(at, (passage := index.passages[at]).text, score, passage.file, passage.position) for at, score in found]
+    """Return the best of the passages `among`, which have these scores."""
+    found = []
+    for place in index.best(scores, top_k, among):
+        passage = index.passages[among[place]]
+        found.append(Hit(int(among[place]), passage.text, float(scores[place]), passage.file, passage.position))
+    return found

@@ -1,32 +1,52 @@
 """What the verifier and the ranker share: a model that reads a claim with a text, and scores each label."""
 
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from tempfile import mkdtemp
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
 
-from nkt_hf.models.checkpoint import check_task, default_record, load_checkpoint, ready_to_predict, row_encoder
-from nkt_hf.models.record import ModelRecord
+from nkt_hf.data.hub import Destination
+from nkt_hf.disk import saving_to, write_text
+from nkt_hf.models.adapters import Model
+from nkt_hf.models.card import CARD_NAME, card_sections, model_card
+from nkt_hf.models.checkpoint import HUB_OPTIONS, check_task, load_checkpoint, record_for_task
+from nkt_hf.models.precision import Device, ready_to_predict
+from nkt_hf.models.publishing import push_folder
+from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.models.record_lookup import record_of
+from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
 
+# A claim, its evidence, and the size of its label system.
 Row = tuple[str, str, int]
 _ROWS_AT_ONCE = 8192
-HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only")
+
+
+class Reading(NamedTuple):
+    """The model's answer for one row: an fp32 logit for each label, and whether the evidence was cut."""
+
+    logits: np.ndarray
+    num_labels: int
+    truncated: bool
 
 
 class PairReader:
     """A model, its tokenizer and its record.
 
     Args:
-        model: A sequence-to-sequence model or a sequence classifier, on its device.
+        model: A sequence-to-sequence model, a decoder-only language model or a sequence classifier, on its device.
         tokenizer: Its tokenizer.
-        record: How the model is asked. By default as a plain Flan-T5, or by the names of a classifier's classes.
+        record: How the model is asked. By default as it was trained, or for a plain model as its backbone does.
         precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU that has it, and otherwise fp32.
         batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
         distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
@@ -34,78 +54,132 @@ class PairReader:
 
     task: ClassVar[str]
     default_model: ClassVar[str]
-    _doing: ClassVar[str]
+    _progress_title: ClassVar[str]
 
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
         record: ModelRecord | None = None,
         *,
         precision: str | None = None,
         batch_size: int | None = None,
         distributed: bool = False,
     ) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        self.record = record or default_record(model, tokenizer, self.task)
-        check_task(self.record, self.task)
-        self.prompter = row_encoder(model, tokenizer, self.record)
+        if record is None:
+            stored = record_of(model, tokenizer)
+            record = record_for_task(model, tokenizer, stored.task if stored else self.task, stored)
+        check_task(record, self.task)
+        self.model = model
+        self.tokenizer = tokenizer
+        self.record = record
+        self.prompter = backbone_of(model).prompter(model, tokenizer, record)
         self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size)
-        shared = distributed and torch.distributed.is_initialized()
-        self._rank: int = torch.distributed.get_rank() if shared else 0
-        self._ranks: int = torch.distributed.get_world_size() if shared else 1
+        is_shared = distributed and torch.distributed.is_initialized()
+        self._process: int = torch.distributed.get_rank() if is_shared else 0
+        self._processes: int = torch.distributed.get_world_size() if is_shared else 1
+        self._folder: Path | None = None
 
     @classmethod
     def from_pretrained(
         cls,
         name: str | PathLike[str] | None = None,
         *,
-        device: str | torch.device | None = None,
+        device: Device = None,
         max_length: int | None = None,
         labels: dict[str, str] | None = None,
         **options: Any,
     ) -> Self:
-        """Load a checkpoint, an adapter, a plain Flan-T5 or a sequence classifier, from a folder or the Hub.
+        """Load a checkpoint, an adapter or a plain model, from a folder or the Hub.
 
         Args:
             name: The folder or the Hub id. By default `default_model`.
             device: Where to run. By default the accelerator, if there is one.
             max_length: The most tokens in a prompt, in place of the checkpoint's limit.
-            labels: The label that each of a classifier's classes stands for, as in `{"LABEL_0": "refutes", ...}`.
+            labels: The label that each of the model's answers stands for, as in `{"LABEL_0": "refutes", ...}`. It
+                overrides the record.
             options: Those of the constructor, and `revision`, `token`, `cache_dir` or `local_files_only`.
+
+        Example:
+            >>> nkt_hf.Verifier.from_pretrained("google/flan-t5-small", max_length=256).record.max_length
+            256
         """
+        name = cls.default_model if name is None else name
         hub = {key: options.pop(key) for key in HUB_OPTIONS if key in options}
-        loaded = load_checkpoint(cls.default_model if name is None else name, False, cls.task, labels, **hub)
+        loaded = load_checkpoint(name, task=cls.task, labels=labels, **hub)
         record = loaded.record.with_options(max_length=max_length)
-        return cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
+        reader = cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
+        if Path(name).is_dir():
+            reader._folder = Path(name).resolve()
+        return reader
 
     def save_pretrained(self, folder: str | PathLike[str]) -> None:
-        """Save the model with its tokenizer and record. An adapter that was loaded is saved merged into its base."""
+        """Save the model with its tokenizer and record. An adapter that was loaded is saved merged into its base.
+
+        Example:
+            >>> nkt_hf.Verifier.from_pretrained("google/flan-t5-small", max_length=256).save_pretrained("runs/short")
+            >>> nkt_hf.Verifier.from_pretrained("runs/short").record.max_length
+            256
+        """
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
-        self.record.save(Path(folder))
+        self.record.save(folder)
 
-    def _read(self, rows: Iterable[Row], total: int | None) -> Iterator[tuple[np.ndarray, int, bool]]:
-        """Yield each row's fp32 logits, its label system and whether it was cut, holding a few thousand at a time."""
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = None,
+        token: str | None = None,
+        revision: str | None = None,
+        commit_message: str = "Upload with nkt_hf",
+    ) -> str:
+        """Upload what `save_pretrained` saves, with a card, in one commit. Return the commit's address.
+
+        Example:
+            >>> commit = nkt_hf.Verifier.from_pretrained("google/flan-t5-small").push_to_hub("you/verifier")
+            >>> verifier = nkt_hf.Verifier.from_pretrained("you/verifier")
+        """
+        destination = Destination(repo_id, "model", private, token, revision).create()
+        folder = Path(mkdtemp(prefix="nkt-model-"))  # A failed push leaves it, and names it.
+        with saving_to(folder):
+            self.save_pretrained(folder)
+        write_text(folder / CARD_NAME, self._card(destination.repo_id))
+        commit = push_folder(folder, destination, commit_message)
+        shutil.rmtree(folder)
+        return commit
+
+    def _card(self, name: str) -> str:
+        """The card keeps the scores and the settings of the checkpoint that was loaded, if it is still asked alike."""
+        sections: dict[str, str] = {}
+        folder = self._folder
+        if folder and (folder / CARD_NAME).is_file() and (folder / RECORD_NAME).is_file():
+            saved = ModelRecord.read(folder / RECORD_NAME)
+            if replace(saved, temperature=self.record.temperature) == self.record:
+                sections = card_sections(folder / CARD_NAME)
+        return model_card(name, self.model, self.record, sections.get("Scores", ""), sections.get("Settings", ""))
+
+    def _read(self, rows: Iterable[Row], total: int | None) -> Iterator[Reading]:
+        """Yield the answer for each row, holding a few thousand at a time."""
         remaining, first_row = iter(rows), 0
-        with tqdm(
-            total=total, desc=self._doing, unit=" rows", delay=2, leave=False, disable=self._rank > 0
-        ) as progress:
+        hidden = self._process > 0
+        with tqdm(total=total, desc=self._progress_title, unit=" rows", delay=2, leave=False, disable=hidden) as bar:
             while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
-                claims, evidence, sizes = zip(*chunk, strict=True)
-                encoded, own = (
-                    self.prompter.encode(claims, evidence, sizes, first_row),
-                    slice(self._rank, None, self._ranks),
-                )
-                parts = [
-                    self.scorer.logits(
-                        encoded.input_ids[own],
-                        lambda done: progress.update(done * self._ranks),
-                        encoded.token_type_ids and encoded.token_type_ids[own],
-                    )
-                ]
-                logits = np.empty((len(chunk), len(self.record.labels)))
-                for rank, part in enumerate(gather_object(parts) if self._ranks > 1 else parts):
-                    logits[rank :: self._ranks] = part
-                yield from zip(logits, sizes, encoded.truncated, strict=True)
+                yield from self._read_chunk(chunk, first_row, bar)
                 first_row += len(chunk)
+
+    def _read_chunk(self, chunk: Sequence[Row], first_row: int, bar: tqdm) -> Iterator[Reading]:
+        """Each process scores every nth row, and all get all the scores."""
+        claims, evidence, sizes = zip(*chunk, strict=True)
+        encoded = self.prompter.encode(claims, evidence, sizes, first_row)
+        own_rows = slice(self._process, None, self._processes)
+        own_logits = self.scorer.logits(
+            encoded.input_ids[own_rows],
+            on_batch=lambda done: bar.update(done * self._processes),
+            token_type_ids=encoded.token_type_ids[own_rows] if encoded.token_type_ids else None,
+        )
+        parts = gather_object([own_logits]) if self._processes > 1 else [own_logits]
+        logits = np.empty((len(chunk), len(self.record.labels)))
+        for process, part in enumerate(parts):
+            logits[process :: self._processes] = part
+        return map(Reading, logits, sizes, encoded.truncated)

@@ -21,13 +21,21 @@ def relevant_passages(
     min_similarity: float = MIN_SIMILARITY,
 ) -> list[list[Hit]]:
     """Return each claim's best passages that are near to it in meaning, or that hold half of its words."""
-    lists, first = [], []
-    for words, scores in zip(map(set, stems(claims)), index.scores(claims), strict=True):
-        best = index.best(scores.fused, max(top_k, ranker.depth if ranker else top_k))
-        shared = np.array([len(words.intersection(own)) for own in stems([index.passages[at].text for at in best])])
-        is_near = shared >= max(1, MIN_SHARED_WORDS * len(words))
-        lists.append(best[is_near if scores.dense is None else is_near | (scores.dense[best] >= min_similarity)])
-        first.append(scores.fused[lists[-1]])
+    depth = max(top_k, ranker.depth) if ranker else top_k
+    candidates, scores = [], []
+    for claim_stems, first_stage in zip(stems(claims), index.scores(claims), strict=True):
+        best = index.best(first_stage.fused, depth)
+        is_relevant = _shares_words(set(claim_stems), [index.passages[at].text for at in best])
+        if first_stage.dense is not None:
+            is_relevant |= first_stage.dense[best] >= min_similarity
+        candidates.append(best[is_relevant])
+        scores.append(first_stage.fused[best[is_relevant]])
     if ranker is not None:
-        first = list(map(combined, ranker.score_lists(claims, index, lists), first))
-    return [hits(index, among, scores, top_k) for among, scores in zip(lists, first, strict=True)]
+        log_odds = ranker.score_lists(claims, index, candidates)
+        scores = list(map(combined, log_odds, scores))
+    return [hits(index, among, own, top_k) for among, own in zip(candidates, scores, strict=True)]
+
+
+def _shares_words(claim_stems: set[str], texts: Sequence[str]) -> np.ndarray:
+    shared = np.array([len(claim_stems.intersection(own)) for own in stems(texts)])
+    return shared >= max(1, MIN_SHARED_WORDS * len(claim_stems))

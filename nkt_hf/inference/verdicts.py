@@ -11,7 +11,13 @@ from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, label_system
 
 @dataclass(frozen=True)
 class Citation:
-    """A passage that was read for a claim, where it stands, and what it says of the claim by itself."""
+    """A passage that was read for a claim, where it stands, and what it says of the claim by itself.
+
+    Example:
+        >>> [verdict] = nkt_hf.Verifier.from_pretrained().check("The quay opened in May.", documents="reports/")
+        >>> verdict.passages[0].text
+        'The new quay opened in May.'
+    """
 
     text: str
     file: str | None
@@ -31,6 +37,11 @@ class Verdict:
         unsure: Whether the label's probability is below the verifier's threshold. That is the model's doubt, where
             `not_enough_info` is a finding about the evidence.
         passages: From `Verifier.check`, the passages that were read. The one that decided comes first.
+
+    Example:
+        >>> [verdict] = nkt_hf.Verifier.from_pretrained().predict("Mars has no moons.", "Mars has two moons.")
+        >>> verdict.probabilities[verdict.label] == max(verdict.probabilities.values())
+        True
     """
 
     label: str
@@ -62,9 +73,12 @@ def combine(citations: Sequence[Citation], num_labels: int, truncated: bool, thr
     unknown = LABELS[NOT_ENOUGH_INFO]
     if not citations:
         return Verdict(unknown, {label: float(label == unknown) for label in LABELS}, False)
-    ordered = sorted(citations, key=lambda one: one.probabilities[unknown] if one.label == unknown else 0)
-    own = {label: ordered[0].probabilities[label] for label in label_system(num_labels)}
-    chances = {label: chance / (sum(own.values()) or 1) for label, chance in own.items()}
-    label = max(chances, key=chances.__getitem__)
-    forced = label != ordered[0].label
-    return Verdict(label, chances, truncated, forced or chances[label] < threshold, ordered)
+    # The sort is stable, so the passages that take a side stay in their order, ahead of the others.
+    ordered = sorted(citations, key=lambda passage: passage.probabilities[unknown] if passage.label == unknown else 0)
+    deciding = ordered[0]
+    allowed = {label: deciding.probabilities[label] for label in label_system(num_labels)}
+    total = sum(allowed.values()) or 1
+    probabilities = {label: probability / total for label, probability in allowed.items()}
+    label = max(probabilities, key=lambda name: probabilities[name])
+    is_forced = label != deciding.label  # A two-way claim must take a side that no passage takes.
+    return Verdict(label, probabilities, truncated, is_forced or probabilities[label] < threshold, ordered)

@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
 from nkt_hf.documents.passages import Paths
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.inference.ranker import EvidenceRanker
+from nkt_hf.inference.ranker import EvidenceRanker, Hit
 from nkt_hf.inference.reader import PairReader, Row
 from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
 from nkt_hf.inference.verdicts import Citation, Verdict, combine
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
-from nkt_hf.models.prompts import refuse_empty
+from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.record_lookup import attach_record
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.models.tokenizing import refuse_empty
 from nkt_hf.retrieval.index import PassageIndex, as_encoder
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats.assessment import Assessment
@@ -29,6 +32,7 @@ from nkt_hf.stats.assessment import Assessment
 logger = logging.getLogger(__name__)
 
 PASSAGES_READ = 3
+_DECODED_AT_ONCE = 512
 
 
 class Verifier(PairReader):
@@ -38,14 +42,27 @@ class Verifier(PairReader):
         threshold: A verdict whose probability is below this is marked `unsure`.
 
     The other arguments are `PairReader`'s.
+
+    Example:
+        >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+        >>> model = AutoModelForSeq2SeqLM.from_pretrained("google/flan-t5-small")
+        >>> verifier = nkt_hf.Verifier(model, AutoTokenizer.from_pretrained("google/flan-t5-small"), threshold=0.8)
+        >>> verifier.record.label_words
+        {'supports': 'Yes', 'refutes': 'No', 'not_enough_info': 'It'}
     """
 
     task = CLAIM_VERIFICATION
     default_model = defaults.VERIFIER
-    _doing = "Verifying"
+    _progress_title = "Verifying"
 
     def __init__(
-        self, model: Any, tokenizer: Any, record: ModelRecord | None = None, *, threshold: float = 0.0, **options: Any
+        self,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
+        record: ModelRecord | None = None,
+        *,
+        threshold: float = 0.0,
+        **options: Any,
     ) -> None:
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
@@ -66,6 +83,12 @@ class Verifier(PairReader):
             claims: The claims. A single string is one claim.
             evidence: A text or a list of sentences for each claim. A single string is the evidence of every claim.
             num_labels: 2 to choose between supports and refutes, or 3 to allow not_enough_info; or one for each claim.
+
+        Example:
+            >>> verifier = nkt_hf.Verifier.from_pretrained()
+            >>> [verdict] = verifier.predict(["Mars has no moons."], ["Mars has two moons."], num_labels=2)
+            >>> list(verdict.probabilities)
+            ['supports', 'refutes']
         """
         rows = _rows(claims, evidence, num_labels)
         return list(self.stream(rows, total=len(rows)))
@@ -74,9 +97,15 @@ class Verifier(PairReader):
         """Yield a verdict for each row, in order, holding a few thousand rows at a time.
 
         A row is a dict with `claim`, `evidence` and perhaps `num_labels`, or a tuple of the three.
+
+        Example:
+            >>> rows = nkt_hf.load("starter", "validation", streaming=True)
+            >>> sum(1 for verdict in nkt_hf.Verifier.from_pretrained().stream(rows))
+            80
         """
-        for found in self._read((as_row(row, number) for number, row in enumerate(rows)), total):
-            yield Verdict.from_logits(*found, self.record.temperature, self.threshold)
+        checked = (as_row(row, number) for number, row in enumerate(rows))
+        for logits, num_labels, truncated in self._read(checked, total):
+            yield Verdict.from_logits(logits, num_labels, truncated, self.record.temperature, self.threshold)
 
     def check(
         self,
@@ -104,6 +133,11 @@ class Verifier(PairReader):
             encoder: The first stage's sentence-transformers model. None is BM25 alone.
             store: A folder to keep the index in, so that only changed documents are read again.
             min_similarity: The cosine that makes a passage relevant, if it does not hold half of the claim's words.
+
+        Example:
+            >>> [verdict] = nkt_hf.Verifier.from_pretrained().check("The quay opened in May.", documents="reports/")
+            >>> verdict.passages[0].file, verdict.passages[0].position
+            ('harbour.txt', 'line 1')
         """
         rows = _rows(claims, None, num_labels)
         texts = [claim for claim, _, _ in rows]
@@ -112,52 +146,78 @@ class Verifier(PairReader):
             encoder = as_encoder(encoder, self.model.device, self.scorer.precision)
             documents = PassageIndex.from_documents(documents, encoder, store)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
-        found_hits = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
+        found = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
+
         asked: list[Row] = []
-        for (claim, _, size), hits in zip(rows, found_hits, strict=True):
-            asked += [(claim, hit.text, 3) for hit in hits] or ([(claim, "", 2)] if size == 2 else [])
-        answers, verdicts = iter(list(self.stream(asked, len(asked)))), []
-        for (_, _, size), hits in zip(rows, found_hits, strict=True):
+        for (claim, _, size), hits in zip(rows, found, strict=True):
+            asked += [(claim, hit.text, 3) for hit in hits]
             if size == 2 and not hits:
-                verdicts.append(replace(next(answers), unsure=True))
-                continue
-            own = list(zip(hits, answers, strict=False))
-            cited = [Citation(hit.text, hit.file, hit.position, said.label, said.probabilities) for hit, said in own]
-            verdicts.append(combine(cited, size, any(said.truncated for _, said in own), self.threshold))
-        return verdicts
+                asked.append((claim, "", 2))
+        answers = iter(list(self.stream(asked, len(asked))))
+        return [self._verdict_on(hits, size, answers) for (_, _, size), hits in zip(rows, found, strict=True)]
+
+    def _verdict_on(self, hits: Sequence[Hit], num_labels: int, answers: Iterator[Verdict]) -> Verdict:
+        """Take one claim's answers off the front of `answers`, and make them one verdict."""
+        if num_labels == 2 and not hits:
+            return replace(next(answers), unsure=True)
+        own = [next(answers) for _ in hits]
+        citations = [
+            Citation(hit.text, hit.file, hit.position, answer.label, answer.probabilities)
+            for hit, answer in zip(hits, own, strict=True)
+        ]
+        return combine(citations, num_labels, any(answer.truncated for answer in own), self.threshold)
 
     def assess(self, rows: Dataset) -> Assessment:
         """Answer labelled rows, each in its own label system."""
         gold, sizes = schema.verification_labels(rows)
         if not len(gold):
             raise DataError("There are no rows to score.")
-        claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
-        logits, _, truncated = zip(
-            *self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)), strict=True
-        )
-        return Assessment(
-            gold, sizes, schema.groups(rows), np.array(logits), np.array(truncated), self.record.temperature
-        )
+        claims, evidence = schema.claims_and_evidence(rows)
+        readings = list(self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)))
+        logits = np.array([reading.logits for reading in readings])
+        truncated = np.array([reading.truncated for reading in readings])
+        return Assessment(gold, sizes, schema.groups(rows), logits, truncated, self.record.temperature)
 
     def evaluate(self, rows: Dataset) -> dict[str, Any]:
-        """Return accuracy and F1 with intervals, the majority baseline, and calibration, for labelled rows."""
+        """Return accuracy and F1 with intervals, the majority baseline, and calibration, for labelled rows.
+
+        Example:
+            >>> scores = nkt_hf.Verifier.from_pretrained().evaluate(nkt_hf.load("starter", "validation"))
+            >>> scores["rows"], scores["majority_accuracy"]
+            (80, 0.45)
+        """
         return self.assess(rows).scores()
 
     def outside_label_system(self, rows: Dataset) -> float:
-        """Return the share of rows whose first token, decoded freely, is no label of their system (NKT 5.4)."""
-        if self.record.is_classifier:
+        """Return the share of rows whose first token, decoded freely, is no label of their system (NKT 5.4).
+
+        Example:
+            >>> verifier = nkt_hf.Verifier.from_pretrained("google/flan-t5-small")
+            >>> 0 <= verifier.outside_label_system(nkt_hf.load("starter", "validation")) <= 1
+            True
+        """
+        if not self.model.can_generate():
             raise OptionError("A classifier does not decode, so it cannot answer outside its labels.")
         _, sizes = schema.verification_labels(rows)
-        claims, evidence = (schema.texts(rows, name).to_pylist() for name in ("claim", "evidence"))
-        prompts, words = self.prompter.encode(claims, evidence, sizes.tolist()).input_ids, self.prompter.label_ids()
-        free = Scorer(self.model, None, self.scorer.precision, self.scorer.batch_size)
-        parts = tqdm(range(0, len(prompts), 512), "Decoding", leave=False, delay=2)
-        tokens = np.concatenate([free.logits(prompts[start : start + 512]).argmax(axis=1) for start in parts])
-        return float(np.mean([token not in words[:size] for token, size in zip(tokens, sizes, strict=True)]))
+        claims, evidence = schema.claims_and_evidence(rows)
+        prompts = self.prompter.encode(claims, evidence, sizes.tolist()).input_ids
+        whole_vocabulary = Scorer(self.model, None, self.scorer.precision, self.scorer.batch_size)
+        tokens: list[int] = []
+        for start in tqdm(range(0, len(prompts), _DECODED_AT_ONCE), "Decoding", leave=False, delay=2):
+            tokens += whole_vocabulary.logits(prompts[start : start + _DECODED_AT_ONCE]).argmax(axis=1).tolist()
+        label_ids = self.prompter.label_ids()
+        return float(np.mean([token not in label_ids[:size] for token, size in zip(tokens, sizes, strict=True)]))
 
     def calibrate(self, rows: Dataset) -> float:
-        """Fit the temperature on labelled rows that were not trained on, and return it. `save_pretrained` keeps it."""
+        """Fit the temperature on labelled rows that were not trained on, and return it. The model keeps it.
+
+        Example:
+            >>> verifier = nkt_hf.Verifier.from_pretrained()
+            >>> verifier.calibrate(nkt_hf.load("starter", "validation")) == verifier.record.temperature
+            True
+        """
         self.record = replace(self.record, temperature=self.assess(rows).best_temperature())
+        attach_record(self.model, self.record)
         return self.record.temperature
 
 

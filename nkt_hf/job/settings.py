@@ -1,13 +1,20 @@
 """The settings of a training job, from flags and YAML recipes."""
 
+import os
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from nkt_hf.bias.neutralization import METHODS
 from nkt_hf.data.files.roles import TableOptions
+from nkt_hf.data.hub import Destination
 from nkt_hf.errors import OptionError
-from nkt_hf.labels import CLAIM_VERIFICATION, TASK_LABELS
+from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, TASK_LABELS
 from nkt_hf.models import defaults
+from nkt_hf.models.precision import precision_after_training
+from nkt_hf.retrieval.index import as_encoder
+from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.training.arguments import WeightedTrainingArguments
 
 
@@ -22,7 +29,9 @@ class JobSettings:
     """What to train on, and how to weight it."""
 
     task: str = _option(CLAIM_VERIFICATION, "claim_verification for a verifier, or evidence_learning for a ranker.")
-    model: str = _option(defaults.BACKBONE, "The folder or Hub id of the T5, encoder or checkpoint to start from.")
+    model: str = _option(
+        defaults.BACKBONE, "The folder or Hub id of the T5, decoder, encoder or checkpoint to start from."
+    )
     train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
     eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
     max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
@@ -51,17 +60,73 @@ class JobSettings:
             if getattr(self, name) not in choices:
                 raise OptionError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         for name in ("lora_rank", "patience"):
-            if (value := getattr(self, name)) is not None and value < 1:
+            value = getattr(self, name)
+            if value is not None and value < 1:
                 raise OptionError(f"{name} must be at least 1, not {value}.")
         if min(self.validation_share, self.test_share) < 0 or self.validation_share + self.test_share >= 1:
             raise OptionError("validation_share and test_share must be 0 or more, and add up to less than 1.")
 
+    @property
+    def biased_column(self) -> str:
+        """The text whose phrases could give the label away."""
+        return "evidence" if self.task == EVIDENCE_LEARNING else "claim"
+
+    @property
+    def weighting_options(self) -> dict[str, Any]:
+        """The options of `neutralize` that were given."""
+        options = {"target": self.target, "top_k": self.top_k, "strength": self.strength}
+        return {name: value for name, value in options.items() if value is not None}
+
+    @property
+    def weighting_method(self) -> str:
+        """The method of `neutralize`, or `none`."""
+        if self.neutralization != "auto":
+            return self.neutralization
+        # The probe has been measured on claims alone, and has no use for the options.
+        return "probe" if self.task == CLAIM_VERIFICATION and not self.weighting_options else "nkt"
+
 
 @dataclass(frozen=True)
 class Job:
+    """All that a job was asked to do. `nkt_hf.parse_job` makes one from flags and a recipe.
+
+    Attributes:
+        settings: The data, the model and the weights.
+        training: The trainer's arguments.
+        table: How to read the user's files.
+        data_dir: A folder of dataset files.
+        json: Whether the results are printed as JSON.
+        picks_learning_rate: Whether the learning rate is left to the model's backbone.
+        destination: The Hub repository, once `start` has created it. Only the main process has it.
+    """
+
     settings: JobSettings
     training: WeightedTrainingArguments
     table: TableOptions = field(default_factory=TableOptions)
     data_dir: str | None = None
     json: bool = False
     picks_learning_rate: bool = False
+    destination: Destination | None = None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.training.output_dir)
+
+    @property
+    def is_main(self) -> bool:
+        """Whether this is the process of `accelerate launch` that writes, prints and pushes."""
+        return self.training.process_index == 0
+
+    @property
+    def local_processes(self) -> int:
+        return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+    @property
+    def precision(self) -> str | None:
+        """The precision that the job scores in."""
+        return precision_after_training(self.training.bf16)
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """A ranker's first stage. It is loaded when it is first used."""
+        return as_encoder(self.settings.encoder, self.training.device, self.precision)

@@ -1,133 +1,106 @@
-"""The card of a trained checkpoint: its data, its settings and the scores that were measured."""
+"""The card of a model: how to ask it, its data, its settings and the scores that were measured."""
 
 import html
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from huggingface_hub import ModelCardData
 
-from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.data.specs import public_name
+from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
 from nkt_hf.markdown import markdown_table
+from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.registry import backbone_of
 
-_CARD = """\
----
-{metadata}
----
+CARD_NAME = "README.md"
 
-# {name}
-
-{purpose} It is {kind} `{base}`, trained with nkt_hf on the
-weighted objective of Feng et al., *NKT: Evidence-aware Inference for Neutralized Zero-shot Transfer*. It judges the
-evidence that it is given, and not whether a claim is true.
-
-## Use
-
-```python
-import nkt_hf
-
-{ours}
-```
-
-{stock}
-
-## Scores
-
-{scores}
-
-## Training data
-
-{data}
-{caveats}
-## Settings
-
-{settings}
-"""
-
-
-_VERIFIER = """\
+_PURPOSES = {
+    CLAIM_VERIFICATION: "Says whether evidence supports or refutes a claim.",
+    EVIDENCE_LEARNING: "Ranks passages as evidence for a claim.",
+}
+_TAGS = {CLAIM_VERIFICATION: "fact-verification", EVIDENCE_LEARNING: "evidence-ranking"}
+_EXAMPLES = {
+    CLAIM_VERIFICATION: """\
 verifier = nkt_hf.Verifier.from_pretrained({name!r})
-verifier.predict(claims=["Mars has no moons."], evidence=["Mars has two moons."], num_labels=2)"""
-
-_RANKER = """\
+verifier.predict(claims=["Mars has no moons."], evidence=["Mars has two moons."], num_labels=2)""",
+    EVIDENCE_LEARNING: """\
 ranker = nkt_hf.EvidenceRanker.from_pretrained({name!r})
-ranker.rank("Mars has no moons.", ["Venus is hot.", "Mars has two moons."], top_k=1)"""
-
-_GENERATE = """\
-Without nkt_hf, ask for one token. {words}.
-
-```python
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-tokenizer = AutoTokenizer.from_pretrained({name!r})
-model = AutoModelForSeq2SeqLM.from_pretrained({name!r}){needs}
-{templates}
-inputs = tokenizer(two_way.format(claim="Mars has no moons.", evidence="Mars has two moons."), return_tensors="pt")
-print(tokenizer.decode(model.generate(**inputs, max_new_tokens=1)[0], skip_special_tokens=True))
-```
-
-nkt_hf also cuts the evidence to fit {max_length} tokens, spells out characters such as `<` that the vocabulary lacks,
-keeps a two-way answer to the two labels, and divides the logits by {temperature:.3g}."""
-
-_CLASSIFY = """\
-Without nkt_hf, give it the {order} as a pair. {words}.
-
-```python
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-tokenizer = AutoTokenizer.from_pretrained({name!r})
-model = AutoModelForSequenceClassification.from_pretrained({name!r}{classes}){needs}
-print(model(**tokenizer({pair}, return_tensors="pt")).logits)
-```
-
-nkt_hf also cuts the evidence to fit {max_length} tokens, keeps a two-way answer to the two labels, and divides the
-logits by {temperature:.3g}."""
+ranker.rank("Mars has no moons.", ["Venus is hot.", "Mars has two moons."], top_k=1)""",
+}
+_METHOD = """trained with nkt_hf on the
+weighted objective of Feng et al., *NKT: Evidence-aware Inference for Neutralized Zero-shot Transfer*"""
 
 
 def model_card(
     name: str,
-    base: str,
-    is_adapter: bool,
+    model: Model,
     record: ModelRecord,
-    settings: Mapping[str, Any],
-    scores: str,
-    caveats: list[str],
+    scores: str = "",
+    settings: str = "",
+    caveats: Sequence[str] = (),
+    **metadata: Any,
 ) -> str:
-    """Return the card's text. `base` is a Hub id, or a folder's name; `caveats` are those of the evaluated data."""
-    ranks = record.task == EVIDENCE_LEARNING
-    metadata = ModelCardData(
-        library_name="peft" if is_adapter else "transformers",
-        base_model=base if "/" in base else None,
-        language="en",
-        tags=["nkt_hf", "evidence-ranking" if ranks else "fact-verification"],
+    """Return the card's text.
+
+    Args:
+        name: The model's Hub id, or its folder's name.
+        model: The model.
+        record: Its record, which lists the data that it was trained on.
+        scores: What was measured, as Markdown.
+        settings: How it was trained, as Markdown.
+        caveats: Those of the evaluated data.
+        metadata: Fields of the card's header, such as `license` or more `tags`.
+    """
+    base = metadata.pop("base_model", None) or (model.name_or_path and public_name(model.name_or_path))
+    header = ModelCardData(
+        library_name="peft" if is_adapter(model) else "transformers",
+        base_model=base if "/" in base and base != name else None,
+        language=metadata.pop("language", None) or "en",
+        tags=["nkt_hf", _TAGS[record.task], *metadata.pop("tags", ())],
+        **metadata,
     )
-    pair = ['"Mars has no moons."', '"Mars has two moons."']
-    stock = (_CLASSIFY if record.is_classifier else _GENERATE).format(
-        name=name,
-        needs="  # needs peft" if is_adapter else "",
-        classes=f", num_labels={len(record.label_words)}, ignore_mismatched_sizes=True" if is_adapter else "",
-        words=", ".join(f"`{word}` means {label}" for label, word in record.label_words.items()),
-        templates="\n".join(f"{system.replace('-', '_')} = {text!r}" for system, text in record.templates.items()),
-        order="claim and then the passage" if ranks else "evidence and then the claim",
-        pair=", ".join(pair if ranks else pair[::-1]),
-        max_length=record.max_length,
-        temperature=record.temperature,
-    )
-    notes = dict.fromkeys([*(line for source in record.datasets for line in source["caveats"]), *caveats])
-    return _CARD.format(
-        metadata=metadata.to_yaml(),
-        name=html.escape(name),
-        base=base.replace("`", ""),
-        purpose="Ranks passages as evidence for a claim."
-        if ranks
-        else "Says whether evidence supports or refutes a claim.",
-        kind="a LoRA adapter for" if is_adapter else "a fine-tuned",
-        ours=(_RANKER if ranks else _VERIFIER).format(name=name),
-        stock=stock,
-        scores=scores.strip() or "None were measured.",
-        data=markdown_table(
-            ["Source", "Rows"], ([source["name"], f"{source['rows']:,}"] for source in record.datasets)
-        ),
-        caveats="".join(f"\n{html.escape(line, quote=False)}\n" for line in notes),
-        settings=markdown_table(["Setting", "Value"], settings.items()),
-    )
+    origin = _origin(base or model.config.model_type, is_adapter(model), trained=bool(record.datasets or settings))
+    example = _EXAMPLES[record.task].format(name=name)
+    stock_usage = backbone_of(model).usage(name, record, is_adapter(model))
+    sections = {
+        "Use": f"```python\nimport nkt_hf\n\n{example}\n```\n\n{stock_usage}",
+        "Scores": scores.strip() or "None were measured.",
+        "Training data": _training_data(record, caveats),
+        "Settings": settings,
+    }
+    parts = [
+        f"---\n{header.to_yaml()}\n---",
+        f"# {html.escape(name)}",
+        f"{_PURPOSES[record.task]} {origin} It judges the\nevidence that it is given, and not whether a claim is true.",
+        *(f"## {title}\n\n{text.strip()}" for title, text in sections.items() if text),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def settings_table(settings: Mapping[str, Any]) -> str:
+    return markdown_table(["Setting", "Value"], settings.items())
+
+
+def card_sections(path: Path) -> dict[str, str]:
+    """Return the text under each heading of a card."""
+    _, *parts = re.split(r"^## (.*)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    return {title: text.strip() for title, text in zip(parts[::2], parts[1::2], strict=True)}
+
+
+def _origin(base: str, is_lora: bool, trained: bool) -> str:
+    base = base.replace("`", "")
+    if not trained:
+        return f"It is `{base}`, saved with the record by which nkt_hf asks it."
+    kind = "an adapter for" if is_lora else "a fine-tuned"
+    return f"It is {kind} `{base}`, {_METHOD}."
+
+
+def _training_data(record: ModelRecord, evaluated_caveats: Sequence[str]) -> str:
+    sources = [[source["name"], f"{source['rows']:,}"] for source in record.datasets]
+    parts = [markdown_table(["Source", "Rows"], sources)] if sources else []
+    caveats = [*(line for source in record.datasets for line in source["caveats"]), *evaluated_caveats]
+    parts += [html.escape(line, quote=False) for line in dict.fromkeys(caveats)]
+    return "\n\n".join(parts)

@@ -8,6 +8,7 @@ Linear layers see the whole run. Attention sees it as shelves, each some sequenc
   where in a sequence it starts.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -39,7 +40,8 @@ class Pack(NamedTuple):
 
 def pack(input_ids: torch.Tensor, lengths: Sequence[int], fixed: bool) -> Pack:
     """Pack a batch that is padded on the right. The lengths come from the host, so that the device is never awaited."""
-    return (_fixed if fixed else _tight)(input_ids, np.asarray(lengths))
+    layout = _fixed if fixed else _tight
+    return layout(input_ids, np.asarray(lengths))
 
 
 def _tight(input_ids: torch.Tensor, lengths: np.ndarray) -> Pack:
@@ -70,8 +72,10 @@ def _fixed(input_ids: torch.Tensor, lengths: np.ndarray) -> Pack:
         tokens[sequence, span] = row * input_ids.shape[1] + np.arange(lengths[row])
         segments[sequence, span] = slot
         slot_rows[sequence, slot], row_slots[row] = row, sequence * slots + slot
-    source, *indices, mask = send(input_ids.device, tokens.ravel(), slot_rows.ravel(), row_slots, segments)
-    return Pack(input_ids.flatten()[source], indices[0], indices[1], segments=mask)
+    source, slot_rows, row_slots, segments = send(
+        input_ids.device, tokens.ravel(), slot_rows.ravel(), row_slots, segments
+    )
+    return Pack(input_ids.flatten()[source], slot_rows, row_slots, segments=segments)
 
 
 def _power_of_two(size: int) -> int:
@@ -81,7 +85,7 @@ def _power_of_two(size: int) -> int:
 def _rounded(size: int) -> int:
     """Round up to one of four values per doubling (8, 10, 12, 14, 16, 20, ...), which wastes under a fifth."""
     step = max(1, _power_of_two(size) // 8)
-    return -(-size // step) * step
+    return math.ceil(size / step) * step
 
 
 def send(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:

@@ -1,15 +1,22 @@
-"""Turn claims and evidence into token ids. Only evidence is ever cut."""
+"""Ask a language model in words, and read its answer from one token. The two kinds of language model share this."""
 
+import logging
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from nkt_hf.errors import CheckpointError, DataError
+import numpy as np
+from transformers import BatchEncoding, PreTrainedTokenizerBase
+
+from nkt_hf.errors import CheckpointError, OptionError
+from nkt_hf.labels import find_task_label
+from nkt_hf.models.backbone import Encoded
 from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.tokenizing import Cleaner, refuse_empty, tokens_to_cut
+from nkt_hf.text import without_surrogates
 
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
+logger = logging.getLogger(__name__)
 
 # T5's vocabulary lacks these, and "p <unk> 0.05" could as well mean the opposite.
 _SPELLED = {
@@ -22,11 +29,11 @@ _SPELLED = {
 class _Speller(dict[int, str]):
     """A table for `str.translate` that respells the characters that a tokenizer does not know."""
 
-    def __init__(self, tokenizer: "PreTrainedTokenizerBase") -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer = tokenizer
 
     def __missing__(self, code: int) -> str:
-        char = "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)  # Half of an emoji, which no tokenizer takes.
+        char = without_surrogates(chr(code))
         if self.tokenizer.unk_token_id in self.tokenizer.encode(char, add_special_tokens=False):
             unaccented = "".join(c for c in unicodedata.normalize("NFD", char) if not unicodedata.combining(c))
             char = _SPELLED.get(char, unaccented)
@@ -34,73 +41,100 @@ class _Speller(dict[int, str]):
         return char
 
 
-@dataclass(frozen=True)
-class Encoded:
-    """Token ids for some rows. `token_type_ids` are there for the classifiers that tell a pair apart by them."""
+class TemplatePrompter:
+    """Fills the record's template with a claim and its evidence. As it stands, it suits a sequence-to-sequence model.
 
-    input_ids: list[list[int]]
-    truncated: list[bool]
-    token_type_ids: list[list[int]] | None = None
+    Attributes:
+        before, after: Text that stands around every prompt, such as a chat template's.
+    """
 
+    before = after = ""
 
-def refuse_empty(claims: Iterable[str], first_row: int) -> None:
-    for number, claim in enumerate(claims, first_row):
-        if not claim:
-            raise DataError(f"Row {number}: the claim is empty.")
-
-
-def no_room(number: int, claim: str, tokens: int, max_length: int) -> DataError:
-    return DataError(
-        f"Row {number}: the claim {claim[:40]!r}... and the prompt take {tokens} tokens, which leaves no room for "
-        f"evidence within max_length={max_length}. Shorten the claim, or raise max_length."
-    )
-
-
-class Prompter:
-    """Writes the prompts of one model."""
-
-    def __init__(self, tokenizer: "PreTrainedTokenizerBase", record: ModelRecord) -> None:
-        self.tokenizer, self.record = tokenizer, record
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> None:
+        if not record.templates or record.label_words.keys() != set(record.labels):
+            raise OptionError(
+                f"This model's record needs templates, and a word for each of {', '.join(record.labels)}."
+            )
+        self.tokenizer = tokenizer
+        self.record = record
         self._speller = _Speller(tokenizer)
+        self._cleaner = Cleaner(tokenizer)
 
     def label_ids(self) -> list[int]:
         """Return the token of each label's word, in the order of the labels."""
         words = [self.record.label_words[label] for label in self.record.labels]
-        ids = self.tokenizer(text_target=words, add_special_tokens=False)["input_ids"]
+        ids = self.answer_tokens(words)
         if any(len(tokens) != 1 for tokens in ids) or len({tokens[0] for tokens in ids}) < len(ids):
             raise CheckpointError(
                 f"Each of the label words {words} must be one token of its own, and this tokenizer makes them {ids}. "
-                "Choose others with ModelRecord(label_words=...)."
+                "Choose others with record=nkt_hf.ModelRecord(label_words=...)."
             )
         return [tokens[0] for tokens in ids]
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """Each row's target is one token: its label's word."""
+        return np.array(self.label_ids())[labels, None]
 
     def encode(
         self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
     ) -> Encoded:
-        """Tokenize a batch. Errors count the rows from `first_row`."""
-        rows = [
-            (claim.translate(self._speller).strip(), text.translate(self._speller).strip(), size)
-            for claim, text, size in zip(claims, evidence, num_labels, strict=True)
-        ]
-        refuse_empty((claim for claim, _, _ in rows), first_row)
-        input_ids = self._tokenize([self.record.prompt(*row) for row in rows])["input_ids"] if rows else []
+        claims = [self._clean(claim) for claim in claims]
+        refuse_empty(claims, first_row)
+        rows = list(zip(claims, map(self._clean, evidence), num_labels, strict=True))
+        if not rows:
+            return Encoded([], [])
+        input_ids = self.tokenize([self._prompt(*row) for row in rows])["input_ids"]
         truncated = [len(ids) > self.record.max_length for ids in input_ids]
         for index, row in enumerate(rows):
             if truncated[index]:
                 input_ids[index] = self._cut(*row, first_row + index)
         return Encoded(input_ids, truncated)
 
-    def _cut(self, claim: str, evidence: str, num_labels: int, number: int) -> list[int]:
-        """Return the prompt's tokens, less as many of the evidence's last as it is too long."""
-        start = len(self.record.template(num_labels).partition("{evidence}")[0].format(claim=claim))
-        encoding = self._tokenize(self.record.prompt(claim, evidence, num_labels), return_offsets_mapping=True)
-        ids = encoding["input_ids"]
-        inside = [i for i, (_, end) in enumerate(encoding["offset_mapping"]) if start < end <= start + len(evidence)]
-        excess = len(ids) - self.record.max_length
-        if excess >= len(inside):
-            raise no_room(number, claim, len(ids) - len(inside), self.record.max_length)
-        return ids[: inside[-excess]] + ids[inside[-1] + 1 :]
+    def answer_tokens(self, words: list[str]) -> list[list[int]]:
+        """Return the tokens of each word as the model would answer it."""
+        return self.tokenizer(text_target=words, add_special_tokens=False)["input_ids"]
 
-    def _tokenize(self, text: str | list[str], **options: Any) -> Any:
-        # A "</s>" in a claim is text, and must not end the prompt.
-        return self.tokenizer(text, split_special_tokens=True, return_attention_mask=False, verbose=False, **options)
+    def tokenize(self, prompts: list[str], **options: Any) -> BatchEncoding:
+        return self.tokenizer(prompts, return_attention_mask=False, verbose=False, **options)
+
+    def _clean(self, text: str) -> str:
+        return self._cleaner(text.translate(self._speller))
+
+    def _prompt(self, claim: str, evidence: str, num_labels: int) -> str:
+        return self.before + self.record.prompt(claim, evidence, num_labels) + self.after
+
+    def _cut(self, claim: str, evidence: str, num_labels: int, number: int) -> list[int]:
+        """Return the tokens of a prompt that is too long, without the end of its evidence."""
+        template_start = self.record.template(num_labels).partition("{evidence}")[0]
+        start = len(self.before + template_start.format(claim=claim))
+        end = start + len(evidence)
+        encoding = self.tokenize([self._prompt(claim, evidence, num_labels)], return_offsets_mapping=True)
+        ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
+        in_evidence = [position for position, (_, token_end) in enumerate(offsets) if start < token_end <= end]
+        del ids[tokens_to_cut(len(ids), in_evidence, self.record.max_length, claim, number)]
+        return ids
+
+
+def prompt_record(default: ModelRecord, stored: ModelRecord | None, labels: Mapping[str, str]) -> ModelRecord:
+    """Return the stored record if it has prompts, or else the default. `labels` gives its words other labels."""
+    record = stored if stored and stored.templates else default
+    meanings = {word: label for label, word in record.label_words.items()}
+    if unknown := sorted(labels.keys() - meanings.keys()):
+        logger.warning("labels= names %s, but this model answers %s.", ", ".join(unknown), ", ".join(meanings))
+    if not labels.keys() & meanings.keys():
+        return record
+    words = {find_task_label(labels.get(word, label), record.task): word for word, label in meanings.items()}
+    if words.keys() != set(record.labels):
+        raise OptionError(f"labels= must give each of {', '.join(record.labels)} one of {', '.join(meanings)}.")
+    return replace(record, label_words={label: words[label] for label in record.labels})
+
+
+def prompt_usage(code: str, name: str, record: ModelRecord, is_adapter: bool) -> str:
+    """Return a card's section on the stock model. `code` is its example, with the fields that are filled in here."""
+    templates = [f"{system.replace('-', '_')} = {text!r}" for system, text in record.templates.items()]
+    example = code.format(name=name, needs="  # needs peft" if is_adapter else "", templates="\n".join(templates))
+    return (
+        f"Without nkt_hf, ask for one token. {record.legend()}.\n\n```python\n{example}\n```\n\n"
+        f"nkt_hf also cuts the evidence to fit {record.max_length} tokens, spells out any character that the "
+        f"vocabulary lacks,\nkeeps the answer to the row's labels, and divides the logits by {record.temperature:.3g}."
+    )

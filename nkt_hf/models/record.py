@@ -1,15 +1,22 @@
 """The JSON record that makes a Transformers folder or a PEFT adapter a checkpoint of this package."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from nkt_hf.disk import replacing
+from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
+
+from nkt_hf.disk import write_text
 from nkt_hf.errors import CheckpointError
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, LABEL_SYSTEMS, TASK_LABELS
 
 RECORD_NAME = "nkt_config.json"
+# The field that holds a copy of the record in the files of Transformers and PEFT.
+RECORD_KEY = "nkt_record"
+TOKENIZER_CONFIG_NAME = "tokenizer_config.json"
 FORMAT_VERSION = 1
 
 # One of Flan's own wordings for NLI. Of its third answer, the first token is the label word.
@@ -33,6 +40,11 @@ class ModelRecord:
         max_length: The most tokens in a prompt.
         temperature: What the label words' logits are divided by before the softmax.
         datasets: The sources trained on, oldest first, each with its `name`, `rows` and `caveats`.
+
+    Example:
+        >>> record = nkt_hf.ModelRecord(templates={"two-way": "{evidence} So is it true that {claim}"})
+        >>> record.prompt("Mars has no moons?", "Mars has two moons.", num_labels=2)
+        'Mars has two moons. So is it true that Mars has no moons?'
     """
 
     task: str = CLAIM_VERIFICATION
@@ -55,6 +67,7 @@ class ModelRecord:
 
     @property
     def is_classifier(self) -> bool:
+        """Whether the model is given two texts as a pair, and no prompt."""
         return not self.templates
 
     @property
@@ -64,7 +77,7 @@ class ModelRecord:
     def with_options(self, label_adaptation: bool | None = None, max_length: int | None = None) -> "ModelRecord":
         """Return the record with label adaptation switched on or off and another length limit. None changes nothing."""
         templates = self.templates
-        has_prefix = self.task == CLAIM_VERIFICATION and not self.is_classifier
+        has_prefix = self.task == CLAIM_VERIFICATION and bool(self.templates)
         if has_prefix and label_adaptation not in (None, self.label_adaptation):
             templates = dict(_ADAPTED if label_adaptation else _UNADAPTED)
         return replace(self, templates=templates, max_length=self.max_length if max_length is None else max_length)
@@ -75,22 +88,66 @@ class ModelRecord:
     def prompt(self, claim: str, evidence: str, num_labels: int) -> str:
         return self.template(num_labels).format(claim=claim, evidence=evidence)
 
-    def save(self, folder: Path) -> None:
-        with replacing(folder / RECORD_NAME) as scratch:
-            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n")
+    def legend(self) -> str:
+        """Say what each of the model's answers means."""
+        return ", ".join(f"`{word}` means {label}" for label, word in self.label_words.items())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     @classmethod
-    def read(cls, path: Path) -> "ModelRecord":
+    def from_dict(cls, stored: Mapping[str, Any], place: str) -> "ModelRecord":
+        """Check and read what `to_dict` gave. Errors name the `place` that it came from."""
         try:
-            fields = json.loads(path.read_text(encoding="utf-8"))
-            if (version := fields.pop("format_version")) > FORMAT_VERSION:
+            fields = dict(stored)
+            version = fields.pop("format_version")
+            if version > FORMAT_VERSION:
                 raise CheckpointError(
-                    f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+                    f"{place} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
                     "Upgrade nkt_hf."
                 )
             record = cls(**fields)
             if not (record.temperature > 0 and record.max_length > 0 and set(record.label_words) <= set(record.labels)):
                 raise ValueError("its temperature, max_length or label_words cannot be right")
-            return record
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise CheckpointError(f"{path} is damaged ({error!r}). Copy or download the checkpoint again.") from error
+            raise _damaged(place, error) from error
+        return record
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the record into the folder of a model or an adapter, and bring the copies there up to date."""
+        folder, fields = Path(folder), self.to_dict()
+        _write_json(folder / RECORD_NAME, fields)
+        if (folder / ADAPTER_CONFIG_NAME).is_file():
+            _update_json(folder / TOKENIZER_CONFIG_NAME, {RECORD_KEY: fields})
+            if read_json(folder / ADAPTER_CONFIG_NAME).get("task_type"):
+                _update_json(folder / ADAPTER_CONFIG_NAME, {"auto_mapping": {RECORD_KEY: fields}})
+        else:
+            _update_json(folder / CONFIG_NAME, {RECORD_KEY: fields})
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> "ModelRecord":
+        return cls.from_dict(read_json(Path(path)), str(path))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise _damaged(str(path), error) from error
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(content, indent=2) + "\n")
+
+
+def _update_json(path: Path, changes: Mapping[str, Any]) -> None:
+    if path.is_file():
+        _write_json(path, read_json(path) | dict(changes))
+
+
+def _damaged(place: str, error: Exception) -> CheckpointError:
+    return CheckpointError(f"{place} is damaged ({error!r}). Copy, download or train it again.")
+
+
+def is_model_folder(path: str | PathLike[str]) -> bool:
+    return any(Path(path, name).is_file() for name in (RECORD_NAME, CONFIG_NAME, ADAPTER_CONFIG_NAME))

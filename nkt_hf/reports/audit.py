@@ -23,7 +23,14 @@ _BELOW_CHANCE = " So low a score means that the same texts have other labels in 
 
 @dataclass(frozen=True)
 class AuditReport:
-    """What `audit` found."""
+    """What `audit` found.
+
+    Example:
+        >>> report = nkt_hf.audit(nkt_hf.load("starter"))
+        >>> report.to_dict()["rows"], report.failures(max_shared=0.01)
+        (322, [])
+        >>> page = report.to_html("audit.html")
+    """
 
     name: str
     findings: dict[str, Any] = field(repr=False)
@@ -65,12 +72,16 @@ class AuditReport:
             failed.append(f"The leak cannot be measured: {found['skipped']}.")
         elif max_leak is not None:
             score = found["weighted" if weights and weights["method"] is None else "plain"]
-            if score["leaks"] and (leak := score["value"] - found["chance"]) > max_leak:
+            leak = score["value"] - found["chance"]
+            if score["leaks"] and leak > max_leak:
                 failed.append(f"The claim alone scores {leak:.3f} above chance, and the limit is {max_leak}.")
-        if max_shared is not None and not self.findings["shared"]:
+        if max_shared is None:
+            return failed
+        if not self.findings["shared"]:
             failed.append("Shared rows cannot be counted: there is only one split.")
-        for pair in self.findings["shared"] if max_shared is not None else ():
-            if (share := max(pair["claim"], pair["evidence"]) / pair["rows"]) > (max_shared or 0):
+        for pair in self.findings["shared"]:
+            share = max(pair["claim"], pair["evidence"]) / pair["rows"]
+            if share > max_shared:
                 failed.append(
                     f"{share:.3f} of {pair['split']} is in {pair['with']} too, and the limit is {max_shared}."
                 )
@@ -88,11 +99,12 @@ class AuditReport:
                 finding = "may hint at the label, too faintly to call it a leak"
             else:
                 finding = "tells no more than chance could"
+            remark = _BELOW_CHANCE if plain["high"] < found["chance"] / 2 else ""
             yield (
                 f"The {text} alone {finding}: "
                 f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "
-                f"{plain['high']:.1%}), where chance is {found['chance']:.1%}."
-            ) + _BELOW_CHANCE * (plain["high"] < found["chance"] / 2)
+                f"{plain['high']:.1%}), where chance is {found['chance']:.1%}.{remark}"
+            )
 
     def _phrases(self) -> Iterator[str]:
         real = [phrase for phrase in self.findings["phrases"] + self.findings["words"] if phrase["significant"]]
@@ -139,6 +151,11 @@ def audit(
         method: How to fit the weights that the audit is repeated under, if the rows have no `alpha`. None fits none.
         top_k: How many phrases of each label to list.
         name: What the report calls the data.
+
+    Example:
+        >>> print(nkt_hf.audit(nkt_hf.load("starter"), name="starter"))
+        starter: 322 rows
+        - The claim alone ...
     """
     splits = dict(dataset) if isinstance(dataset, Mapping) else {"the rows": dataset}
     if not splits:

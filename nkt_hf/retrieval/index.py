@@ -17,9 +17,10 @@ from tqdm.auto import tqdm
 from nkt_hf.documents.passages import Passage, Paths, as_paths, find_documents, read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
-from nkt_hf.models.checkpoint import model_name
+from nkt_hf.models.weights import model_name
 from nkt_hf.retrieval.scores import Encoder, WordScores
 from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
+from nkt_hf.text import without_surrogates
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +53,13 @@ class PassageIndex:
         documents: The files and folders that the passages came from.
         hashes: The SHA-256 of each file that was read, by its name.
         unreadable: Why each of the other files was not.
+
+    Example:
+        >>> nkt_hf.PassageIndex.from_documents("reports/").save("reports.index")
+        >>> nkt_hf.PassageIndex.load("reports.index").passages[0]
+        Passage(text='The new quay opened in May.', file='harbour.txt', position='line 1')
+        >>> len(nkt_hf.PassageIndex.from_texts(["Mars is red.", "Venus is hot."], encoder=None))
+        2
     """
 
     passages: Sequence[Passage] = field(repr=False)
@@ -135,7 +143,7 @@ class PassageIndex:
 
     @cached_property
     def _tie_breakers(self) -> np.ndarray:
-        return np.array([zlib.crc32(passage.text.encode(errors="replace")) for passage in self.passages])
+        return np.array([zlib.crc32(without_surrogates(passage.text).encode()) for passage in self.passages])
 
     @classmethod
     def _read(cls, folder: Path) -> "PassageIndex":
@@ -209,7 +217,12 @@ def checked_texts(texts: Sequence[str], what: str) -> list[str]:
 def mine_negatives(
     claims: Sequence[str], pool: Sequence[str], count: int, encoder: str | Encoder | None = defaults.ENCODER
 ) -> np.ndarray:
-    """Return the first stage's best `count` texts of the pool for each claim, for `build_el_corpus(miner=...)`."""
+    """Return the first stage's best `count` texts of the pool for each claim, for `build_el_corpus(miner=...)`.
+
+    Example:
+        >>> nkt_hf.mine_negatives(["Is Venus hot?"], ["Mars is red.", "Venus is hot."], 1, encoder=None).tolist()
+        [[1]]
+    """
     index = PassageIndex.from_texts(pool, encoder)
     return np.array([index.best(scores.fused, count) for scores in index.scores(claims)])
 

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bm25s
 import numpy as np
 import Stemmer
-import torch
-from tqdm.auto import tqdm
 
-from nkt_hf.models.checkpoint import explained, model_name
-from nkt_hf.models.forward import has_bf16
+from nkt_hf.models.precision import Device, weight_dtype
+from nkt_hf.models.weights import explained, model_name
+from nkt_hf.text import without_surrogates
 
-_TEXTS_AT_ONCE = 4096
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+_PROGRESS_FROM_TEXTS = 256
 
 
 def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
@@ -46,36 +48,24 @@ class Encoder:
     """A sentence-transformers model, loaded when it is first used. Its vectors have length 1."""
 
     name: str
-    device: Any = None
+    device: Device = None
     precision: str | None = None
 
     @cached_property
-    def _model(self) -> Any:
+    def _model(self) -> "SentenceTransformer":
         from sentence_transformers import SentenceTransformer
 
-        name, device = model_name(self.name), self.device and str(self.device)
+        name = model_name(self.name)
+        device = None if self.device is None else str(self.device)
         with explained(f"the encoder {name}"):
             model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True})
-        bf16 = self.precision == "bf16" or (self.precision is None and has_bf16(model.device))
-        return model.to(torch.bfloat16 if bf16 else torch.float32)
+        return model.to(weight_dtype(self.precision, model.device))
 
     def claims(self, claims: Sequence[str]) -> np.ndarray:
-        return _unit(self._model.encode_query(_whole(claims), show_progress_bar=False))
+        claims = [without_surrogates(claim) for claim in claims]
+        return self._model.encode_query(claims, normalize_embeddings=True, show_progress_bar=False)
 
     def passages(self, texts: Sequence[str]) -> np.ndarray:
-        parts = []
-        with tqdm(total=len(texts), desc="Indexing", unit=" passages", delay=2, leave=False) as progress:
-            for start in range(0, len(texts), _TEXTS_AT_ONCE):
-                part = _whole(texts[start : start + _TEXTS_AT_ONCE])
-                parts.append(_unit(self._model.encode_document(part, show_progress_bar=False)))
-                progress.update(len(part))
-        return np.concatenate(parts)
-
-
-def _whole(texts: Sequence[str]) -> list[str]:
-    return [text.encode(errors="replace").decode() for text in texts]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        texts = [without_surrogates(text) for text in texts]
+        is_long = len(texts) >= _PROGRESS_FROM_TEXTS
+        return self._model.encode_document(texts, normalize_embeddings=True, show_progress_bar=is_long)

@@ -1,1 +1,1 @@
-"""The weighted trainer (NKT Eq. 7) and what it writes."""
+"""The trainers of NKT Eq. 7, for every backbone."""

@@ -1,13 +1,23 @@
 """The trainer's own settings, on top of the stock ones."""
 
+import os
 from dataclasses import dataclass, field
 
+import torch
 from transformers import Seq2SeqTrainingArguments
+
+from nkt_hf.models.precision import choose_precision, default_device
 
 
 @dataclass
 class WeightedTrainingArguments(Seq2SeqTrainingArguments):
-    """`Seq2SeqTrainingArguments` with the settings of the weighted trainers, which take the stock classes too."""
+    """`Seq2SeqTrainingArguments` with the settings of the weighted trainers, which take the stock classes too.
+
+    Example:
+        >>> args = nkt_hf.WeightedTrainingArguments("runs/mine", learning_rate=3e-4, max_length=256)
+        >>> args.max_length, args.packing
+        (256, True)
+    """
 
     label_adaptation: bool | None = field(
         default=None,
@@ -28,3 +38,14 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     logging_nan_inf_filter: bool = field(
         default=False, metadata={"help": "Hide non-finite losses from the log. That waits for the GPU in every step."}
     )
+
+
+def device_settings(use_cpu: bool, fp16: bool) -> dict[str, bool]:
+    """Return the defaults that depend on the machine, given the user's own `use_cpu` and `fp16`."""
+    device = torch.device("cpu") if use_cpu else default_device()
+    set_by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+    return {
+        "use_cpu": device.type == "cpu",  # Without it, several CPU processes would each train alone.
+        "dataloader_pin_memory": device.type == "cuda",
+        "bf16": choose_precision(None, device) == "bf16" and not (fp16 or set_by_launcher),
+    }

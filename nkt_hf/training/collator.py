@@ -1,15 +1,18 @@
 """Carry each row's alpha past a collator that knows nothing of it."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from nkt_hf.errors import DataError
-from nkt_hf.training.encoding import LABEL_SYSTEM
+from nkt_hf.models.backbone import Batch, Collator
+from nkt_hf.models.label_systems import LABEL_SYSTEM
+from nkt_hf.training.encoding import LABEL
 
-EXTRAS = ("alpha", LABEL_SYSTEM, "lengths")
+# The columns that are for the trainer, and not for the model.
+_EXTRAS = ("alpha", LABEL, LABEL_SYSTEM, "lengths")
 _PACKABLE = {"input_ids", "attention_mask", "labels", "decoder_input_ids"}
 
 
@@ -28,28 +31,39 @@ class WeightedCollator:
             processes only if it is all tensors.
     """
 
-    inner: Callable[[list[dict[str, Any]]], Mapping[str, Any]]
+    inner: Collator
     columns: Container[str] | None = None
     host_lengths: bool = True
 
-    def __call__(self, rows: list[Mapping[str, Any]]) -> dict[str, Any]:
+    def __call__(self, rows: list[dict[str, Any]]) -> Batch:
         alpha = torch.tensor([float(row.get("alpha", 0.0)) for row in rows], dtype=torch.float64)
-        if (bad := ~((alpha > -1) & (alpha <= 1))).any():
-            raise DataError(f"A row's alpha is {alpha[bad][0].item()}, and must be above -1 and at most 1.")
-        kept = [name for name in rows[0] if name not in EXTRAS and (self.columns is None or name in self.columns)]
-        batch = dict(self.inner([{name: row[name] for name in kept} for row in rows]))
+        is_valid = (alpha > -1) & (alpha <= 1)
+        if not is_valid.all():
+            raise DataError(f"A row's alpha is {alpha[~is_valid][0].item()}, and must be above -1 and at most 1.")
+        kept = [name for name in model_columns(rows[0]) if self.columns is None or name in self.columns]
+        collated = self.inner([{name: row[name] for name in kept} for row in rows])
+        # For unlabelled rows, `DataCollatorForSeq2Seq` gives `labels` as None.
+        batch = {name: values for name, values in collated.items() if values is not None}
         batch["alpha"] = alpha.float()
-        if LABEL_SYSTEM in rows[0]:
-            batch[LABEL_SYSTEM] = torch.tensor([row[LABEL_SYSTEM] for row in rows])
-        if self.host_lengths and (lengths := packable_lengths(batch)):
+        for name in (LABEL, LABEL_SYSTEM):
+            if name in rows[0]:
+                batch[name] = torch.tensor([row[name] for row in rows])
+        lengths = packable_lengths(batch) if self.host_lengths else None
+        if lengths:
             batch["lengths"] = lengths
         return batch
 
 
+def model_columns(batch: Mapping[str, Any]) -> Batch:
+    return {name: values for name, values in batch.items() if name not in _EXTRAS}
+
+
 def packable_lengths(batch: Mapping[str, Any]) -> list[int] | None:
-    """Return the rows' lengths if each target is one token and the inputs are plain tokens, padded on the right."""
-    names = batch.keys() - set(EXTRAS)
-    if not {"input_ids", "attention_mask", "labels"} <= names <= _PACKABLE or batch["labels"].shape[1:] != (1,):
+    """Return the rows' lengths if each answer is one token and the inputs are plain tokens, padded on the right."""
+    if not {"input_ids", "attention_mask"} <= model_columns(batch).keys() <= _PACKABLE:
+        return None
+    if any(batch[name].shape[1:] != (1,) for name in ("labels", "decoder_input_ids") if name in batch):
         return None
     mask = batch["attention_mask"]
-    return mask.sum(1).tolist() if mask[:, 0].all() and (mask[:, 1:] <= mask[:, :-1]).all() else None
+    is_padded_on_the_right = mask[:, 0].all() and (mask[:, 1:] <= mask[:, :-1]).all()
+    return mask.sum(1).tolist() if is_padded_on_the_right else None

@@ -18,14 +18,18 @@ class EarlyStopping(TrainerCallback):
     def _is_over(self, args: TrainingArguments, state: TrainerState) -> bool:
         name = f"eval_{args.metric_for_best_model.removeprefix('eval_')}"
         scores = [entry[name] for entry in state.log_history if name in entry]
-        best = (max if args.greater_is_better else min)(scores, default=None)
-        return best is not None and len(scores) - 1 - scores.index(best) >= self.patience
+        if not scores:
+            return False
+        best = max(scores) if args.greater_is_better else min(scores)
+        evaluations_since_best = len(scores) - 1 - scores.index(best)
+        return evaluations_since_best >= self.patience
 
     def on_evaluate(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         control.should_training_stop |= self._is_over(args, state)
 
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         if self._is_over(args, state):
-            control.should_training_stop, control.should_evaluate, control.should_save = True, False, False
+            control.should_training_stop = True
+            control.should_evaluate = control.should_save = False
 
     on_epoch_end = on_step_end

@@ -1,6 +1,6 @@
 """Tokenize raw rows for the trainer."""
 
-import inspect
+import logging
 from typing import Any
 
 import numpy as np
@@ -10,75 +10,109 @@ from datasets.fingerprint import Hasher
 
 from nkt_hf.data import schema
 from nkt_hf.data.cache import cache_folder
+from nkt_hf.data.code_files import code_files
 from nkt_hf.errors import DataError
 from nkt_hf.labels import EVIDENCE_LEARNING
-from nkt_hf.models import classifier, prompts
-from nkt_hf.models.checkpoint import RowEncoder
+from nkt_hf.models.backbone import Prompter
+from nkt_hf.models.label_systems import LABEL_SYSTEM
+from nkt_hf.training.raw_rows import Rows, column_names, from_records, standardized
 
-# The size of a row's label system. Only rows that were tokenized here have this column.
-LABEL_SYSTEM = "nkt_label_system"
+logger = logging.getLogger(__name__)
+
+# The column with the index of a row's label. `labels` holds the same as the model's target.
+LABEL = "nkt_label"
 _TEXT = ("claim", "evidence", "num_labels")
 
 
-def column_names(rows: Any) -> list[str]:
-    """Return the columns of any kind of dataset that the trainer takes."""
-    return list(getattr(rows, "column_names", None) or next(iter(rows), {}))
-
-
-def is_raw(rows: Any) -> bool:
-    names = column_names(rows)
-    return "claim" in names and "input_ids" not in names
-
-
-def encode_rows(rows: Any, prompter: RowEncoder) -> Any:
-    """Check every row. Return `input_ids`, `labels` (a label word's token, or a class), `alpha` and label system."""
+def encode_rows(rows: Rows, prompter: Prompter, needs_labels: bool = True) -> Dataset | IterableDataset:
+    """Check every row. Return `input_ids`, `alpha`, the label system and, for labelled rows, `labels`."""
     if isinstance(rows, IterableDataset):
-        schema.require_columns(Dataset.from_list(list(rows.take(1))), ["num_labels"])
+        return _encode_stream(rows, prompter, needs_labels)
+    rows = standardized(rows if isinstance(rows, Dataset) else from_records(list(rows)))
+    if not len(rows):
+        raise DataError("There are no rows.")
+    text, targets = _checked(rows, prompter, with_labels=needs_labels or _all_labelled(rows))
+    return concatenate_datasets([_cached_tokens(text, prompter), Dataset(targets)], axis=1)
 
-        def encode(batch: dict[str, list[Any]], numbers: list[int]) -> dict[str, Any]:
-            text, targets = _checked(Dataset.from_dict(batch, rows.features), prompter)
-            return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter)
 
-        dropped = [name for name in column_names(rows) if name != "alpha"]
-        return rows.map(encode, batched=True, with_indices=True, remove_columns=dropped)
+def _encode_stream(rows: IterableDataset, prompter: Prompter, needs_labels: bool) -> IterableDataset:
+    names = column_names(rows)
+    if "num_labels" not in names:
+        raise DataError(
+            "A stream needs a 'num_labels' column, since it cannot be searched for not_enough_info beforehand. "
+            "Add it with rows.map(lambda row: {'num_labels': 3}), or 2 for two-way rows."
+        )
+    first = standardized(from_records(list(rows.take(1)), rows.features))
+    with_labels = needs_labels or _all_labelled(first)
 
-    text, targets = _checked(rows if isinstance(rows, Dataset) else Dataset.from_list(list(rows)), prompter)
-    # The tokens are cached by what they depend on, so that new weights or another seed do not tokenize again.
-    record, tokenizer = prompter.record, prompter.tokenizer.backend_tokenizer.to_str()
-    code = [inspect.getsource(module) for module in (prompts, classifier)]
-    columns = list(_tokenize(text.slice(0, 1).to_pydict(), [0], prompter))
-    key = Hasher.hash([schema.digest(text), record.task, record.templates, record.max_length, tokenizer, code, columns])
-    (folder := cache_folder() / "tokens").mkdir(parents=True, exist_ok=True)
-    tokens = Dataset(text, fingerprint=key).map(
+    def encode(batch: dict[str, list[Any]], numbers: list[int]) -> dict[str, Any]:
+        records: list[Any] = [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]
+        text, targets = _checked(standardized(from_records(records, rows.features)), prompter, with_labels)
+        return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter)
+
+    dropped = [name for name in names if name != "alpha"]
+    return rows.map(encode, batched=True, with_indices=True, remove_columns=dropped)
+
+
+def _all_labelled(rows: Dataset) -> bool:
+    unlabelled = int(schema.is_unlabelled(rows).sum())
+    if 0 < unlabelled < len(rows):
+        logger.warning("%s of the rows have no label, so there are predictions and no scores.", f"{unlabelled:,}")
+    return not unlabelled
+
+
+def _checked(rows: Dataset, prompter: Prompter, with_labels: bool) -> tuple[pa.Table, pa.Table]:
+    """Return the columns that are tokenized, and those that the loss needs."""
+    ranks = prompter.record.task == EVIDENCE_LEARNING
+    targets: dict[str, Any] = {"alpha": schema.alphas(rows)}
+    if with_labels:
+        if ranks and schema.task_of(rows) != EVIDENCE_LEARNING:
+            raise DataError(
+                "Evidence learning takes rows labelled negative and positive. Make them with build_el_corpus."
+            )
+        labels, sizes = schema.task_labels(rows) if ranks else schema.verification_labels(rows)
+        targets |= {LABEL: labels, "labels": _as_arrow(prompter.targets(labels))}
+    else:
+        sizes = np.full(len(rows), 2) if ranks else schema.label_system_sizes(rows, default=3)
+    text = pa.table([schema.texts(rows, "claim"), schema.texts(rows, "evidence"), sizes], names=_TEXT)
+    return text, pa.table(targets | {LABEL_SYSTEM: sizes})
+
+
+def _as_arrow(values: np.ndarray) -> pa.Array:
+    """Return a column of numbers, or of lists if there are two dimensions."""
+    if values.ndim == 1:
+        return pa.array(values)
+    return pa.ListArray.from_arrays(np.arange(0, values.size + 1, values.shape[1]), values.ravel())
+
+
+def _cached_tokens(text: pa.Table, prompter: Prompter) -> Dataset:
+    """The tokens are cached by what they depend on, so that new weights or another seed do not tokenize again."""
+    record = prompter.record
+    # The first row's tokens show the columns, and all that a chat template adds.
+    first_row = _tokenize(text.slice(0, 1).to_pydict(), [0], prompter)
+    code = [path.read_bytes() for path in code_files(type(prompter).__module__)]
+    vocabulary = prompter.tokenizer.backend_tokenizer.to_str()
+    key = Hasher.hash(
+        [schema.digest(text), record.task, record.templates, record.max_length, vocabulary, code, first_row]
+    )
+    folder = cache_folder() / "tokens"
+    folder.mkdir(parents=True, exist_ok=True)
+    return Dataset(text, fingerprint=key).map(
         _tokenize,
         batched=True,
         with_indices=True,
         fn_kwargs={"prompter": prompter},
         remove_columns=list(_TEXT),
-        features=Features(dict.fromkeys(columns, List(Value("int32")))),
+        features=Features(dict.fromkeys(first_row, List(Value("int32")))),
         cache_file_name=str(folder / f"{key}.arrow"),
         new_fingerprint=key,
         desc="Tokenizing",
     )
-    return concatenate_datasets([tokens, Dataset(targets)], axis=1)
 
 
-def _checked(rows: Dataset, prompter: RowEncoder) -> tuple[pa.Table, pa.Table]:
-    record = prompter.record
-    if record.task == EVIDENCE_LEARNING and schema.task_of(rows) != record.task:
-        raise DataError("Evidence learning takes rows labelled negative and positive. Make them with build_el_corpus.")
-    labels, sizes = schema.task_labels(rows) if record.task == EVIDENCE_LEARNING else schema.verification_labels(rows)
-    text = pa.table([schema.texts(rows, "claim"), schema.texts(rows, "evidence"), sizes], names=_TEXT)
-    if record.is_classifier:
-        problem = f"the model has classes for {' and '.join(record.label_words)} only."
-        schema.refuse_rows(rows, np.array(prompter.label_ids())[labels] == classifier.NO_CLASS, problem)
-        targets = pa.array(labels.astype(np.int64))
-    else:
-        targets = pa.ListArray.from_arrays(np.arange(len(rows) + 1), np.array(prompter.label_ids())[labels])
-    return text, pa.table({"labels": targets, "alpha": schema.alphas(rows), LABEL_SYSTEM: sizes})
-
-
-def _tokenize(batch: dict[str, list[Any]], numbers: list[int], prompter: RowEncoder) -> dict[str, list[list[int]]]:
+def _tokenize(batch: dict[str, list[Any]], numbers: list[int], prompter: Prompter) -> dict[str, list[list[int]]]:
     encoded = prompter.encode(batch["claim"], batch["evidence"], batch["num_labels"], numbers[0])
-    types = {"token_type_ids": encoded.token_type_ids} if encoded.token_type_ids else {}
-    return {"input_ids": encoded.input_ids, **types}
+    columns = {"input_ids": encoded.input_ids}
+    if encoded.token_type_ids:
+        columns["token_type_ids"] = encoded.token_type_ids
+    return columns

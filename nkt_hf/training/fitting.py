@@ -1,4 +1,4 @@
-"""One short training run of a study: no checkpoints, no evaluation, and so no choice made on any split."""
+"""One short training run in memory: no checkpoints, no evaluation, and so no choice made on any split."""
 
 import sys
 from collections.abc import Mapping
@@ -6,49 +6,45 @@ from contextlib import redirect_stdout
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
 from datasets import Dataset
 from transformers import PrinterCallback, set_seed
 
 from nkt_hf.errors import OptionError
+from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
-from nkt_hf.models.forward import has_bf16
-from nkt_hf.models.record import ModelRecord
-from nkt_hf.training.arguments import WeightedTrainingArguments
-from nkt_hf.training.classifier import trainer_class
+from nkt_hf.models.registry import backbone_of
+from nkt_hf.training.arguments import WeightedTrainingArguments, device_settings
+from nkt_hf.training.trainers import trainer_for
 
 _DEFAULTS = {"num_train_epochs": 3, "per_device_train_batch_size": 16, "warmup_steps": 0.1, "logging_strategy": "no"}
 
 
+def default_learning_rate(model: Model, rows: int) -> float:
+    return backbone_of(model).learning_rate(rows, is_adapter(model))
+
+
 def fit(start: str, task: str, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
-    """Train a model on rows, with `WeightedTrainingArguments` by name. The result depends on nothing run before it."""
+    """Load a model and train it, with `WeightedTrainingArguments` by name. Nothing run before changes the result."""
     set_seed(seed)
     loaded = load_checkpoint(start, trainable=True, task=task)
-    return train(loaded, rows, {"learning_rate": default_learning_rate(loaded.record, len(rows)), **settings}, seed)
+    learning_rate = default_learning_rate(loaded.model, len(rows))
+    return fit_loaded(loaded, rows, {"learning_rate": learning_rate, **settings}, seed)
 
 
-def train(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
-    on_gpu = torch.cuda.is_available()
-    device = {"dataloader_pin_memory": on_gpu, "bf16": on_gpu and has_bf16(torch.device("cuda"))}
+def fit_loaded(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
+    on_this_device = device_settings(settings.get("use_cpu", False), settings.get("fp16", False))
+    arguments: dict[str, Any] = {**_DEFAULTS, **on_this_device, **settings, "seed": seed, "save_strategy": "no"}
     with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-        given: dict[str, Any] = _DEFAULTS | device | {"use_cpu": not torch.accelerator.is_available(), **settings}
-        given |= {"seed": seed, "save_strategy": "no"}
         try:
-            args = WeightedTrainingArguments(scratch, **given)
+            args = WeightedTrainingArguments(scratch, **arguments)
         except (ValueError, TypeError) as error:
             raise OptionError(f"The training settings cannot work: {error}") from error
         if args.world_size > 1:
             raise OptionError("A study's workers are separate commands. Start each without `accelerate launch`.")
-        trainer = trainer_class(loaded.model)(
-            loaded.model, args, None, rows, None, loaded.tokenizer, record=loaded.record
+        trainer = trainer_for(loaded.model)(
+            loaded.model, args, train_dataset=rows, processing_class=loaded.tokenizer, record=loaded.record
         )
         trainer.remove_callback(PrinterCallback)
         trainer.train()
     model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     return Checkpoint(model.eval(), loaded.tokenizer, trainer.record or loaded.record)
-
-
-def default_learning_rate(record: ModelRecord, rows: int) -> float:
-    if record.is_classifier:
-        return 2e-5
-    return 3e-4 if rows >= 2000 else 1e-4

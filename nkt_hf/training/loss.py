@@ -3,14 +3,26 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-IGNORED = -100
+from nkt_hf.labels import IGNORED
+from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT
 
 
-def weighted_cross_entropy(logits: Tensor, labels: Tensor, alpha: Tensor, label_smoothing: float = 0.0) -> Tensor:
-    """Eq. 7: the sum over rows of (1 + alpha) times the row's cross-entropy, which is the mean over its target tokens.
+def weighted_cross_entropy(logits: Tensor, targets: Tensor, alpha: Tensor, label_smoothing: float = 0.0) -> Tensor:
+    """Eq. 7: the sum over rows of (1 + alpha) times the row's cross-entropy, which is the mean over its targets.
 
-    `logits` are rows by positions by vocabulary. The caller divides by the number of rows in the optimizer step.
+    `targets` hold one class for each row, or several tokens. `logits` have one more dimension, the last. The caller
+    divides by the number of rows in the optimizer step.
     """
-    losses = F.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none", label_smoothing=label_smoothing)
-    per_row = losses.view_as(labels).sum(1) / (labels != IGNORED).sum(1).clamp(min=1)
+    logits = logits.flatten(0, -2)
+    losses = F.cross_entropy(logits, targets.flatten(), reduction="none")
+    if label_smoothing:
+        losses = (1 - label_smoothing) * losses + label_smoothing * _uniform_cross_entropy(logits)
+    is_target = targets.reshape(len(alpha), -1) != IGNORED
+    per_row = (losses.view_as(is_target) * is_target).sum(1) / is_target.sum(1).clamp(min=1)
     return ((1 + alpha) * per_row).sum()
+
+
+def _uniform_cross_entropy(logits: Tensor) -> Tensor:
+    """Return the cross-entropy against equal shares of the answers that are possible."""
+    is_possible = logits > IMPOSSIBLE_LOGIT
+    return -logits.log_softmax(1).masked_fill(~is_possible, 0).sum(1) / is_possible.sum(1)

@@ -1,33 +1,48 @@
-"""What a study asks for: its recipe, and the cells that follow from it."""
+"""What a study asks for, and the cells that follow from it. The annotations say what a recipe may hold."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Final, Literal, TypeVar
 
-import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, with_config
 
 from nkt_hf.augment.generation import Generation
-from nkt_hf.data.catalog.registry import find_edition
-from nkt_hf.data.specs import in_catalog, own_table, public_name, split_of
-from nkt_hf.errors import MissingFileError, OptionError
-from nkt_hf.job.settings import JobSettings
+from nkt_hf.data.specs import checked_spec, public_name, split_of
+from nkt_hf.errors import OptionError
+from nkt_hf.job.validation import CONFIG, TrainingSettings, checked_training, validated, without_empty
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models import defaults
-from nkt_hf.models.record import RECORD_NAME
-from nkt_hf.training.arguments import WeightedTrainingArguments
+from nkt_hf.models.record import is_model_folder
 from nkt_hf.transfer.papers import published
-from nkt_hf.transfer.report import SELF, SELF_FEW_SHOT
 
-ALL = "all"
-Amount = int | str
-_GENERATED = (None, "all", "filtered", "matched")
-# These of a job's settings say how rows are weighted and paired. The study itself decides the others.
-ROW_SETTINGS = ("neutralization", "target", "top_k", "strength", "two_way_share", "negatives", "mined_negatives")
+ALL: Final = "all"
+# The rows of the grid that are trained on the target alone: on all of it, and on its few-shot rows.
+SELF, SELF_FEW_SHOT = "SELF", "SELF-few-shot"
+
+T = TypeVar("T")
 
 
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _without_repeats(values: Sequence[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(values))
+
+
+# A recipe may give one value in place of a list.
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Distinct = Annotated[OneOrMore[T], AfterValidator(_without_repeats)]
+Count = Annotated[int, Field(ge=0)]
+Size = Annotated[int, Field(ge=1)] | Literal["all"]
+Shots = Count | Literal["all"]
+Spec = Annotated[str, AfterValidator(checked_spec)]
+
+
+@with_config(CONFIG)
 @dataclass(frozen=True)
 class Source:
     """A row of the grid: what a model learns from before it meets a target.
@@ -41,20 +56,46 @@ class Source:
         training: Settings that differ from the study's.
     """
 
-    name: str
-    data: tuple[str, ...] = ()
+    name: str = ""
+    data: OneOrMore[Spec] = ()
     checkpoint: str | None = None
-    generated: str | None = None
-    training: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    generated: Literal["all", "filtered", "matched"] | None = None
+    training: TrainingSettings = field(default_factory=dict, hash=False)
 
 
-@dataclass(frozen=True)
+@with_config(CONFIG)
+@dataclass(frozen=True, kw_only=True)
 class Target:
     """A column of the grid. `train` is where its few-shot rows come from, if that is not beside `data`."""
 
-    name: str
-    data: str
-    train: str | None = None
+    name: str = ""
+    data: Spec
+    train: Spec | None = None
+
+
+def _source_settings(entry: Any) -> Any:
+    """A source may be written as data, as a mixture `a+b`, as `model:NAME`, or as a model's folder."""
+    if not isinstance(entry, str):
+        return without_empty(entry)
+    if entry.startswith("model:") or is_model_folder(entry):
+        return {"checkpoint": entry.removeprefix("model:")}
+    return {"data": [entry] if Path(entry).exists() else entry.split("+")}
+
+
+def _named_source(source: Source) -> Source:
+    parts = [part for part in (source.checkpoint, *source.data) if part]
+    name = source.name or "+".join(map(public_name, parts))
+    if not name or not (parts or source.generated in ("all", "filtered")):
+        raise OptionError(f"The source {name!r} needs data, a checkpoint, or generated claims and a name.")
+    return replace(source, name=name)
+
+
+def _target_settings(entry: Any) -> Any:
+    return {"data": entry} if isinstance(entry, str) else without_empty(entry)
+
+
+def _named_target(target: Target) -> Target:
+    return replace(target, name=target.name or public_name(target.data))
 
 
 @dataclass(frozen=True)
@@ -64,40 +105,60 @@ class Cell:
     model: str
     source: Source
     target: Target
-    size: Amount
-    shots: Amount
+    size: Size
+    shots: Shots
     seed: int
+
+    @property
+    def is_in_domain(self) -> bool:
+        """Whether the model is trained on the whole target, and on nothing else."""
+        return self.source.name == SELF and self.shots == ALL
 
     def __str__(self) -> str:
         size = "" if self.size == ALL else f", {self.size} rows"
         return f"{self.source.name} -> {self.target.name} ({self.model}{size}, {self.shots} shots, seed {self.seed})"
 
 
+@with_config(CONFIG)
 @dataclass(frozen=True)
 class Study:
     """A recipe. `docs/transfer.md` explains each field."""
 
-    sources: tuple[Source, ...]
-    targets: tuple[Target, ...]
+    sources: OneOrMore[Annotated[Source, BeforeValidator(_source_settings), AfterValidator(_named_source)]] = ()
+    targets: OneOrMore[Annotated[Target, BeforeValidator(_target_settings), AfterValidator(_named_target)]] = ()
     name: str = "transfer"
-    task: str = CLAIM_VERIFICATION
-    models: tuple[str, ...] = (defaults.CLASSIFIER,)
-    seeds: tuple[int, ...] = (0,)
-    sizes: tuple[Amount, ...] = (ALL,)
-    shots: tuple[Amount, ...] = (0,)
-    binary: bool = False
-    in_domain: bool = True
-    max_self_rows: int | None = None
-    max_eval_rows: int | None = None
-    training: Mapping[str, Any] = field(default_factory=dict)
-    target_training: Mapping[str, Any] = field(default_factory=dict)
-    score: str = "macro_f1"
+    task: Literal["claim_verification", "evidence_learning"] = "claim_verification"
+    models: OneOrMore[str] = (defaults.CLASSIFIER,)
+    seeds: Distinct[Count] = (0,)
+    sizes: Distinct[Size] = ("all",)
+    shots: Distinct[Shots] = (0,)
+    binary: StrictBool = False
+    in_domain: StrictBool = True
+    max_self_rows: Count | None = None
+    max_eval_rows: Count | None = None
+    training: TrainingSettings = field(default_factory=dict)
+    target_training: TrainingSettings = field(default_factory=dict)
+    score: Literal["macro_f1", "accuracy"] = "macro_f1"
     baseline: str | None = None
-    free_decoding: bool = False
-    exhaustive: bool = False
-    encoder: str = JobSettings.encoder
-    generation: Generation = field(default_factory=Generation)
-    paper: tuple[str, ...] = ()
+    free_decoding: StrictBool = False
+    exhaustive: StrictBool = False
+    encoder: str = defaults.ENCODER
+    generation: Annotated[Generation, BeforeValidator(without_empty)] = field(default_factory=Generation)
+    paper: OneOrMore[str] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.sources and self.targets and self.models and self.seeds):
+            raise OptionError("A study needs sources and targets, as in --sources fever_sent --targets mine.csv.")
+        source_names = [source.name for source in self.sources]
+        for names in ([SELF, SELF_FEW_SHOT, *source_names], [target.name for target in self.targets]):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise OptionError(f"Two rows or columns are named {repeated[0]!r}. Give one a `name` of its own.")
+        if self.baseline not in (None, *source_names):
+            raise OptionError(f"The baseline {self.baseline!r} is not the name of a source.")
+        if unknown := set(self.paper) - published().keys():
+            raise OptionError(f"There are no published figures named {unknown.pop()!r}. Use {', '.join(published())}.")
+        if not re.fullmatch(r"\w[\w.-]*", self.name):
+            raise OptionError(f"A study's name names its reports' files, and cannot be {self.name!r}.")
 
     @property
     def main_score(self) -> str:
@@ -106,147 +167,35 @@ class Study:
     def cells(self) -> Iterator[Cell]:
         """Yield the grid, with the cells of one trained source next to each other."""
         for number, model in enumerate(self.models):
-            for seed, source in product(self.seeds, self.sources):
-                if source.checkpoint is None or number == 0:
-                    sizes = self.sizes if source.data else (ALL,)
-                    for size, shots, target in product(sizes, self.shots, self.targets):
-                        if source.generated or not self.is_own(source, target):
-                            yield Cell(source.checkpoint or model, source, target, size, shots, seed)
-            for seed, target in product(self.seeds, self.targets if self.in_domain else ()):
-                for size in self.sizes:
-                    yield Cell(model, Source(SELF), target, size, ALL, seed)
-                for shots in (shots for shots in self.shots if shots not in (0, ALL)):
-                    yield Cell(model, Source(SELF), target, ALL, shots, seed)
+            # A source that brings its own model is run once, and not for each of the study's.
+            sources = [source for source in self.sources if source.checkpoint is None or number == 0]
+            for seed, source in product(self.seeds, sources):
+                yield from self._source_cells(model, source, seed)
+            if self.in_domain:
+                for seed, target in product(self.seeds, self.targets):
+                    yield from self._self_cells(model, target, seed)
 
-    def is_own(self, source: Source, target: Target) -> bool:
-        """Say whether a cell is on the diagonal, where the row SELF has its score."""
-        plain = self.in_domain and not (source.training or source.checkpoint)
-        return plain and [split_of(spec)[0] for spec in source.data] == [split_of(target.data)[0]]
+    def _source_cells(self, model: str, source: Source, seed: int) -> Iterator[Cell]:
+        sizes = self.sizes if source.data else (ALL,)
+        for size, shots, target in product(sizes, self.shots, self.targets):
+            if not self._is_on_diagonal(source, target):
+                yield Cell(source.checkpoint or model, source, target, size, shots, seed)
 
+    def _self_cells(self, model: str, target: Target, seed: int) -> Iterator[Cell]:
+        for size in self.sizes:
+            yield Cell(model, Source(SELF), target, size, ALL, seed)
+        for shots in self.shots:
+            if shots not in (0, ALL):
+                yield Cell(model, Source(SELF), target, ALL, shots, seed)
 
-def read_recipe(path: Path) -> list[dict[str, Any]]:
-    """Return the settings of each study in a YAML file. Studies are separated by `---`."""
-    try:
-        found = [study for study in yaml.safe_load_all(path.read_bytes()) if study is not None]
-    except (OSError, yaml.YAMLError) as error:
-        raise OptionError(f"Cannot read the recipe {path}: {error}") from error
-    if not found or not all(isinstance(study, dict) for study in found):
-        raise OptionError(f"{path} must hold settings, one to a line, as in `sources: [fever_sent]`.")
-    return found
+    def _is_on_diagonal(self, source: Source, target: Target) -> bool:
+        """Say whether a source is just the target, so that the row SELF has its score."""
+        if not self.in_domain or source.training or source.checkpoint or source.generated:
+            return False
+        return [split_of(spec)[0] for spec in source.data] == [split_of(target.data)[0]]
 
 
 def make_study(settings: Mapping[str, Any], training: Mapping[str, Any] | None = None) -> Study:
     """Check a study's settings, without loading any model or catalog data. `training` overrides those of its name."""
-    given = _known(Study, settings, "A study")
-    for name in ("sources", "targets", "models", "seeds", "sizes", "shots", "paper"):
-        if name in given:
-            given[name] = tuple(given[name]) if isinstance(given[name], list | tuple) else (given[name],)
-    if not all(
-        given.get(name, name not in ("sources", "targets")) for name in ("sources", "targets", "models", "seeds")
-    ):
-        raise OptionError("A study needs sources and targets, as in --sources fever_sent --targets mine.csv.")
-    given["sources"], given["targets"] = tuple(map(_source, given["sources"])), tuple(map(_target, given["targets"]))
-    for name, least in (("seeds", 0), ("sizes", 1), ("shots", 0)):
-        if name in given:
-            given[name] = tuple(dict.fromkeys(_amount(name, value, least, name != "seeds") for value in given[name]))
-    for name in ("training", "target_training"):
-        given[name] = checked_training(given.get(name, {}))
-    given["training"] |= checked_training(training or {})
-    generation = _known(Generation, given.get("generation", {}), "generation")
-    generation["training"] = checked_training(generation.get("training", {}), rows=False)
-    given["generation"] = Generation(**generation)
-    study = Study(**given)
-    JobSettings(task=study.task)
-    for names in (
-        [SELF, SELF_FEW_SHOT, *(source.name for source in study.sources)],
-        [target.name for target in study.targets],
-    ):
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise OptionError(f"Two rows or columns are named {repeated[0]!r}. Give one a `name` of its own.")
-    if study.baseline not in (None, *(source.name for source in study.sources)):
-        raise OptionError(f"The baseline {study.baseline!r} is not the name of a source.")
-    if study.score not in ("macro_f1", "accuracy"):
-        raise OptionError(f"score must be macro_f1 or accuracy, not {study.score!r}.")
-    if unknown := set(study.paper) - published().keys():
-        raise OptionError(f"There are no published figures named {unknown.pop()!r}. Use {', '.join(published())}.")
-    if not re.fullmatch(r"\w[\w.-]*", str(study.name)):
-        raise OptionError(f"A study's name names its reports' files, and cannot be {study.name!r}.")
-    return study
-
-
-def _known(kind: Any, settings: Any, what: str) -> dict[str, Any]:
-    names = [setting.name for setting in fields(kind)]
-    if not isinstance(settings, Mapping):
-        raise OptionError(f"{what} must hold settings by name, and is {settings!r}.")
-    if unknown := settings.keys() - set(names):
-        raise OptionError(f"{what} has no setting named {unknown.pop()!r}. It has {', '.join(names)}.")
-    given = {name: value for name, value in settings.items() if value is not None}
-    for setting in (setting for setting in fields(kind) if setting.name in given):
-        if setting.type in (int, int | None):
-            given[setting.name] = _amount(setting.name, given[setting.name], 0, or_all=False)
-        elif setting.type is bool and not isinstance(given[setting.name], bool):
-            raise OptionError(f"{setting.name} must be true or false, not {given[setting.name]!r}.")
-    return given
-
-
-def _amount(name: str, value: Any, least: int, or_all: bool) -> Amount:
-    if value == ALL and or_all:
-        return ALL
-    if not str(value).isdecimal() or int(value) < least:
-        raise OptionError(f"{name} must be whole numbers of at least {least}{' or all' * or_all}, not {value!r}.")
-    return int(value)
-
-
-def checked_training(settings: Any, rows: bool = True) -> dict[str, Any]:
-    """Return training arguments by name, and with `rows` also the settings that weight and pair the rows."""
-    names = {*(ROW_SETTINGS * rows), *(setting.name for setting in fields(WeightedTrainingArguments) if setting.init)}
-    if not isinstance(settings, Mapping):
-        raise OptionError(f"training must hold settings by name, and is {settings!r}.")
-    if unknown := settings.keys() - (names - {"seed", "output_dir", "push_to_hub", "hub_token"}):
-        raise OptionError(f"There is no training setting named {unknown.pop()!r}.")
-    settings = {name: _unquoted(value) for name, value in settings.items()}
-    JobSettings(**{name: settings[name] for name in ROW_SETTINGS if name in settings})
-    return settings
-
-
-def _unquoted(value: Any) -> Any:
-    """YAML reads 2e-5 as text, like a number or a truth value in quotes."""
-    if isinstance(value, str) and re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value):
-        return int(value) if value.isdecimal() else float(value)
-    return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value
-
-
-def _checked(spec: Any) -> str:
-    name, split = split_of(spec := str(spec))
-    if in_catalog(spec) or (table := own_table(spec, "train")) is None:
-        splits = find_edition(name)[1].files
-        if split and split.partition("[")[0] not in splits:
-            raise OptionError(f"{name} has no split {split!r}. It has {', '.join(splits)}.")
-    elif isinstance(table, Path) and not table.is_file():
-        raise MissingFileError(f"{table}: there is no such file.")
-    return spec
-
-
-def _source(entry: Any) -> Source:
-    if isinstance(entry, str):
-        if entry.startswith("model:") or Path(entry, RECORD_NAME).exists() or Path(entry, "config.json").exists():
-            entry = {"checkpoint": entry.removeprefix("model:")}
-        else:
-            entry = {"data": [entry] if Path(entry).exists() else entry.split("+")}
-    given = _known(Source, entry, "A source")
-    data = tuple(map(_checked, [given["data"]] if isinstance(given.get("data"), str) else given.get("data", ())))
-    name = "+".join(public_name(part) for part in (given.get("checkpoint"), *data) if part)
-    source = replace(Source(**{"name": name, **given}), data=data, training=checked_training(given.get("training", {})))
-    if source.generated not in _GENERATED:
-        raise OptionError(f"generated must be all, filtered or matched, not {source.generated!r}.")
-    if not source.name or not (data or source.checkpoint or source.generated in ("all", "filtered")):
-        raise OptionError(f"The source {entry!r} needs data, a checkpoint, or generated claims and a name.")
-    return replace(source, name=str(source.name))
-
-
-def _target(entry: Any) -> Target:
-    given = _known(Target, {"data": entry} if isinstance(entry, str) else entry, "A target")
-    if "data" not in given:
-        raise OptionError(f"The target {entry!r} needs data.")
-    data, train = _checked(given["data"]), given.get("train") and _checked(given["train"])
-    return Target(str(given.get("name", public_name(data))), data, train)
+    study = validated(Study, settings)
+    return replace(study, training=study.training | checked_training(training or {}))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,9 @@ from nkt_hf.data import schema
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.models import defaults
-from nkt_hf.models.checkpoint import explained, model_name, ready_to_predict
+from nkt_hf.models.causal import CausalLM
+from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
+from nkt_hf.models.weights import explained, model_name
 
 _FEWEST_ROWS = 3
 _TOKENS, _BATCH = 256, 16
@@ -39,7 +40,7 @@ def domain_map(
     model: str = defaults.CLASSIFIER,
     max_rows: int = 300,
     seed: int = 0,
-    device: Any = None,
+    device: Device = None,
     precision: str | None = None,
 ) -> DomainMap:
     """Embed a sample of each dataset.
@@ -54,35 +55,33 @@ def domain_map(
     parts = {name: sample(rows, max_rows, seed) for name, rows in datasets.items()}
     if small := [name for name, rows in parts.items() if len(rows) < _FEWEST_ROWS]:
         raise DataError(f"A map needs {_FEWEST_ROWS} rows of each dataset, and has fewer of {small[0]}.")
-    claims, evidence = (
-        [text for rows in parts.values() for text in schema.texts(rows, name).to_pylist()]
-        for name in ("claim", "evidence")
-    )
-    vectors = _first_token_vectors(claims, evidence, model, device, precision)
+    pairs = [pair for rows in parts.values() for pair in zip(*schema.claims_and_evidence(rows), strict=True)]
+    vectors = _first_token_vectors(pairs, model, device, precision)
     owner = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts.values()])
     centroids = np.array([vectors[owner == number].mean(axis=0) for number in range(len(parts))])
-    unit = np.sqrt(np.square(vectors - centroids[owner]).sum(axis=1).mean())
+    typical_distance = np.sqrt(np.square(vectors - centroids[owner]).sum(axis=1).mean())
     places = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), random_state=seed).fit_transform(vectors)
     return DomainMap(
         pd.DataFrame({"dataset": np.array(list(parts))[owner], "x": places[:, 0], "y": places[:, 1]}),
-        pd.DataFrame(cdist(centroids, centroids) / (unit or 1), list(parts), list(parts)),
+        pd.DataFrame(cdist(centroids, centroids) / (typical_distance or 1), list(parts), list(parts)),
     )
 
 
 @torch.no_grad()
-def _first_token_vectors(
-    claims: list[str], evidence: list[str], name: str, device: Any, precision: str | None
-) -> np.ndarray:
+def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device, precision: str | None) -> np.ndarray:
     with explained(name):
         tokenizer = AutoTokenizer.from_pretrained(model_name(name))
-        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-        model = ready_to_predict(AutoModel.from_pretrained(model_name(name), dtype=dtype, use_safetensors=True), device)
-    if model.config.is_encoder_decoder:
+        model = AutoModel.from_pretrained(model_name(name), dtype=torch.float32, use_safetensors=True)
+    # A decoder's first token has seen nothing of the text.
+    if model.config.is_encoder_decoder or CausalLM().recognizes(model.config):
         raise CheckpointError(f"{name} has a decoder. A map needs an encoder, such as {defaults.CLASSIFIER}.")
-    order, parts = np.argsort([len(claim) + len(text) for claim, text in zip(claims, evidence, strict=True)]), []
-    for start in tqdm(range(0, len(order), _BATCH), "Embedding", leave=False, unit=" batches", delay=2):
-        pairs = [(claims[at], evidence[at]) for at in order[start : start + _BATCH]]
-        limit = min(_TOKENS, tokenizer.model_max_length)
-        batch = tokenizer(pairs, padding=True, truncation=True, max_length=limit, return_tensors="pt")
+    model = ready_to_predict(model, device)
+    model = model.to(weight_dtype(precision, model.device))
+    max_length = min(_TOKENS, tokenizer.model_max_length)
+    shortest_first = np.argsort([len(claim) + len(evidence) for claim, evidence in pairs])
+    parts = []
+    for start in tqdm(range(0, len(pairs), _BATCH), "Embedding", leave=False, unit=" batches", delay=2):
+        texts = [pairs[at] for at in shortest_first[start : start + _BATCH]]
+        batch = tokenizer(texts, padding=True, truncation=True, max_length=max_length, return_tensors="pt")
         parts.append(model(**batch.to(model.device)).last_hidden_state[:, 0].float().cpu().numpy())
-    return np.concatenate(parts)[np.argsort(order)]
+    return np.concatenate(parts)[np.argsort(shortest_first)]

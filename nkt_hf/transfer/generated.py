@@ -12,22 +12,24 @@ from nkt_hf.data import schema
 from nkt_hf.data.files.pairs import read_pairs
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.disk import write_text
-from nkt_hf.job.work_folder import key_of, model_identity
+from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
+from nkt_hf.models.precision import precision_after_training
 from nkt_hf.transfer.design import Target
 from nkt_hf.transfer.materials import Materials
-from nkt_hf.transfer.store import Store
 
 logger = logging.getLogger(__name__)
 
 
-def stored_claims(materials: Materials, target: Target, store: Store) -> dict[str, Dataset]:
+def stored_claims(materials: Materials, target: Target, store: WorkFolder) -> dict[str, Dataset]:
     """Return a study's generated rows for a target, written for the evidence of its training part, once."""
     settings, rows = materials.study.generation, materials.training_part(target)
     generator = stored_generator(settings, store, materials.data_dir, materials.table)
     checkers = [name and model_identity(name) for name in (settings.filter, settings.judge)]
 
     def write(folder: Path) -> None:
-        found = augment(rows, str(generator), settings, precision="bf16" if settings.training.get("bf16") else None)
+        found = augment(
+            rows, str(generator), settings, precision=precision_after_training(settings.training.get("bf16"))
+        )
         write_records(found.all, folder / "all.jsonl")
         write_records(found.filtered, folder / "filtered.jsonl")
         write_text(folder / "report.json", json.dumps({"target": target.name, **found.report}, indent=2) + "\n")

@@ -40,7 +40,8 @@ class Materials:
         if self._is_divided(target):
             return self._halves(target)[0]
         rows = self._load(target.train or with_split(target.data, "train"), "train")
-        if not len(rows := without_claims_of(rows, self._load(target.data, "validation"))):
+        rows = without_claims_of(rows, self._load(target.data, "validation"))
+        if not len(rows):
             raise DataError(f"Every training claim of {target.name} is among its evaluated ones.")
         return rows
 
@@ -67,6 +68,6 @@ class Materials:
         name, split = split_of(target.data)
         splits = find_edition(name)[1].files if in_catalog(target.data) else {}
         has_own = target.train or ("train" in splits and len(splits) > 1 and not split.startswith("train"))
-        study = self.study
-        trains = study.in_domain or any(study.shots) or any(s.generated or target.data in s.data for s in study.sources)
-        return trains and not has_own
+        is_in_a_source = any(source.generated or target.data in source.data for source in self.study.sources)
+        is_trained_on = self.study.in_domain or any(self.study.shots) or is_in_a_source
+        return is_trained_on and not has_own

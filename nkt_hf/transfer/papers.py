@@ -21,6 +21,7 @@ def paper_figure(tables: Sequence[str], row: str, column: str, **cell: Any) -> f
         for block in table["blocks"]:
             fits = all(cell.get(name) == value for name, value in block.items() if name != "rows")
             figures = dict(zip(table["columns"], block["rows"].get(entry_of(row), ()), strict=False))
-            if fits and (figure := figures.get(entry_of(column))) is not None:
+            figure = figures.get(entry_of(column))
+            if fits and figure is not None:
                 return figure / 100
     return None

@@ -1,5 +1,6 @@
 """The figures of a transfer study, and the map of domains."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,16 +51,21 @@ def size_curves(cells: pd.DataFrame, score: str) -> Figure | None:
         for key, line in scored.groupby(["target", "source", "model", "shots"], sort=False)
         if line["size"].nunique() > 1
     ]
-    if not (targets := list(dict.fromkeys(key[0] for key, _ in curves))):
+    targets = list(dict.fromkeys(key[0] for key, _ in curves))
+    if not targets:
         return None
     columns = min(len(targets), 4)
-    rows = -(-len(targets) // columns)
+    rows = math.ceil(len(targets) / columns)
     figure = Figure((max(7, 3.3 * columns), 1 + 3 * rows), layout="constrained")
     grid = {target: figure.add_subplot(rows, columns, at) for at, target in enumerate(targets, 1)}
     colours: dict[str, str] = {}
     handles: dict[str, Any] = {}
     for (target, source, model, shots), line in curves:
-        name = source + f", {model}" * (cells.model.nunique() > 1) + f", {shots} shots" * (shots not in (0, "all"))
+        name = source
+        if cells.model.nunique() > 1:
+            name += f", {model}"
+        if shots not in (0, "all"):
+            name += f", {shots} shots"
         colour = colours.setdefault(name, f"C{len(colours)}")
         handles[literal(name)] = grid[target].errorbar(
             line.trained_rows, 100 * line.score, 100 * line.spread.fillna(0), marker="o", color=colour

@@ -15,10 +15,10 @@ from nkt_hf.disk import write_text
 from nkt_hf.labels import LABELS
 from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.reports import plots
+from nkt_hf.transfer.design import SELF, SELF_FEW_SHOT
 from nkt_hf.transfer.papers import paper_figure
 from nkt_hf.transfer.plots import heat_map, size_curves
 
-SELF, SELF_FEW_SHOT = "SELF", "SELF-few-shot"
 _SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
 _MARKS = {
     "shared": ("†", "shares rows with its training data"),
@@ -42,14 +42,15 @@ class TransferReport:
         """Yield the title and the lines of each table of sources by targets, with the rows SELF beside them."""
         cells = self.cells.assign(mark=self.cells.apply(_marks, axis=1))
         is_self = cells.source.isin([SELF, SELF_FEW_SHOT])
-        for (model, size, shots), own in cells[~is_self | is_self.all()].groupby(
-            ["model", "size", "shots"], sort=False
-        ):
-            few, whole = (cells.source == SELF_FEW_SHOT) & (cells.shots == shots), cells.source == SELF
-            beside = [cells[(cells.model == model) & one] for one in (few, whole & (cells["size"] == size))]
+        only_self = is_self.all()
+        rows = cells if only_self else cells[~is_self]
+        for (model, size, shots), own in rows.groupby(["model", "size", "shots"], sort=False):
             setting = {0: "zero-shot", "all": "fine-tuned on the target"}.get(shots, f"{shots} rows of each label")
-            title = f"{model}, {setting}" + ("" if size == "all" else f", at most {size:,} source rows")
-            yield title, own if is_self.all() else pd.concat([own, *beside])
+            limit = "" if size == "all" else f", at most {size:,} source rows"
+            same_model = cells[cells.model == model]
+            few_shot = same_model[(same_model.source == SELF_FEW_SHOT) & (same_model.shots == shots)]
+            in_domain = same_model[(same_model.source == SELF) & (same_model["size"] == size)]
+            yield f"{model}, {setting}{limit}", own if only_self else pd.concat([own, few_shot, in_domain])
 
     def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield every table that has something to show, as text, with its title."""
@@ -92,14 +93,16 @@ class TransferReport:
         write_text(folder / f"{self.name}.tex", self.to_latex())
         write_records(self.records(), folder / f"{self.name}.csv")
         plots.save(heat_map(dict(self.panels()), _SCORES[self.score], self._marks_used()), folder / f"{self.name}.png")
-        if (curves := size_curves(self.cells, _SCORES[self.score])) is not None:
+        curves = size_curves(self.cells, _SCORES[self.score])
+        if curves is not None:
             plots.save(curves, folder / f"{self.name}_sizes.png")
 
     def _legend(self) -> str:
         seeds = self.cells.seeds.max()
         runs = f"the mean of {seeds} seeds ± their standard deviation" if seeds > 1 else "of one seed"
         parts = [f"Scores are in percent, and {runs}."]
-        parts += [f"In brackets: {'; '.join(self.papers.values())}."] if self.papers else []
+        if self.papers:
+            parts.append(f"In brackets: {'; '.join(self.papers.values())}.")
         return " ".join([*parts, self._marks_used()]).strip()
 
     def _marks_used(self) -> str:
@@ -120,9 +123,12 @@ class TransferReport:
     def _label_table(self, panel: pd.DataFrame) -> pd.DataFrame:
         """Pan's Table 5."""
         table: dict[str, dict[str, str]] = {}
-        sides = {"transfer": ~panel.source.isin([SELF, SELF_FEW_SHOT]), "in-domain": panel.source == SELF}
-        for side, chosen in sides.items():
-            published = side if side == "in-domain" else "zero-shot" if 0 in set(panel.shots) else None
+        is_transfer = ~panel.source.isin([SELF, SELF_FEW_SHOT])
+        # The paper gives F1 per label for zero-shot transfer and in-domain training, and not for few-shot.
+        for side, chosen, published in (
+            ("transfer", is_transfer, "zero-shot" if 0 in set(panel.shots) else None),
+            ("in-domain", panel.source == SELF, "in-domain"),
+        ):
             for label in LABELS:
                 for target, mean in panel[chosen].groupby("target", sort=False)[f"f1_{label}"].mean().dropna().items():
                     figure = paper_figure(list(self.papers), label, target, f1=published)
@@ -155,7 +161,8 @@ def _pivot(lines: pd.DataFrame, text: Callable[[pd.Series], str]) -> pd.DataFram
 def _score_table(panel: pd.DataFrame) -> pd.DataFrame:
     def text(line: pd.Series) -> str:
         spread = "" if pd.isna(line.spread) else f" ±{percent(line.spread)}"
-        return (percent(line.score) + spread + line.mark if line.seeds else "failed") + _bracketed(line.paper)
+        ours = percent(line.score) + spread + line.mark if line.seeds else "failed"
+        return ours + _bracketed(line.paper)
 
     table, targets = _pivot(panel, text), panel.groupby("target")[["majority", "evaluated_rows"]].first()
     if targets.majority.notna().any():

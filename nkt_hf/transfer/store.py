@@ -14,7 +14,8 @@ class Store(WorkFolder):
     """A work folder that also holds a JSON file for each cell."""
 
     def read_cell(self, key: str) -> dict[str, Any] | None:
-        if not (path := self.folder / "cells" / f"{key}.json").is_file():
+        path = self.folder / "cells" / f"{key}.json"
+        if not path.is_file():
             return None
         try:
             cell = json.loads(path.read_text(encoding="utf-8"))

@@ -12,10 +12,10 @@ from nkt_hf.data.catalog.registry import entry_of
 from nkt_hf.data.specs import public_name, source_name
 from nkt_hf.evaluation.outcomes import Outcome, gain
 from nkt_hf.labels import CLAIM_VERIFICATION, LABELS
-from nkt_hf.transfer.design import ALL, Cell, Study
+from nkt_hf.transfer.design import ALL, SELF, SELF_FEW_SHOT, Cell, Study
 from nkt_hf.transfer.grid import Entry
 from nkt_hf.transfer.papers import paper_figure, published
-from nkt_hf.transfer.report import SELF, SELF_FEW_SHOT, TransferReport
+from nkt_hf.transfer.report import TransferReport
 
 _MEANS = ("accuracy", *(f"f1_{label}" for label in LABELS), "outside_label_system")
 COLUMNS = (
@@ -33,7 +33,8 @@ def summarize(study: Study, entries: Sequence[Entry]) -> TransferReport:
     whole = [line for line in lines if line["source"] == SELF and "score" in line]
     in_domain = {(line["model"], line["size"], line["target"]): line["score"] for line in whole}
     for line in lines:
-        if "score" in line and (own := in_domain.get((line["model"], line["size"], line["target"]))) is not None:
+        own = in_domain.get((line["model"], line["size"], line["target"]))
+        if "score" in line and own is not None:
             line["drop"] = own - line["score"]
     caveats = [caveat for entry in entries if entry.result for caveat in entry.result["caveats"]]
     return TransferReport(
@@ -83,7 +84,8 @@ def _shared(cell: Cell, results: list[dict[str, Any]]) -> str | None:
     counts = {kind: max(result["shared_rows"][kind] for result in results) for kind in ("claim", "evidence")}
     if any(counts.values()):
         return "{claim:,} have their claim and {evidence:,} their evidence in the training rows".format(**counts)
-    if (name := source_name(cell.target.data)) in map(entry_of, results[0]["checkpoint_sources"]):
+    name = source_name(cell.target.data)
+    if name in map(entry_of, results[0]["checkpoint_sources"]):
         return f"the checkpoint was trained on {name}"
     return None
 
@@ -95,12 +97,16 @@ def _gain(study: Study, cell: Cell, runs: dict[Cell, list[Entry]]) -> dict[str, 
         return {}
     model = baseline.checkpoint or (study.models[0] if cell.source.checkpoint else cell.model)
     other = replace(cell, source=baseline, model=model, size=cell.size if baseline.data else ALL)
-    ours, theirs = ({one.cell.seed: one.result for one in runs.get(key, ()) if one.result} for key in (cell, other))
-    if not (seeds := sorted(ours.keys() & theirs.keys())):
+    ours, theirs = _by_seed(runs[cell]), _by_seed(runs.get(other, []))
+    seeds = sorted(ours.keys() & theirs.keys())
+    if not seeds:
         return {}
-    left, right = ([_outcome(side[seed]) for seed in seeds] for side in (ours, theirs))
-    found = gain(left, right, study.main_score)
+    found = gain([ours[seed] for seed in seeds], [theirs[seed] for seed in seeds], study.main_score)
     return {"gain": found.value, "gain_low": found.low, "gain_high": found.high}
+
+
+def _by_seed(entries: list[Entry]) -> dict[int, Outcome]:
+    return {entry.cell.seed: _outcome(entry.result) for entry in entries if entry.result}
 
 
 def _outcome(result: dict[str, Any]) -> Outcome:

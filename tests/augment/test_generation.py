@@ -5,8 +5,7 @@ import pytest
 from support.tiny import make_bart
 
 import nkt_hf
-from nkt_hf.augment import filtering as augmentation
-from nkt_hf.augment import generation
+from nkt_hf.augment import filtering, generation
 from nkt_hf.augment.filtering import confusion, reasons_to_drop
 from nkt_hf.augment.generation import Generation, find_entities, generator_input
 from nkt_hf.errors import OptionError
@@ -81,8 +80,8 @@ def test_a_study_compares_generated_rows_with_a_control_of_their_size(bart, bert
         return [f"This is claim {'ab' * at} of the water." for at in range(len(inputs))]
 
     monkeypatch.setattr(generation, "_generate", numbered)
-    seen, write = [], augmentation.write_claims
-    monkeypatch.setattr(augmentation, "write_claims", lambda rows, *rest: seen.append(rows) or write(rows, *rest))
+    seen, write = [], filtering.write_claims
+    monkeypatch.setattr(filtering, "write_claims", lambda rows, *rest: seen.append(rows) or write(rows, *rest))
     sources = [{"name": "control", "data": "starter", "generated": "matched"}]
     sources += [{"name": name, "generated": name} for name in ("all", "filtered")]
     models = {"model": bart, "ner": berts.ner, "filter": berts.nli}

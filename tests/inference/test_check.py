@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -64,13 +65,22 @@ def test_passages_that_disagree_are_both_shown_and_silent_ones_do_not_outvote(li
     assert literal.check(CLAIM, folder, encoder=None)[0].label == "refutes"
 
 
-def test_a_ranker_and_an_encoder_take_part(literal, documents, berts):
-    ranker = EvidenceRanker.from_pretrained(berts.cross)
+def test_the_encoder_lets_in_a_passage_that_shares_no_word(literal, documents, berts):
     folder = documents(a="The harbour bridge is open.", b="Bees dance.")
-    near, alike = (
-        literal.check(CLAIM, folder, encoder=berts.encoder, ranker=ranker, min_similarity=s) for s in (-1, 1)
-    )
+    near, alike = (literal.check(CLAIM, folder, encoder=berts.encoder, min_similarity=s) for s in (-1, 1))
     assert [len(found[0].passages) for found in (near, alike)] == [2, 1]
+
+
+def test_a_ranker_overturns_the_first_stages_choice_and_with_it_the_verdict(literal, documents, berts):
+    class PrefersNews(EvidenceRanker):
+        def score(self, claims, passages):
+            return np.array([50.0 if "today" in text else 0.0 for text in passages])
+
+    folder = documents(a="The harbour bridge is open.", b="As of today the harbour bridge is closed.")
+    ranker = PrefersNews.from_pretrained(berts.cross, encoder=None)
+    plain, reranked = (literal.check(CLAIM, folder, encoder=None, top_k=1, ranker=one)[0] for one in (None, ranker))
+    assert (plain.label, plain.passages[0].file) == ("supports", "a.txt")
+    assert (reranked.label, reranked.passages[0].file) == ("refutes", "b.txt")
 
 
 def test_the_command_cites_in_the_users_table_and_reuses_its_index(nkt, berts, documents, tmp_path):

@@ -5,6 +5,7 @@ from itertools import count, islice
 import numpy as np
 import pytest
 import torch
+from datasets import Dataset
 from safetensors.torch import load_file, save_file
 from support.tiny import make_bart, with_lora
 from transformers import AutoModelForSeq2SeqLM, pipeline
@@ -13,8 +14,8 @@ import nkt_hf
 from nkt_hf import Verifier
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.inference import reader as reader_module
-from nkt_hf.models import forward
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.models.seq2seq import t5 as t5_module
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_a_stream_takes_a_dataset(verifier, starter, rows):
 
 
 def test_a_batch_that_does_not_fit_is_halved(verifier, rows, monkeypatch):
-    expected, sizes, real = supports(verifier, rows), [], forward.first_logits
+    expected, sizes, real = supports(verifier, rows), [], t5_module.first_logits
 
     def small_memory(t5, packed, words):
         sizes.append(len(packed.row_slots))
@@ -99,8 +100,8 @@ def test_a_batch_that_does_not_fit_is_halved(verifier, rows, monkeypatch):
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return real(t5, packed, words)
 
-    monkeypatch.setattr(forward, "first_logits", small_memory)
-    np.testing.assert_allclose(supports(verifier, rows), expected, atol=1e-5)
+    monkeypatch.setattr(t5_module, "first_logits", small_memory)
+    np.testing.assert_allclose(supports(Verifier(verifier.model, verifier.tokenizer), rows), expected, atol=1e-5)
     assert sizes[1] == sizes[0] // 2
 
 
@@ -136,6 +137,12 @@ def test_the_pipeline_gives_the_verifiers_verdicts(adapter, verifier, tiny_folde
     inputs = [dict(zip(rows, values, strict=True)) for values in zip(*rows.values(), strict=True)]
     found = check(inputs, batch_size=batch_size)
     np.testing.assert_allclose([f["probabilities"]["supports"] for f in found], supports(verifier, rows), atol=1e-5)
+    dataset = Dataset.from_dict(rows)
+    assert (
+        check(dataset, batch_size=batch_size)
+        == list(check(dataset.to_iterable_dataset(), batch_size=batch_size))
+        == found
+    )
     assert len(check({"claim": "a", "evidence": "b"}, num_labels=2)["probabilities"]) == 2
     with pytest.raises(DataError, match="must be a dict"):
         check(["a claim", "its evidence"])

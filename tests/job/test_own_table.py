@@ -10,7 +10,7 @@ from support.hub import TOKEN
 from support.processes import python
 
 from nkt_hf.cli.job_options import parse_job
-from nkt_hf.job.rows import job_rows
+from nkt_hf.job import load_rows
 from nkt_hf.labels import LABELS
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.reports.tables import gain_lines
@@ -42,7 +42,7 @@ def mine(starter, tmp_path_factory):
 
 
 def test_the_three_parts_share_no_group(mine):
-    rows = job_rows(parse_job([str(mine)]))
+    rows = load_rows(parse_job([str(mine)]))
     parts = [rows.train, rows.validation, rows.evaluated["held out"]]
     largest_group = int(pd.read_excel(mine).Group.value_counts().max())
     assert [len(part) for part in parts[1:]] == pytest.approx([150 * 0.15, 150 * 0.2], abs=largest_group)
@@ -107,11 +107,6 @@ def test_an_unreachable_hub_gets_a_message(hub, tiny_folder, tmp_path):
         ("config.json", lambda content: content[:99], "Copy, download or train it again"),
         (RECORD_NAME, lambda content: content[:99], "is damaged"),
         (RECORD_NAME, lambda content: content.replace(b'version": 1', b'version": 2'), "Upgrade nkt_hf"),
-        (
-            RECORD_NAME,
-            lambda _: json.dumps({"format_version": 1, **vars(ModelRecord.for_task("evidence_learning"))}).encode(),
-            "nkt rank",
-        ),
     ],
 )
 def test_a_bad_checkpoint_gets_one_line_with_the_way_out(nkt, tiny_folder, tmp_path, file, change, message):
@@ -121,6 +116,14 @@ def test_a_bad_checkpoint_gets_one_line_with_the_way_out(nkt, tiny_folder, tmp_p
     status, output, error = nkt("verify", "--claim", "A claim.", "--model", model)
     assert (status, output) == (1, "")
     assert message in error.splitlines()[-1]
+
+
+def test_a_ranker_is_not_asked_to_verify(nkt, tiny_folder, tmp_path):
+    shutil.copytree(tiny_folder, model := tmp_path / "model")
+    ModelRecord.for_task("evidence_learning").save(model)
+    status, output, error = nkt("verify", "--claim", "A claim.", "--model", model)
+    assert (status, output) == (1, "")
+    assert "nkt rank" in error.splitlines()[-1]
 
 
 def test_a_wrong_model_id_gets_a_message(hub):

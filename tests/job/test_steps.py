@@ -1,6 +1,8 @@
 import json
 import re
+import runpy
 import shlex
+import sys
 
 import joblib
 import pytest
@@ -12,9 +14,9 @@ import nkt_hf
 from nkt_hf.cli.job_options import parse_job
 from nkt_hf.data.catalog.registry import find_edition
 from nkt_hf.errors import OptionError
-from nkt_hf.job.resuming import JobStamp
-from nkt_hf.job.rows import job_rows
-from nkt_hf.models.checkpoint import find_record
+from nkt_hf.job import load_rows, weight_rows
+from nkt_hf.job.resuming import checkpoint_to_resume
+from nkt_hf.models.record_lookup import find_record
 
 SCRIPT = ROOT / "examples/prefinetune_cv.py"
 QUICK = ("--max_steps", 3, "--learning_rate", 0.01)
@@ -31,6 +33,10 @@ print(json.dumps([list(verifier.predict(claim, evidence)[0].probabilities.values
 """
 
 
+def job_rows(job):
+    return weight_rows(job, load_rows(job))
+
+
 def test_the_example_trains_scores_and_says_what_comes_next(tiny_folder, starter, tmp_path):
     done = launch_two(SCRIPT, "--model", tiny_folder, *QUICK, "--json", cwd=tmp_path)
     results = json.loads(done.stdout)
@@ -42,7 +48,7 @@ def test_the_example_trains_scores_and_says_what_comes_next(tiny_folder, starter
 
 @pytest.mark.parametrize("flags", [(), ("--lora_rank", 2)], ids=["full", "adapter"])
 def test_a_pushed_model_loads_by_id_with_the_same_probabilities(hub, tiny_folder, tmp_path, flags):
-    hub.repos["models/someone/base"] = {path.name: path.read_bytes() for path in tiny_folder.iterdir()}
+    hub.add("someone/base", tiny_folder)
     out, pair = tmp_path / "out", ("Mars is red.", "It is a red planet.")
     push = (
         "--push_to_hub",
@@ -175,7 +181,7 @@ def test_a_joined_corpus_keeps_its_sources_and_caveats(nkt, tiny_folder, upstrea
 def test_a_process_without_the_output_folder_has_nothing_to_resume(tmp_path):
     args = parse_job(["starter", "--out", str(tmp_path / "not-yet"), "--resume_from_checkpoint", "last"]).training
     assert not (tmp_path / "not-yet").exists()
-    assert JobStamp({}).checkpoint_to_resume(args) is None
+    assert checkpoint_to_resume(args, {}) is None
 
 
 def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):
@@ -217,6 +223,7 @@ def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
 @pytest.mark.parametrize("name", ["starter", "cv", "cv_partial", "starter_el", "el", "el_partial"])
 def test_each_recipe_names_data_that_the_catalog_has(name):
     settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
+    assert parse_job(["--recipe", name]).settings == settings
     for spec in settings.train_data + settings.eval_data:
         entry, split, *_ = [*spec.split(":"), "train"]
         assert split.partition("[")[0] in find_edition(entry)[1].files
@@ -228,3 +235,39 @@ def test_each_recipe_names_data_that_the_catalog_has(name):
 )
 def test_accelerate_reads_each_config(name, kind):
     assert load_config_from_file(str(ROOT / f"examples/accelerate/{name}.yaml")).distributed_type == kind
+
+
+def test_an_unknown_recipe_lists_the_known_ones():
+    with pytest.raises(OptionError, match="no file, and none of cv, cv_partial"):
+        parse_job(["--recipe", "cvv"])
+
+
+@pytest.mark.parametrize(
+    ("script", "recipe"), [("prefinetune_cv", "starter"), ("prefinetune_el", "starter_el"), ("finetune", "finetune")]
+)
+def test_each_example_does_what_the_command_does(nkt, saved, tmp_path, monkeypatch, script, recipe):
+    flags = (
+        "--train_data",
+        "starter",
+        "--eval_data",
+        "starter",
+        "--model",
+        saved("llama"),
+        "--encoder",
+        "none",
+        *QUICK,
+    )
+    flags += ("--max_rows_per_source", 60, "--validation_share", 0.2, "--max_eval_rows", 8, "--negatives", 1)
+    assert nkt("train", *flags, "--recipe", recipe, "--out", tmp_path / "command/out")[0] == 0
+    monkeypatch.setattr(sys, "argv", [script, *map(str, flags), "--out", str(tmp_path / "example/out")])
+    runpy.run_path(str(ROOT / f"examples/{script}.py"))["main"]()
+    for file in ("model.safetensors", "nkt_results.json", "nkt_config.json", "README.md"):
+        assert (tmp_path / "example/out" / file).read_bytes() == (tmp_path / "command/out" / file).read_bytes()
+
+
+def test_a_researchers_own_weights_reach_the_rows():
+    def halve(rows, method, column):
+        return rows.add_column("alpha", [-0.5] * len(rows))
+
+    job = parse_job(["starter"])
+    assert set(weight_rows(job, load_rows(job), halve).train["alpha"]) == {-0.5}

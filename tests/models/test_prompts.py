@@ -1,14 +1,14 @@
 import pytest
 
 from nkt_hf.errors import CheckpointError, DataError
-from nkt_hf.models.prompts import Prompter
+from nkt_hf.models.prompts import TemplatePrompter
 from nkt_hf.models.record import ModelRecord
 
 CLAIM = "Mars has two moons."
 
 
 def prompts(tokenizer, *row, **options):
-    encoded = Prompter(tokenizer, ModelRecord().with_options(**options)).encode(*row)
+    encoded = TemplatePrompter(tokenizer, ModelRecord().with_options(**options)).encode(*row)
     return tokenizer.batch_decode(encoded.input_ids), encoded
 
 
@@ -55,4 +55,4 @@ def test_characters_that_the_vocabulary_lacks_keep_their_meaning(tokenizer):
 def test_a_label_word_of_several_tokens_is_refused(tokenizer):
     record = ModelRecord(label_words={"supports": "Yes", "refutes": "No", "not_enough_info": "xyzzy"})
     with pytest.raises(CheckpointError, match="one token"):
-        Prompter(tokenizer, record).label_ids()
+        TemplatePrompter(tokenizer, record).label_ids()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from support import families
 from support.tiny import gradients, make_t5, make_tokenizer, relative_error, with_lora
 from transformers import Seq2SeqTrainingArguments, TrainerCallback
 
@@ -59,7 +60,7 @@ def trainer_gradient(model, rows, tokenizer, folder, collator=None, kind=Seq2Seq
 
     fixed = {"max_steps": 1, "max_grad_norm": 0, "learning_rate": 0, "use_cpu": True, "save_strategy": "no"}
     args = kind(str(folder), **fixed, **settings)
-    nkt_hf.WeightedSeq2SeqTrainer(model, args, collator, rows, processing_class=tokenizer, callbacks=[Watch()]).train()
+    nkt_hf.trainer_for(model)(model, args, collator, rows, processing_class=tokenizer, callbacks=[Watch()]).train()
     return seen[0]
 
 
@@ -86,7 +87,16 @@ def main(folder):
         found = trainer_gradient(model, tokens if long_targets else rows, tokenizer, folder, **sizes)
         report[name] = relative_error(found, expected)
 
-    rows, model = weighted(starter, 13), make_t5(tokenizer)
+    rows, report["families"] = weighted(starter, 13), {}
+    for family in families.FAMILIES:
+        for lora in (False, True):
+            model, own_tokenizer = families.make(family)
+            model = families.with_trained_lora(model) if lora else model
+            expected = families.eq7_gradient(family, model, own_tokenizer, rows)
+            found = trainer_gradient(model, rows, own_tokenizer, folder, **sizes)
+            report["families"][f"{family}, lora={lora}"] = relative_error(found, expected)
+
+    model = make_t5(tokenizer)
     args = Seq2SeqTrainingArguments(str(folder), use_cpu=True, per_device_eval_batch_size=4)
     output = nkt_hf.WeightedSeq2SeqTrainer(model, args, processing_class=tokenizer).predict(rows)
     report["labels"] = output.label_ids.tolist()

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "hf_loopbackonly"
@@ -24,6 +25,10 @@ class Hub:
         self.home, self.url = home, None
         self.repos, self.commits = {}, []
         self.refuse_commits = self.is_down = False
+        self.failing_files = set()
+
+    def add(self, name, folder):
+        self.repos[f"models/{name}"] = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
     @property
     def env(self):
@@ -36,6 +41,9 @@ class Hub:
         if self.is_down:
             return 503, {}, b""
         path = unquote(urlsplit(target).path)
+        writes = path == "/api/repos/create" or "/commit/" in path
+        if writes and headers.get("Authorization") != f"Bearer {TOKEN}":
+            return _json({"error": "no token"}, 401)
         if path == "/api/validate-yaml":
             return _json({})
         if path == "/api/repos/create":
@@ -87,8 +95,10 @@ class Hub:
     def _file(self, repo, name, headers):
         if repo not in self.repos:
             return _missing("RepoNotFound")
+        if name in self.failing_files:
+            return 501, {}, b""  # The client does not wait to try this status again.
         if (data := self.repos[repo].get(name)) is None:
-            return _missing("EntryNotFound")
+            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": self._sha(repo)}, b"{}"
         found = {"ETag": f'"{hashlib.sha1(data).hexdigest()}"', "X-Repo-Commit": self._sha(repo)}
         if span := re.fullmatch(r"bytes=(\d+)-(\d*)", headers.get("Range", "")):
             return 206, found, data[int(span[1]) : int(span[2] or len(data)) + 1]

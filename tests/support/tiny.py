@@ -49,7 +49,7 @@ def make_t5(tokenizer, flan=True, dropout=0.0):
     return model
 
 
-def make_bart(tokenizer):
+def make_bart(tokenizer, init_std=0.02):
     torch.manual_seed(0)
     sizes = {
         f"{side}_{name}": size
@@ -58,7 +58,7 @@ def make_bart(tokenizer):
     }
     tokens = {"pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 1}
     return BartForConditionalGeneration(
-        BartConfig(vocab_size=len(tokenizer), d_model=16, dropout=0.0, **sizes, **tokens)
+        BartConfig(vocab_size=len(tokenizer), d_model=16, dropout=0.0, init_std=init_std, **sizes, **tokens)
     )
 
 

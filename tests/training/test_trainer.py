@@ -12,8 +12,9 @@ from transformers import DataCollatorForSeq2Seq, EarlyStoppingCallback, Seq2SeqT
 from nkt_hf import Verifier, WeightedSeq2SeqTrainer, WeightedTrainingArguments
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import LABELS
-from nkt_hf.models import forward, prompts
-from nkt_hf.models.checkpoint import find_record
+from nkt_hf.models import prompts
+from nkt_hf.models.record_lookup import find_record
+from nkt_hf.models.seq2seq import t5
 
 
 @pytest.fixture
@@ -80,14 +81,15 @@ def test_two_processes_train_evaluate_and_score_as_one_does(starter, tmp_path):
         report = json.loads((tmp_path / f"{rank}.json").read_text())
         assert report["processes"] == 2
         assert max(report[case] for case in ("even", "uneven", "lora", "long")) < 1e-4, report
+        assert (len(report["families"]), max(report["families"].values()) < 1e-4) == (16, True), report
         assert report["labels"] == starter["train"][:13]["label"]
         assert report["loss"][0] == pytest.approx(report["loss"][1], rel=1e-5)
         assert report["shared=True"] == pytest.approx(report["shared=False"], abs=1e-5)
 
 
 def test_packing_is_the_default_with_the_stock_arguments(rows, tokenizer, tmp_path, monkeypatch):
-    packed, real = [], forward.first_logits
-    monkeypatch.setattr(forward, "first_logits", lambda *args: packed.append(len(args[1].row_slots)) or real(*args))
+    packed, real = [], t5.first_logits
+    monkeypatch.setattr(t5, "first_logits", lambda *args: packed.append(len(args[1].row_slots)) or real(*args))
     args = Seq2SeqTrainingArguments(str(tmp_path), use_cpu=True, per_device_train_batch_size=6, num_train_epochs=1)
     trainer = WeightedSeq2SeqTrainer(make_t5(tokenizer), args, train_dataset=rows, processing_class=tokenizer)
     trainer.train()
@@ -197,8 +199,8 @@ def test_a_trained_checkpoint_answers_with_plain_generate(rows, tiny_folder, tmp
 
 
 def test_tokens_are_cached_by_text_and_prompt(rows, tokenizer, tmp_path, monkeypatch):
-    calls, real = [], prompts.Prompter.encode
-    monkeypatch.setattr(prompts.Prompter, "encode", lambda *args: calls.append(len(args[1])) or real(*args))
+    calls, real = [], prompts.TemplatePrompter.encode
+    monkeypatch.setattr(prompts.TemplatePrompter, "encode", lambda *args: calls.append(len(args[1])) or real(*args))
 
     def encodings(rows, **settings):
         calls.clear()

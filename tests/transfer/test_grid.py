@@ -15,8 +15,9 @@ import nkt_hf
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.errors import OptionError
-from nkt_hf.transfer import grid as grid_module
-from nkt_hf.transfer.design import make_study, read_recipe
+from nkt_hf.job.recipes import read_recipe
+from nkt_hf.transfer import cell_results
+from nkt_hf.transfer.design import make_study
 from nkt_hf.transfer.grid import Grid
 from nkt_hf.transfer.materials import Materials
 from nkt_hf.transfer.summary import summarize
@@ -51,13 +52,13 @@ def run(berts, files, tmp_path):
 @pytest.fixture
 def fits(monkeypatch):
     """The model and the rows of every training run."""
-    seen, fit = [], grid_module.fit
+    seen, fit = [], cell_results.fit
 
     def watched(start, task, rows, *rest):
         seen.append((start, rows))
         return fit(start, task, rows, *rest)
 
-    monkeypatch.setattr(grid_module, "fit", watched)
+    monkeypatch.setattr(cell_results, "fit", watched)
     return seen
 
 
@@ -113,6 +114,13 @@ def test_mixtures_checkpoints_sizes_and_binary_rows(run, fits, files, berts, tin
     lines = report.cells[report.cells["size"] == "all"].set_index("source")
     assert lines.gain["tiny"] == pytest.approx(lines.score["tiny"] - lines.score["nli"])
     assert lines.outside_label_system["tiny"] > 0.9  # A random T5 seldom says Yes or No.
+
+
+def test_a_decoder_is_trained_and_scored_in_the_grid(run, saved):
+    entries, report = run("a", "c", models=str(saved("llama")), shots=[0, 2], free_decoding=True)
+    assert [entry.error for entry in entries] == [None, None]
+    assert entries[0].result["predicted"] != entries[1].result["predicted"]
+    assert report.cells.outside_label_system.notna().all()
 
 
 def test_a_failed_cell_stops_no_other_and_is_tried_again(nkt, berts, files, tmp_path):
@@ -207,9 +215,9 @@ def test_a_cell_of_a_newer_format_is_named_and_kept(run, tmp_path):
 
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("examples/studies/*.yaml")), ids=lambda path: path.stem)
 def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path):
-    status, output, _ = nkt("transfer", "--recipe", recipe, "--dry-run", "--json", "--out", tmp_path / "grid")
+    status, output, _ = nkt("transfer", "--recipe", recipe.stem, "--dry-run", "--json", "--out", tmp_path / "grid")
     listed = json.loads(output)
-    assert (status, len(listed)) == (0, len(read_recipe(recipe)))
+    assert (status, len(listed)) == (0, len(read_recipe(recipe, "studies")))
     assert {cell["state"] for cells in listed.values() for cell in cells} == {"to do"}
     assert not (tmp_path / "grid").exists()
     if recipe.stem == "pan_zero_shot":
@@ -230,6 +238,13 @@ def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path)
         ({"sources": ["creak", "creak"]}, "named 'creak'"),
         ({"paper": ["pan_99"]}, "no published figures"),
         ({"name": "../up"}, "names its reports"),
+        ({"sources": [{"data": "starter", "size": 3}]}, "no setting named 'size' in sources"),
+        ({"sources": [{"data": "starter", "generated": "some"}]}, "generated in sources must be 'all', 'filtered' or"),
+        ({"sources": [{"name": "empty"}]}, "needs data, a checkpoint"),
+        ({"targets": [{"name": "mine"}]}, "data is missing in targets"),
+        ({"training": "fast"}, "training must hold settings by name"),
+        ({"generation": {"training": {"top_k": 1}}}, "no training setting named 'top_k'"),
+        ({"task": "ranking"}, "task must be 'claim_verification' or"),
     ],
 )
 def test_a_bad_study_is_refused_before_any_work(change, message):

@@ -111,6 +111,11 @@ def load(
         data_dir: A folder of files that you fetched; `NKT_DATA_DIR` by default. With one, nothing is downloaded.
         edition: Another build of the dataset, such as `pan` (the files of Pan et al.) or `partial` (stand-in files).
         streaming: Parse rows as they are asked for and cache none. A download is still fetched and checked whole.
+
+    Example:
+        >>> rows = nkt_hf.load("starter", split="validation")
+        >>> len(rows), rows.column_names
+        (80, ['id', 'claim', 'evidence', 'label', 'num_labels', 'source', 'group'])
     """
     return build(make_builder(name, split, data_dir, edition), split, streaming)
 

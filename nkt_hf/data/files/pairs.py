@@ -48,6 +48,13 @@ def read_pairs(
         encoding: The text encoding of the file, if it is not UTF-8, UTF-16 or Windows-1252.
         sheet: The sheet of a workbook, if several have claims.
         split: The split of a dataset that has several.
+
+    Example:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"Text": ["Mars is red."], "premise": ["It is a red planet."], "label": ["yes"]})
+        >>> rows = nkt_hf.read_pairs(table, columns={"claim": "Text"}, labels={"yes": "supports"})
+        >>> rows[0]["claim"], rows[0]["evidence"], rows.features["label"].int2str(rows[0]["label"])
+        ('Mars is red.', 'It is a red planet.', 'supports')
     """
     given: Table
     if isinstance(path, pd.DataFrame | Dataset | DatasetDict):

@@ -9,6 +9,7 @@ from datasets import ClassLabel, Features
 
 from nkt_hf.errors import DataError
 from nkt_hf.labels import UNLABELLED
+from nkt_hf.text import without_surrogates
 
 Record = dict[str, Any]
 Placed = Iterator[tuple[str, Record]]
@@ -22,7 +23,7 @@ def as_text(value: object) -> str:
     if not isinstance(value, str):
         is_json = value is None or isinstance(value, int | float | list | tuple | dict)
         value = json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
-    return value.encode(errors="replace").decode()  # JSON can hold half of an emoji, and a file cannot.
+    return without_surrogates(value)
 
 
 def named_records(batches: Iterable[pa.Table | pa.RecordBatch], features: Features) -> Iterator[Record]:

@@ -18,8 +18,9 @@ from nkt_hf.data.files.loaded import frame_records, records_of
 from nkt_hf.data.files.records import Placed, Record
 from nkt_hf.data.files.tables import numbered, read_records
 from nkt_hf.data.schema import FEATURES
-from nkt_hf.errors import DataError, OptionError
+from nkt_hf.errors import DataError, LabelError, OptionError
 from nkt_hf.labels import LABELS, UNLABELLED, find_label, fold
+from nkt_hf.text import without_surrogates
 
 Table: TypeAlias = Path | Dataset | pd.DataFrame
 
@@ -69,12 +70,10 @@ class TableOptions:
         for place, record in self._records(table):
             if not any(str(cell).strip() for cell in record.values() if cell is not None):
                 continue
-            if (keys := tuple(record)) not in known:
+            keys = tuple(record)
+            if keys not in known:
                 known[keys] = self._match_columns(keys, roles, place)
-            try:
-                values = {role: self._parse(role, record[name]) for role, name in known[keys].items()}
-            except DataError as error:
-                raise DataError(f"{place}: {error}") from None
+            values = {role: self._parse(role, record[name], place) for role, name in known[keys].items()}
             yield Pair(place, record, known[keys], values)
         if not known:
             raise DataError(f"{table if isinstance(table, Path) else 'The table'} has no rows.")
@@ -87,21 +86,37 @@ class TableOptions:
         return numbered(records_of(table), "the dataset")
 
     def _roles_among(self, names: list[str]) -> int:
-        return sum(bool(self._candidates(role, names)) for role in ROLES) if self._candidates("claim", names) else 0
+        """Score a row as a header: by the roles that its cells name, or 0 if the claim is not among them."""
+        if not self._candidates("claim", names):
+            return 0
+        return sum(bool(self._candidates(role, names)) for role in ROLES)
 
     def _candidates(self, role: str, names: Sequence[str]) -> list[str]:
+        """Return the columns that could fill a role."""
         if role in self.columns:
             wanted = self.columns[role]
-            return [name for name in names if name == wanted] or [
-                name for name in names if wanted and fold(name) == fold(wanted)
-            ]
-        free = [name for name in names if fold(name) not in map(fold, self.columns.values())]
+            if not wanted:
+                return []
+            exact = [name for name in names if name == wanted]
+            return exact or [name for name in names if fold(name) == fold(wanted)]
+        taken = {fold(name) for name in self.columns.values()}
+        free = [name for name in names if fold(name) not in taken]
         if role == "source" and not self._candidates("num_labels", names):
             # In a spreadsheet, "Source" is a publisher or a link, and would split the rows for neutralization.
             return [name for name in free if name == role]
-        return [name for name in free if fold(name) == role] or [
-            name for name in free if fold(name) in _OTHER_NAMES.get(role, ())
-        ]
+        own_name = [name for name in free if fold(name) == role]
+        return own_name or [name for name in free if fold(name) in _OTHER_NAMES.get(role, ())]
+
+    def _is_needed(self, role: str, names: Sequence[str]) -> bool:
+        """Say whether it is an error that no column fills a role."""
+        if role == "claim":
+            return True
+        if role in self.columns:
+            return bool(self.columns[role])
+        # Evidence under an unknown name must not pass for no evidence.
+        known = {name for other in ROLES for name in self._candidates(other, names)}
+        known |= {name for name in names if fold(name) in self.columns}
+        return role == "evidence" and not known.issuperset(names)
 
     def _match_columns(self, names: tuple[str, ...], roles: Iterable[str], place: str) -> dict[str, str]:
         matched = {}
@@ -110,12 +125,9 @@ class TableOptions:
             option = f"columns={{{role!r}: NAME}} or --column {role}=NAME"
             if len(found) > 1:
                 raise DataError(f"{place}: the {role} could be {found[0]!r} or {found[1]!r}. Choose with {option}.")
-            # Evidence under an unknown name must not pass for no evidence.
-            spare = set(names) - {name for other in ROLES for name in self._candidates(other, names)}
-            needed = self.columns.get(role, role == "claim" or (role == "evidence" and bool(spare)))
             if found:
                 matched[role] = found[0]
-            elif needed or role == "claim":
+            elif self._is_needed(role, names):
                 hint = " If there is none, give it an empty NAME." if role == "evidence" else ""
                 raise DataError(
                     f"{place}: no {self.columns.get(role) or role!r} column among {', '.join(map(repr, names))}. "
@@ -127,41 +139,53 @@ class TableOptions:
     def _own_labels(self) -> dict[str, int | None]:
         return {fold(spelling): find_label(name) for spelling, name in self.labels.items()}
 
-    def _parse(self, role: str, value: Any) -> Any:
-        if role == "evidence" and isinstance(value, str):
-            value = _sentences(value.strip())
-        if role == "evidence" and isinstance(value, list) and all(isinstance(part, str) for part in value):
-            value = " ".join(part.strip() for part in value)
-        if isinstance(value, list | dict):
-            raise DataError(f"the {role} must be text, and is a nested {type(value).__name__}.")
-        is_missing = value is None or (isinstance(value, float) and math.isnan(value))
-        # A column of whole numbers with a gap in it is stored as floats.
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
-        text = "" if is_missing else str(value).strip().replace("\r\n", "\n").encode(errors="replace").decode()
-        if len(text) > MAX_CELL:
-            raise DataError(f"the {role} is longer than {MAX_CELL:,} characters, which is the limit.")
+    def _parse(self, role: str, value: Any, place: str) -> Any:
+        text = _cell_text(role, value, place)
         if role == "claim" and not text:
-            raise DataError("the claim is empty.")
+            raise DataError(f"{place}: the claim is empty.")
         if role == "label":
-            return self._parse_label(text)
+            return self._parse_label(text, place)
         if role == "alpha":
-            if not -1 < (alpha := _number(text)) <= 1:
-                raise DataError(f"alpha is {text!r}, and must be a number above -1 and at most 1, such as -0.25.")
+            alpha = _number(text)
+            if not -1 < alpha <= 1:
+                raise DataError(
+                    f"{place}: alpha is {text!r}, and must be a number above -1 and at most 1, such as -0.25."
+                )
             return alpha
         if role == "num_labels":
             if text and _number(text) not in (2, 3):
-                raise DataError(f"num_labels is {text!r}, and must be 2 or 3.")
+                raise DataError(f"{place}: num_labels is {text!r}, and must be 2 or 3.")
             return int(_number(text)) if text else None
         return text
 
-    def _parse_label(self, text: str) -> int:
-        label = self._own_labels.get(fold(text), find_label(text) if text else UNLABELLED)
+    def _parse_label(self, text: str, place: str) -> int:
+        usual = find_label(text) if text else UNLABELLED
+        label = self._own_labels.get(fold(text), usual)
         if label is None:
-            raise DataError(
+            problem = (
                 f"the label {text!r} could mean any of {', '.join(LABELS)}. "
                 f"Say which with labels={{{text!r}: NAME}} or --label {text + '=NAME'!r}."
             )
+            raise LabelError(place, text, problem)
         return label
+
+
+def _cell_text(role: str, value: Any, place: str) -> str:
+    """Return a cell as text. Evidence may be a list of sentences, which are joined."""
+    if role == "evidence" and isinstance(value, str):
+        value = _sentences(value.strip())
+    if role == "evidence" and isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = " ".join(part.strip() for part in value)
+    if isinstance(value, list | dict):
+        raise DataError(f"{place}: the {role} must be text, and is a nested {type(value).__name__}.")
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():  # A column of whole numbers with a gap is stored as floats.
+        value = int(value)
+    text = without_surrogates(str(value).strip().replace("\r\n", "\n"))
+    if len(text) > MAX_CELL:
+        raise DataError(f"{place}: the {role} is longer than {MAX_CELL:,} characters, which is the limit.")
+    return text
 
 
 def _number(text: str) -> float:

@@ -1,8 +1,7 @@
 import pytest
 import torch
-from support.eq7 import weighted
-from support.tiny import gradients, make_bert, relative_error
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainerCallback, TrainingArguments, pipeline
+from support.tiny import make_bert
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 import nkt_hf
 from nkt_hf import EvidenceRanker, Verifier
@@ -37,32 +36,6 @@ def test_classes_that_say_nothing_are_not_guessed(stock, berts, tmp_path):
     assert named.predict(*PAIR) == Verifier.from_pretrained(berts.nli).predict(*PAIR)
     with pytest.raises(CheckpointError, match="no trained head"):
         Verifier.from_pretrained(berts.encoder)
-
-
-def test_only_evidence_is_cut(berts, stock):
-    verifier = Verifier.from_pretrained(berts.nli, max_length=30)
-    encoded = verifier.prompter.encode([PAIR[0]], ["water " * 99], [3])
-    assert (len(encoded.input_ids[0]), encoded.truncated) == (30, [True])
-    assert stock[1].decode(encoded.input_ids[0]).endswith("[SEP] mars has two moons. [SEP]")
-
-
-@pytest.mark.parametrize(("batch", "accumulated"), [(12, 1), (5, 3)])
-def test_the_classifiers_gradient_is_eq_7s(stock, starter, tmp_path, batch, accumulated):
-    (model, tokenizer), rows, seen = stock, weighted(starter["train"], 12), []
-    for row in rows:
-        logits = model(**tokenizer(row["evidence"], row["claim"], return_tensors="pt")).logits[0, ORDER]
-        (-(1 + row["alpha"]) * logits[: row["num_labels"]].log_softmax(0)[row["label"]] / len(rows)).backward()
-    expected = gradients(model)
-    model.zero_grad()
-
-    class Watch(TrainerCallback):
-        def on_pre_optimizer_step(self, args, state, control, model, **kwargs):
-            seen.append(gradients(model))
-
-    sizes = {"per_device_train_batch_size": batch, "gradient_accumulation_steps": accumulated}
-    args = TrainingArguments(tmp_path, max_steps=1, max_grad_norm=0, use_cpu=True, save_strategy="no", **sizes)
-    nkt_hf.WeightedClassifierTrainer(model, args, None, rows, processing_class=tokenizer, callbacks=[Watch()]).train()
-    assert relative_error(seen[0], expected) < 1e-4
 
 
 def test_each_trainer_names_the_other_for_a_model_of_its_kind(berts, tiny_folder, starter, tmp_path):

@@ -7,9 +7,10 @@ import torch
 from accelerate.utils import FullyShardedDataParallelPlugin, fsdp2_prepare_model
 from support.tiny import gradients, make_bart, make_t5, relative_error, with_lora
 
-from nkt_hf.models.forward import FirstToken
+from nkt_hf.models.adapters import base_model
+from nkt_hf.models.forward import AnswerLogits
 from nkt_hf.models.packing import pack
-from nkt_hf.models.t5 import dropout, find_t5, unite_embeddings
+from nkt_hf.models.seq2seq.t5 import can_pack, dropout, unite_embeddings
 
 MODELS = {
     "t5": lambda tokenizer: make_t5(tokenizer, flan=False),
@@ -37,9 +38,9 @@ def logits_and_gradients(model, run):
 @pytest.mark.parametrize("kind", MODELS)
 def test_logits_and_gradients_equal_the_stock_models(tokenizer, kind, lengths, fixed):
     model, inputs = MODELS[kind](tokenizer), batch(lengths)
-    assert find_t5(model) is not None
+    assert can_pack(model)
     expected = logits_and_gradients(model, lambda: model(**inputs).logits)
-    found = logits_and_gradients(model, lambda: FirstToken(model, fixed)(inputs, lengths))
+    found = logits_and_gradients(model, lambda: AnswerLogits(model, fixed)(inputs, lengths))
     assert relative_error(found[0], expected[0]) < 1e-4
     assert relative_error(found[1], expected[1]) < 1e-4
     noise = 1e-6 * max(gradient.abs().max() for gradient in expected[1].values())  # Where the true gradient is 0.
@@ -50,11 +51,11 @@ def test_logits_and_gradients_equal_the_stock_models(tokenizer, kind, lengths, f
 @pytest.mark.parametrize("fixed", [False, True], ids=["tight", "fixed"])
 @torch.no_grad()
 def test_a_rows_score_does_not_depend_on_its_neighbours(tokenizer, fixed):
-    forward, words = FirstToken(make_t5(tokenizer), fixed), torch.tensor([7, 8, 9])
+    forward, words = AnswerLogits(make_t5(tokenizer), fixed), torch.tensor([7, 8, 9])
     lengths = [20, 31, 20, 7]
     inputs, others = batch(lengths), batch(lengths, seed=1)
     others["input_ids"][2] = inputs["input_ids"][2]
-    alone = forward({"input_ids": inputs["input_ids"][2:3]}, [20])[0, :, words]
+    alone = forward({"input_ids": inputs["input_ids"][2:3]}, [20])[0, 0, words]
     torch.testing.assert_close(forward(inputs, lengths, words)[2], alone, rtol=1e-5, atol=1e-5)
     torch.testing.assert_close(forward(others, lengths, words)[2], alone, rtol=1e-5, atol=1e-5)
 
@@ -91,7 +92,7 @@ def test_the_fixed_layout_has_few_shapes_and_little_padding():
 def test_the_fixed_layout_compiles_as_one_graph(tokenizer, lora, caplog):
     torch.compiler.reset()
     model = with_lora(make_t5(tokenizer)) if lora else make_t5(tokenizer)
-    forward = FirstToken(model)
+    forward = AnswerLogits(model)
     forward.compile_packs(cuda_graphs=False, backend="aot_eager", fullgraph=True)
     for lengths in ([40, 200, 9], [100, 30, 200, 250]):
         inputs = batch(lengths)
@@ -107,7 +108,7 @@ def test_a_machine_that_cannot_compile_goes_on_without(tokenizer, caplog):
 
     torch.compiler.reset()
     model, inputs = make_t5(tokenizer), batch([5, 8])
-    forward = FirstToken(model)
+    forward = AnswerLogits(model)
     forward.compile_packs(cuda_graphs=False, backend=no_compiler)
     torch.testing.assert_close(forward(inputs, [5, 8]), model(**inputs).logits)
     assert "torch.compile failed" in caplog.text
@@ -115,7 +116,7 @@ def test_a_machine_that_cannot_compile_goes_on_without(tokenizer, caplog):
 
 @pytest.mark.parametrize("fixed", [False, True], ids=["tight", "fixed"])
 def test_bf16_stays_near_fp32_and_returns_fp32(tokenizer, fixed):
-    forward, inputs = FirstToken(make_t5(tokenizer), fixed), batch([12, 40])
+    forward, inputs = AnswerLogits(make_t5(tokenizer), fixed), batch([12, 40])
     with torch.autocast("cpu", torch.bfloat16):
         found = forward(inputs, [12, 40], torch.tensor([7, 8]))
     assert found.dtype == torch.float32
@@ -127,7 +128,7 @@ def test_bf16_stays_near_fp32_and_returns_fp32(tokenizer, fixed):
 def test_dropout_spreads_the_logits_as_the_stock_models_does(tokenizer, fixed):
     model = make_t5(tokenizer, dropout=0.2).train()
     inputs = {name: value.expand(1500, -1) for name, value in batch([6]).items()}
-    found, expected = FirstToken(model, fixed)(inputs, [6] * 1500), model(**inputs).logits
+    found, expected = AnswerLogits(model, fixed)(inputs, [6] * 1500), model(**inputs).logits
     assert found.std(0).mean().item() == pytest.approx(expected.std(0).mean().item(), rel=0.02)
     assert (found.mean(0) - expected.mean(0)).abs().mean() < 0.06 * expected.std(0).mean()
 
@@ -146,7 +147,7 @@ def test_fsdp_shards_a_t5_whose_embeddings_are_united(tokenizer, kind, monkeypat
     request.addfinalizer(torch.distributed.destroy_process_group)
     model, inputs = MODELS[kind](tokenizer), batch([4, 9])
     expected = logits_and_gradients(model, lambda: model(**inputs).logits)[1]
-    unite_embeddings(find_t5(model))
+    unite_embeddings(base_model(model))
     wrap = {"auto_wrap_policy": "transformer_based_wrap", "transformer_cls_names_to_wrap": ["T5Block"]}
     plugin = FullyShardedDataParallelPlugin(fsdp_version=2, cpu_ram_efficient_loading=False, **wrap)
     # Accelerate turns FSDP on only for a GPU, so this stands in for its Accelerator.
@@ -158,6 +159,6 @@ def test_fsdp_shards_a_t5_whose_embeddings_are_united(tokenizer, kind, monkeypat
 
 def test_other_models_take_their_own_forward_pass(tokenizer):
     model, inputs = make_bart(tokenizer).eval(), batch([4, 11])
-    forward = FirstToken(model)
+    forward = AnswerLogits(model)
     assert not forward.packs
     torch.testing.assert_close(forward(inputs, [4, 11]), model(**inputs).logits)

@@ -1,5 +1,6 @@
 """T5's first answer token for a `Pack` of rows, computed from the stock model's own layers and weights."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 
@@ -9,22 +10,21 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers import T5ForConditionalGeneration
 
+from nkt_hf.models.adapters import Model, adapter_configs, base_model
 from nkt_hf.models.packing import Pack
 
 Shelves = tuple[tuple[int, int], ...]
 
 
-def find_t5(model: nn.Module) -> T5ForConditionalGeneration | None:
-    """Return the T5 whose layers `first_logits` can run in place of this model's `forward`, if there is one."""
-    if hasattr(model, "get_base_model"):
+def can_pack(model: Model) -> bool:
+    """Say whether `first_logits` can run this model's layers in place of its `forward`."""
+    for config in adapter_configs(model):
         # LoRA lives inside the layers. Other PEFT methods add tokens, or pass arguments down through `forward`.
-        configs = model.peft_config.values()
-        if any(c.peft_type != "LORA" or getattr(c, "alora_invocation_tokens", None) for c in configs):
-            return None
-        model = model.get_base_model()
-    spread = len(set(getattr(model, "hf_device_map", {}).values())) > 1
-    plain = type(model) is T5ForConditionalGeneration and not spread and model.dtype != torch.float16
-    return model if plain else None
+        if config.peft_type != "LORA" or getattr(config, "alora_invocation_tokens", None):
+            return False
+    t5 = base_model(model)
+    on_one_device = len(set(getattr(t5, "hf_device_map", {}).values())) <= 1
+    return type(t5) is T5ForConditionalGeneration and on_one_device and t5.dtype != torch.float16
 
 
 def unite_embeddings(model: nn.Module) -> None:
@@ -33,7 +33,7 @@ def unite_embeddings(model: nn.Module) -> None:
 
 
 def first_logits(t5: T5ForConditionalGeneration, rows: Pack, token_ids: Tensor | None = None) -> Tensor:
-    """Return fp32 logits for each of `rows.row_slots`, over `token_ids` or else the whole vocabulary."""
+    """Return fp32 logits for each of `rows.row_slots`: over `token_ids`, or else as one position by the vocabulary."""
     shelves = rows.shelves if rows.segments is None else (tuple(rows.segments.shape),)
     hidden = _decode(t5, _encode(t5.encoder, rows, shelves), rows, shelves)
     if t5.config.scale_decoder_outputs:
@@ -42,7 +42,7 @@ def first_logits(t5: T5ForConditionalGeneration, rows: Pack, token_ids: Tensor |
         # A sum of products is never autocast, and bf16 scores would tie.
         return (hidden.float()[:, None] * t5.lm_head.weight[token_ids].float()).sum(-1)
     logits = t5.lm_head(hidden).float()
-    return logits if token_ids is None else logits[:, token_ids]
+    return logits[:, None] if token_ids is None else logits[:, token_ids]
 
 
 def _encode(encoder: nn.Module, rows: Pack, shelves: Shelves) -> Tensor:
@@ -50,8 +50,7 @@ def _encode(encoder: nn.Module, rows: Pack, shelves: Shelves) -> Tensor:
     bias = encoder.block[0].layer[0].SelfAttention.compute_bias(longest, longest).contiguous()
     if rows.segments is not None:
         apart = rows.segments[:, None, :, None] != rows.segments[:, None, None, :]
-        if torch.is_autocast_enabled(device := bias.device.type):
-            bias = bias.to(torch.get_autocast_dtype(device))
+        bias = _autocast(bias)
         bias = torch.where(apart, torch.finfo(bias.dtype).min / 2, bias)
     biases = [bias[..., :length, :length] for _, length in shelves]
     hidden = _dropout(encoder.dropout, encoder.embed_tokens(rows.input_ids))
@@ -66,11 +65,13 @@ def _encode(encoder: nn.Module, rows: Pack, shelves: Shelves) -> Tensor:
 def _encoder_block(block: nn.Module, hidden: Tensor, shelves: Shelves, biases: list[Tensor]) -> Tensor:
     layer, attention = block.layer[0], block.layer[0].SelfAttention
     normed = layer.layer_norm(hidden)
-    projected = (
-        _shelved(_heads(attention, linear(normed)), shelves) for linear in (attention.q, attention.k, attention.v)
-    )
+    queries = _shelved(_heads(attention, attention.q(normed)), shelves)
+    keys = _shelved(_heads(attention, attention.k(normed)), shelves)
+    values = _shelved(_heads(attention, attention.v(normed)), shelves)
     rate = attention.dropout if attention.training else 0.0
-    attended = [_self_attention(q, k, v, bias, rate) for q, k, v, bias in zip(*projected, biases, strict=True)]
+    attended = [
+        _self_attention(q, k, v, bias, rate) for q, k, v, bias in zip(queries, keys, values, biases, strict=True)
+    ]
     hidden = hidden + _dropout(layer.dropout, attention.o(_joined(attended)))
     return _feed_forward(block.layer[-1], hidden)
 
@@ -90,8 +91,8 @@ def _decode(t5: T5ForConditionalGeneration, encoded: Tensor, rows: Pack, shelves
     decoder = t5.decoder
     start = torch.full_like(rows.row_slots, t5.config.decoder_start_token_id)
     hidden = _dropout(decoder.dropout, decoder.embed_tokens(start))
-    if not encoded.is_cpu and torch.is_autocast_enabled(device := encoded.device.type):
-        encoded = encoded.to(torch.get_autocast_dtype(device))  # Once, and not twice in every layer.
+    if not encoded.is_cpu:
+        encoded = _autocast(encoded)  # Once, and not twice in every layer.
     memory = list(_shelved(encoded, shelves))
     for block in decoder.block:
         own, cross, feed_forward = block.layer
@@ -146,6 +147,12 @@ def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor],
     return attention.o(context.flatten(1))
 
 
+def _autocast(tensor: Tensor) -> Tensor:
+    """Convert a tensor to the dtype that autocast multiplies in, if autocast is on."""
+    device = tensor.device.type
+    return tensor.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else tensor
+
+
 def _small_products(operand: Tensor) -> AbstractContextManager[object]:
     """Keep bf16 from the products that change shape with each row. A CPU would compile a kernel for every shape."""
     return torch.autocast("cpu", enabled=False) if operand.is_cpu else nullcontext()
@@ -170,8 +177,9 @@ def dropout(hidden: Tensor, rate: float) -> Tensor:
     """Dropout. On a CPU, where random numbers take a seventh of a step, each 64-bit draw serves four elements."""
     if not hidden.is_cpu or torch.compiler.is_compiling():
         return F.dropout(hidden, rate)
-    draws = torch.empty(-(-hidden.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-    kept = draws.view(torch.int16)[: hidden.numel()].view(hidden.shape) >= round(rate * 2**16) - 2**15
+    draws = torch.empty(math.ceil(hidden.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+    uniform = draws.view(torch.int16)[: hidden.numel()].view(hidden.shape)  # From -2**15 up to 2**15.
+    kept = uniform >= round(rate * 2**16) - 2**15
     return hidden * kept.to(hidden.dtype).div_(1 - rate)
 
 

@@ -1,0 +1,123 @@
+"""Score a job's model before and after training, write what was found, and push it."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nkt_hf.data import schema
+from nkt_hf.data.specs import public_name
+from nkt_hf.disk import saving_to, write_text
+from nkt_hf.evaluation.outcomes import READERS, Outcome, gain, outcome, reader_options
+from nkt_hf.inference.reader import PairReader
+from nkt_hf.inference.verifier import Verifier
+from nkt_hf.job.folder import RESULTS_NAME
+from nkt_hf.job.rows import JobRows
+from nkt_hf.job.settings import Job
+from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.models.card import CARD_NAME, model_card, settings_table
+from nkt_hf.models.publishing import push_folder
+from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.reports.tables import comparison_table, gain_lines
+from nkt_hf.training.publishing import card_settings
+from nkt_hf.training.trainer import WeightedTrainer
+
+logger = logging.getLogger(__name__)
+
+Outcomes = dict[str, Outcome]
+_RANKER_SETTINGS = ("negatives", "mined_negatives", "encoder")
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a job did. For each evaluated dataset: its scores `before` and `after`, and the `gain` with its interval."""
+
+    checkpoint: str
+    settings: dict[str, Any]
+    before: dict[str, dict[str, Any]]
+    after: dict[str, dict[str, Any]]
+    gain: dict[str, dict[str, float]]
+
+
+def evaluate_start(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Outcomes:
+    """Score the starting model on the evaluated rows, with the prompt that it is about to be trained on."""
+    if not (job.settings.score_before and rows.evaluated):
+        return {}
+    logger.info("Scoring it before training.")
+    model = trainer.model.to(job.training.device)
+    reader_class = READERS[job.settings.task]
+    reader = reader_class(model, trainer.processing_class, trainer.prompter.record, distributed=True, **_options(job))
+    return _scored(job, reader, rows)
+
+
+def evaluate_saved(job: Job, rows: JobRows) -> Outcomes:
+    """Load the model that was saved, fit its temperature on any validation rows, and score it."""
+    # A machine that does not share the folder leaves the scoring to the main one.
+    on_one_machine = job.training.world_size == job.local_processes
+    if not (rows.evaluated or rows.validation) or not (job.is_main or on_one_machine):
+        return {}
+    reader = READERS[job.settings.task].from_pretrained(
+        job.folder, device=job.training.device, distributed=on_one_machine, **_options(job)
+    )
+    if rows.validation and isinstance(reader, Verifier):
+        temperature = reader.calibrate(rows.validation)
+        logger.info("Calibrated on the validation rows: the temperature is %.2f.", temperature)
+        if job.is_main:
+            reader.record.save(job.folder)
+    return _scored(job, reader, rows)
+
+
+def _options(job: Job) -> dict[str, Any]:
+    return reader_options(job.settings.task, job.precision, job.encoder)
+
+
+def _scored(job: Job, reader: PairReader, rows: JobRows) -> Outcomes:
+    return {name: outcome(reader, data, job.settings.max_eval_rows) for name, data in rows.evaluated.items()}
+
+
+def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict[str, Any]:
+    """Return the settings as the card and the checkpoints record them. A local path is cut down to its last part."""
+    settings = asdict(job.settings)
+    for name in ("model", "encoder"):
+        settings[name] = public_name(settings[name])
+    for name in ("train_data", "eval_data"):
+        settings[name] = " ".join(map(public_name, settings[name]))
+    unused = () if job.settings.task == EVIDENCE_LEARNING else _RANKER_SETTINGS
+    record = trainer.prompter.record
+    return {name: value for name, value in settings.items() if value is not None and name not in unused} | {
+        "neutralization": rows.weighting,
+        "rows": len(rows.train),
+        "data": rows.digest,
+        "label_adaptation": record.label_adaptation,
+        "max_length": record.max_length,
+        **card_settings(trainer.args),
+    }
+
+
+def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outcomes, after: Outcomes) -> Results:
+    """Write the card and then `nkt_results.json`, whose presence says that the job ran to its end."""
+    results = Results(
+        checkpoint=str(job.folder),
+        settings=recorded_settings(job, trainer, rows) | {"steps": trainer.state.global_step},
+        before={name: found.scores for name, found in before.items()},
+        after={name: found.scores for name, found in after.items()},
+        gain={name: asdict(gain([after[name]], [before[name]])) for name in after if name in before},
+    )
+    if not job.is_main:
+        return results
+    name = job.destination.repo_id if job.destination else job.folder.absolute().name
+    scores = f"{comparison_table(results.before, results.after)}\n\n{gain_lines(results.gain)}" if after else ""
+    caveats = [line for data in rows.evaluated.values() for line in schema.caveats_in(data.info)]
+    record = ModelRecord.read(job.folder / RECORD_NAME)
+    card = model_card(name, trainer.model, record, scores, settings_table(results.settings), caveats)
+    with saving_to(job.folder):
+        write_text(job.folder / CARD_NAME, card)
+        write_text(job.folder / RESULTS_NAME, json.dumps(asdict(results) | {"checkpoint": name}, indent=2) + "\n")
+    return results
+
+
+def push(job: Job) -> None:
+    """Upload the model with its card and results, if the job has `push_to_hub`."""
+    if job.destination:
+        push_folder(job.folder, job.destination, "Train with nkt_hf", also=[RESULTS_NAME])
+        logger.info("Pushed to %s.", job.destination.repo_id)

@@ -1,0 +1,86 @@
+"""Check the settings of a study or of claim generation, by pydantic, and word its errors for a recipe's author."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, ConfigDict, TypeAdapter, ValidationError
+
+from nkt_hf.errors import OptionError
+from nkt_hf.job.settings import JobSettings
+from nkt_hf.training.arguments import WeightedTrainingArguments
+
+T = TypeVar("T")
+
+CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+# These of a job's settings say how rows are weighted and paired. A study itself decides the others.
+ROW_SETTINGS = ("neutralization", "target", "top_k", "strength", "two_way_share", "negatives", "mined_negatives")
+_SET_BY_THE_STUDY = {"seed", "output_dir", "push_to_hub", "hub_token"}
+_ARGUMENTS = {setting.name for setting in fields(WeightedTrainingArguments) if setting.init} - _SET_BY_THE_STUDY
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_REQUIREMENTS = {
+    "bool_type": "must be true or false",
+    "int_parsing": "must be whole numbers",
+    "int_from_float": "must be whole numbers",
+    "greater_than_equal": "must be whole numbers of at least {ge}",
+    "literal_error": "must be {expected}",
+    "dict_type": "must hold settings by name",
+    "dataclass_type": "must hold settings by name",
+}
+
+
+def validated(kind: type[T], settings: Mapping[str, Any]) -> T:
+    """Return the settings as an instance of a dataclass whose annotations say what they may be."""
+    try:
+        return TypeAdapter(kind).validate_python(without_empty(settings))
+    except ValidationError as error:
+        raise OptionError(_explained(error.errors()[0])) from None
+
+
+def _explained(error: Mapping[str, Any]) -> str:
+    context = error.get("ctx", {})
+    if "error" in context:  # Raised by one of our own checks.
+        return str(context["error"])
+    # The location also has places in lists, and the members of unions, such as `constrained-int`.
+    names = [part for part in error["loc"] if isinstance(part, str) and part.isidentifier()] or error["loc"]
+    *outer, name = names
+    inside = f" in {'.'.join(outer)}" if outer else ""
+    if error["type"] == "unexpected_keyword_argument":
+        return f"There is no setting named {error['loc'][-1]!r}{inside}. docs/transfer.md lists them."
+    if error["type"] == "missing":
+        return f"{name} is missing{inside}."
+    if error["type"] in _REQUIREMENTS:
+        return f"{name}{inside} {_REQUIREMENTS[error['type']].format(**context)}, not {error['input']!r}."
+    return f"{name}{inside} cannot be {error['input']!r}: {error['msg']}."
+
+
+def without_empty(settings: Any) -> Any:
+    """A setting that is left empty in YAML keeps its default."""
+    if not isinstance(settings, Mapping):
+        return settings
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def checked_training(settings: Mapping[str, Any], with_row_settings: bool = True) -> dict[str, Any]:
+    """Return training arguments by name, and perhaps also the settings that weight and pair the rows."""
+    known = _ARGUMENTS.union(ROW_SETTINGS) if with_row_settings else _ARGUMENTS
+    if unknown := settings.keys() - known:
+        raise OptionError(f"There is no training setting named {unknown.pop()!r}.")
+    settings = {name: _unquoted(value) for name, value in settings.items()}
+    JobSettings(**{name: settings[name] for name in ROW_SETTINGS if name in settings})  # Checks their values.
+    return settings
+
+
+def _unquoted(value: Any) -> Any:
+    """YAML reads 2e-5 as text, like a number or a truth value in quotes."""
+    if not isinstance(value, str):
+        return value
+    if _NUMBER.fullmatch(value):
+        return int(value) if value.isdecimal() else float(value)
+    return {"true": True, "false": False}.get(value.lower(), value)
+
+
+TrainingSettings = Annotated[dict[str, Any], AfterValidator(checked_training)]
+ArgumentsByName = Annotated[dict[str, Any], AfterValidator(partial(checked_training, with_row_settings=False))]

@@ -1,0 +1,135 @@
+"""The protocol that each kind of model implements. No code outside a backbone asks which kind it has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from torch import Tensor
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from nkt_hf.errors import OptionError
+from nkt_hf.models.adapters import Model
+from nkt_hf.models.packing import Pack
+from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.weights import LoadRequest
+
+Batch = dict[str, Any]
+Collator = Callable[[list[dict[str, Any]]], Mapping[str, Any]]
+# Takes the model, packed rows and perhaps label ids. Returns fp32 logits: those of the labels, or else the model's own.
+PackedPath = Callable[[PreTrainedModel, Pack, Tensor | None], Tensor]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Token ids for some rows. `token_type_ids` are there for the classifiers that tell a pair apart by them."""
+
+    input_ids: list[list[int]]
+    truncated: list[bool]
+    token_type_ids: list[list[int]] | None = None
+
+
+class Prompter(Protocol):
+    """Turns rows into the tokens of one model."""
+
+    tokenizer: PreTrainedTokenizerBase
+    record: ModelRecord
+
+    def encode(
+        self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
+    ) -> Encoded:
+        """Tokenize a batch, and cut only evidence. Errors count the rows from `first_row`."""
+
+    def label_ids(self) -> list[int]:
+        """Return where each label stands among the model's logits: its token, or its class."""
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """Return the `labels` column that teaches the model these labels."""
+
+
+class Backbone(Protocol):
+    """One kind of model. A subclass is listed in `registry.BACKBONES`, and inherits the optional methods.
+
+    Attributes:
+        trainer: The public name of the trainer that takes this kind.
+        peft_task: The `task_type` of its PEFT adapters.
+    """
+
+    trainer: str
+    peft_task: str
+
+    # Loading
+
+    def recognizes(self, config: PreTrainedConfig) -> bool:
+        """Say whether a saved model with this config can be loaded as this kind."""
+
+    def owns(self, model: PreTrainedModel) -> bool:
+        """Say whether a loaded model is of this kind. Its config may still name the class that it was saved from."""
+
+    def load(self, request: LoadRequest) -> PreTrainedModel:
+        """Load the weights, by `request.weights`."""
+
+    # Rows to tokens
+
+    def record_for(
+        self,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
+        task: str,
+        stored: ModelRecord | None,
+        labels: Mapping[str, str],
+    ) -> ModelRecord:
+        """Return how to ask the model: as `stored` says if that suits it, or else by default.
+
+        `labels` is the user's own mapping from the model's answers to labels, and overrides both.
+        """
+
+    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter: ...
+
+    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+        """Return the collator that pads the rows when the user brings none."""
+
+    # Tokens to logits
+
+    def model_inputs(self, model: Model, batch: Batch) -> Batch:
+        """Return the arguments of the model's `forward` that give the logits of a padded batch's answers."""
+
+    def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
+        """Pick rows by labels out of the model's logits."""
+
+    def packed_path(self, model: Model) -> PackedPath | None:
+        """Optional. Return a quicker way to the same logits, if this model has one."""
+        return None
+
+    def quantized(self, model: Model) -> Model:
+        """Optional. Return a copy of the model that multiplies in int8."""
+        raise OptionError(f"int8 is not known to keep the verdicts of {model.config.model_type}. Use fp32 or bf16.")
+
+    # Training
+
+    def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Return the logits and the targets of the cross-entropy. Only raw rows have `label_ids`."""
+
+    def learning_rate(self, rows: int, is_adapter: bool) -> float:
+        """Return the learning rate of a job that sets none."""
+
+    def lora_options(self, model: PreTrainedModel) -> dict[str, Any]:
+        """Optional. Return the arguments of `LoraConfig` that differ from PEFT's own."""
+        return {}
+
+    def prepare_training(self, model: Model, fp16: bool, fsdp: bool) -> None:
+        """Optional. Make the model ready for these settings, or refuse them."""
+        return None
+
+    def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
+        """Optional. Return the part of the model card that shows how to ask the model with Transformers alone."""
+        return ""
+
+
+def class_name_ends_with(model: PreTrainedModel, *suffixes: str) -> bool:
+    """Say whether the model's class, or one that it derives from, has a name such as `...ForCausalLM`."""
+    return any(kind.__name__.endswith(suffixes) for kind in type(model).__mro__)
+
+
+def saved_class_ends_with(config: PreTrainedConfig, *suffixes: str) -> bool:
+    return any(name.endswith(suffixes) for name in config.architectures or ())

@@ -1,0 +1,142 @@
+"""The backbone of sequence classifiers."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import (
+    AutoModelForSequenceClassification,
+    DataCollatorWithPadding,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from nkt_hf.errors import CheckpointError
+from nkt_hf.labels import EVIDENCE_LEARNING, TASK_LABELS
+from nkt_hf.models.adapters import Model
+from nkt_hf.models.backbone import Backbone, Batch, Collator, Prompter, class_name_ends_with, saved_class_ends_with
+from nkt_hf.models.classifier.classes import class_names, names_these_classes
+from nkt_hf.models.classifier.pairs import PairPrompter
+from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT, LABEL_SYSTEM, within_label_system
+from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.tokenizing import window
+from nkt_hf.models.weights import LoadRequest
+
+logger = logging.getLogger(__name__)
+
+_HEAD = "ForSequenceClassification"
+_USAGE = """\
+Without nkt_hf, give it the {order} as a pair. {legend}.
+
+```python
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained({name!r})
+model = AutoModelForSequenceClassification.from_pretrained({name!r}{classes}){needs}
+print(model(**tokenizer({pair}, return_tensors="pt")).logits)
+```
+
+nkt_hf also cuts the evidence to fit {record.max_length} tokens, keeps a two-way answer to the two labels,
+and divides the logits by {record.temperature:.3g}."""
+
+
+class Classifier(Backbone):
+    trainer = "WeightedClassifierTrainer"
+    peft_task = "SEQ_CLS"
+
+    def recognizes(self, config: PreTrainedConfig) -> bool:
+        return saved_class_ends_with(config, _HEAD) or not config.is_encoder_decoder
+
+    def owns(self, model: PreTrainedModel) -> bool:
+        return class_name_ends_with(model, _HEAD)
+
+    def load(self, request: LoadRequest) -> PreTrainedModel:
+        """Keep a head whose classes suit the task. Any other is replaced, if training or an adapter will fill it."""
+        config, name = request.config, request.name
+        has_head = saved_class_ends_with(config, _HEAD)
+        labels = {} if request.record else request.labels  # With a record, they may name an adapter's classes.
+        head_suits = has_head and bool(
+            names_these_classes(request.record, config) or class_names(config, request.task, labels)
+        )
+        new_head = not head_suits and (request.trainable or request.for_adapter)
+        if not (has_head or new_head):
+            raise CheckpointError(
+                f"{name} is an encoder with no trained head. Train it first: nkt train --model {name}"
+            )
+        if new_head:
+            config.id2label = dict(enumerate(TASK_LABELS[request.task]))
+            config.label2id = {label: index for index, label in config.id2label.items()}
+            config.problem_type = None
+            if not request.for_adapter:
+                logger.info("%s has no classes named for this task, so it gets a head that has.", name)
+        return request.weights(AutoModelForSequenceClassification, new_head)
+
+    def record_for(
+        self,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
+        task: str,
+        stored: ModelRecord | None,
+        labels: Mapping[str, str],
+    ) -> ModelRecord:
+        config = model.config
+        if stored and names_these_classes(stored, config):
+            if not labels:
+                return stored
+            record = stored
+        else:
+            record = ModelRecord(task, {}, {}, min(ModelRecord.max_length, window(config, tokenizer)))
+        meanings = {name: label for label, name in record.label_words.items()} | dict(labels)
+        names = class_names(config, task, meanings)
+        if names is None:
+            classes = list(config.id2label.values())
+            raise CheckpointError(
+                f"The classes of {config.name_or_path or 'the model'} are {', '.join(classes)}, which do not say which "
+                f"is which of {', '.join(TASK_LABELS[task])}. Map each by name, with labels={{{classes[0]!r}: NAME}} "
+                f"or --model-label {classes[0]}=NAME, or choose another model."
+            )
+        return replace(record, label_words=names)
+
+    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter:
+        return PairPrompter(tokenizer, record, model.config)
+
+    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+        return DataCollatorWithPadding(tokenizer)
+
+    def model_inputs(self, model: Model, batch: Batch) -> Batch:
+        return {name: value for name, value in batch.items() if name != "labels"}
+
+    def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
+        """Two logits follow the model's own, for the ids `ZERO_LOGIT` and `NO_CLASS`."""
+        zero = logits.new_zeros(len(logits), 1)
+        return torch.cat([logits, zero, zero + IMPOSSIBLE_LOGIT], dim=1)[:, label_ids]
+
+    def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
+        """A classifier has no prefix to adapt its labels by, so a raw row's softmax covers its own label system."""
+        if label_ids is not None:
+            logits = within_label_system(self.label_logits(logits, label_ids), batch[LABEL_SYSTEM])
+        return logits, batch["labels"]
+
+    def learning_rate(self, rows: int, is_adapter: bool) -> float:
+        return 2e-5
+
+    def lora_options(self, model: PreTrainedModel) -> dict[str, Any]:
+        # A pooler may be as new as the head, and would then be random again when the adapter is loaded.
+        return {"modules_to_save": ["pooler", "pre_classifier"]}
+
+    def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
+        claim, evidence = '"Mars has no moons."', '"Mars has two moons."'
+        ranks = record.task == EVIDENCE_LEARNING
+        return _USAGE.format(
+            name=name,
+            record=record,
+            legend=record.legend(),
+            order="claim and then the passage" if ranks else "evidence and then the claim",
+            pair=f"{claim}, {evidence}" if ranks else f"{evidence}, {claim}",
+            classes=f", num_labels={len(record.label_words)}, ignore_mismatched_sizes=True" if is_adapter else "",
+            needs="  # needs peft" if is_adapter else "",
+        )

@@ -1,0 +1,33 @@
+"""Match a classifier's classes with the labels, by name and never by order."""
+
+from collections.abc import Mapping
+
+from transformers import PreTrainedConfig
+
+from nkt_hf.errors import OptionError
+from nkt_hf.labels import EVIDENCE_LEARNING, TASK_LABELS, find_task_label
+from nkt_hf.models.record import ModelRecord
+
+
+def class_names(config: PreTrainedConfig, task: str, labels: Mapping[str, str]) -> dict[str, str] | None:
+    """Return the class that stands for each of a task's labels, or None if the names do not say.
+
+    `labels` maps a class's name to a label, for those that are not spelled in a usual way.
+    """
+    classes = list(config.id2label.values())
+    if unknown := labels.keys() - set(classes):
+        raise OptionError(f"The model has no class named {unknown.pop()!r}. It has {', '.join(classes)}.")
+    if task == EVIDENCE_LEARNING and len(classes) == 1:  # A cross-encoder's one score is the log-odds of relevance.
+        return {"positive": classes[0]}
+    by_label = {find_task_label(labels.get(name, name), task): name for name in classes}
+    wanted = TASK_LABELS[task][: max(2, len(classes))]  # A verifier with two classes lacks not_enough_info.
+    if len(classes) != len(wanted) or by_label.keys() != set(wanted):
+        return None
+    return {label: by_label[label] for label in wanted}
+
+
+def names_these_classes(record: ModelRecord | None, config: PreTrainedConfig) -> bool:
+    """Say whether a record is that of a classifier with this head."""
+    if record is None or not record.is_classifier:
+        return False
+    return set(record.label_words.values()) <= set(config.id2label.values())

@@ -1,0 +1,67 @@
+"""Give a classifier a claim and its evidence as a pair of texts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+from nkt_hf.errors import CheckpointError, RowError
+from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.models.backbone import Encoded
+from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.tokenizing import Cleaner, check_window, refuse_empty, tokens_to_cut
+
+# The ids of labels that have no class. `Classifier.label_logits` puts a logit of 0 at the first, and a very low one
+# at the second.
+ZERO_LOGIT, NO_CLASS = -2, -1
+
+
+class PairPrompter:
+    """To verify, the evidence comes first, as an NLI model's premise does. To rank, the claim does, as a query."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, record: ModelRecord, config: PreTrainedConfig) -> None:
+        check_window(record.max_length, config, tokenizer)
+        self.tokenizer = tokenizer
+        self.record = record
+        self._classes = {name: int(index) for index, name in config.id2label.items()}
+        self._clean = Cleaner(tokenizer)
+
+    def label_ids(self) -> list[int]:
+        """Return the class of each label. A cross-encoder's one score is measured against a logit of 0."""
+        names = self.record.label_words
+        if unknown := set(names.values()) - self._classes.keys():
+            raise CheckpointError(f"The model's record names the class {unknown.pop()!r}, which its config lacks.")
+        missing = ZERO_LOGIT if self.record.task == EVIDENCE_LEARNING else NO_CLASS
+        return [self._classes[names[label]] if label in names else missing for label in self.record.labels]
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """Each row's target is its label's index, since the loss is taken over the labels' logits."""
+        has_no_class = np.array(self.label_ids())[labels] == NO_CLASS
+        if has_no_class.any():
+            known = " and ".join(self.record.label_words)
+            raise RowError(int(has_no_class.argmax()), f"the model has classes for {known} only.")
+        return labels.astype(np.int64)
+
+    def encode(
+        self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
+    ) -> Encoded:
+        claims = [self._clean(claim) for claim in claims]
+        evidence = [self._clean(text) for text in evidence]
+        refuse_empty(claims, first_row)
+        if not claims:
+            return Encoded([], [])
+        ranks = self.record.task == EVIDENCE_LEARNING
+        pair = (claims, evidence) if ranks else (evidence, claims)
+        evidence_side = 1 if ranks else 0
+        encoding = self.tokenizer(*pair, return_attention_mask=False, verbose=False)
+        input_ids, token_type_ids = encoding["input_ids"], encoding.get("token_type_ids")
+
+        truncated = [len(ids) > self.record.max_length for ids in input_ids]
+        for row in np.flatnonzero(truncated).tolist():
+            sides = encoding.sequence_ids(row)
+            in_evidence = [position for position, side in enumerate(sides) if side == evidence_side]
+            cut = tokens_to_cut(len(sides), in_evidence, self.record.max_length, claims[row], first_row + row)
+            del input_ids[row][cut]
+            if token_type_ids:
+                del token_type_ids[row][cut]
+        return Encoded(input_ids, truncated, token_type_ids)

@@ -1,0 +1,25 @@
+"""Upload a saved model, and nothing else that its folder holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nkt_hf.data.hub import Destination
+from nkt_hf.models.card import CARD_NAME
+from nkt_hf.models.record import RECORD_NAME
+
+# Those of these that an upload does not have are deleted. A repository with a model and an adapter would load as one.
+MODEL_FILES = [
+    "config.json",
+    "generation_config.json",
+    "model*.safetensors*",
+    "adapter_config.json",
+    "adapter_model.safetensors",
+    "chat_template.jinja",
+    "additional_chat_templates/*.jinja",
+]
+_PUBLISHED = [*MODEL_FILES, "tokenizer*.json", RECORD_NAME, CARD_NAME]
+
+
+def push_folder(folder: Path, destination: Destination, message: str, also: Sequence[str] = ()) -> str:
+    """Upload the weights, the tokenizer, the record, the card and the files `also`. Return the commit's address."""
+    return destination.push(folder, message, [*_PUBLISHED, *also], replaces=MODEL_FILES)

@@ -1,0 +1,140 @@
+"""Keep a model's record with it, and find the record again however the model has travelled.
+
+`nkt_config.json` is left behind by the stock `save_pretrained` and `push_to_hub`. So there is a copy in what those do
+write: a model's config, an adapter's config and, for an adapter that is merged later, its tokenizer's config.
+"""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import (
+    HFValidationError,
+    RemoteEntryNotFoundError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
+from packaging.version import Version
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
+
+from nkt_hf.errors import CheckpointError
+from nkt_hf.models.adapters import Model, adapter_configs
+from nkt_hf.models.record import RECORD_KEY, RECORD_NAME, TOKENIZER_CONFIG_NAME, ModelRecord, read_json
+
+logger = logging.getLogger(__name__)
+
+# No release of this package has run on an older Transformers, so a model that an older one saved is not ours.
+_FIRST_TRANSFORMERS = Version("5.27")
+
+
+class _UnreachableError(Exception):
+    """Neither the Hub nor the cache can say whether a file exists."""
+
+
+def attach_record(model: Model, record: ModelRecord) -> None:
+    """Put the record where the model's own `save_pretrained` writes it."""
+    setattr(model.config, RECORD_KEY, record.to_dict())
+    for config in adapter_configs(model):
+        # The one free-form field of an adapter's config. PEFT itself uses it only where there is no task type.
+        if config.task_type is not None:
+            config.auto_mapping = {RECORD_KEY: record.to_dict()}
+
+
+def record_in_config(config: PreTrainedConfig) -> ModelRecord | None:
+    return _copy_in(vars(config), config.name_or_path)
+
+
+def record_of(model: Model, tokenizer: PreTrainedTokenizerBase) -> ModelRecord | None:
+    """Return the record of a model that is loaded already, or None if it is a plain one."""
+    adapters = adapter_configs(model)
+    for config in adapters:
+        if record := _copy_in(config.auto_mapping, "The adapter"):
+            return record
+
+    own = record_in_config(model.config)
+    from_tokenizer = _copy_in(tokenizer.init_kwargs, tokenizer.name_or_path)
+    if own is None or adapters:  # A checkpoint of release 0.1.0 has no copies, so look where it was loaded from.
+        name = model.config.name_or_path
+        if own is None and (Path(name).is_dir() or not _predates_records(model.config.transformers_version)):
+            own = find_record(name)
+        if from_tokenizer is None and tokenizer.name_or_path != name:
+            from_tokenizer = find_record(tokenizer.name_or_path)
+    if adapters and own and from_tokenizer and from_tokenizer.datasets == own.datasets:
+        return from_tokenizer  # The other is the base model's.
+    return _later(own, from_tokenizer)
+
+
+def find_record(name: str, **hub: Any) -> ModelRecord | None:
+    """Return the record of a folder or a Hub id, or None for a plain model."""
+    if not name:
+        return None
+    adapter = read_settings(name, ADAPTER_CONFIG_NAME, **hub)
+    config = None if adapter else read_settings(name, CONFIG_NAME, **hub)
+    copy = _copy_in(adapter.get("auto_mapping") if adapter else config, name)
+    try:
+        path = _fetch(name, RECORD_NAME, **hub)
+    except _UnreachableError as error:
+        if copy is None and not (config and _predates_records(config.get("transformers_version"))):
+            raise CheckpointError(
+                f"Cannot load {name}: the Hub cannot be reached, and without its {RECORD_NAME} the model may be asked "
+                "in the wrong words. Check the name and the connection, or load it from a folder. For a model that is "
+                "loaded already, pass record=."
+            ) from error
+        path = None
+    own = _reconciled(ModelRecord.read(path) if path else None, copy, name)
+    return _later(own, _copy_in(read_settings(name, TOKENIZER_CONFIG_NAME, **hub), name))
+
+
+def read_settings(name: str, file: str, **hub: Any) -> dict[str, Any] | None:
+    """Return one of a model's JSON files, or None. If the fault is the network, loading the model will say so."""
+    try:
+        path = _fetch(name, file, **hub)
+    except _UnreachableError:
+        return None
+    return read_json(path) if path else None
+
+
+def _fetch(name: str, file: str, **hub: Any) -> Path | None:
+    """Return the path of one of a model's files, or None if it is known to have no such file."""
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
+    try:
+        return Path(hf_hub_download(name, file, **hub))
+    except (RemoteEntryNotFoundError, RepositoryNotFoundError, RevisionNotFoundError, HFValidationError):
+        return None
+    except Exception as error:  # The client's HTTP, transport and offline errors share no other base.
+        # The cache remembers a file that the Hub did not have.
+        if try_to_load_from_cache(name, file, hub.get("cache_dir"), hub.get("revision")) is None:
+            raise _UnreachableError from error
+        return None
+
+
+def _copy_in(settings: dict[str, Any] | None, place: str) -> ModelRecord | None:
+    fields = (settings or {}).get(RECORD_KEY)
+    return None if fields is None else ModelRecord.from_dict(fields, f"The record of {place}")
+
+
+def _predates_records(transformers_version: str | None) -> bool:
+    return transformers_version is None or Version(transformers_version) < _FIRST_TRANSFORMERS
+
+
+def _reconciled(in_file: ModelRecord | None, in_config: ModelRecord | None, name: str) -> ModelRecord | None:
+    """The file may have been given another temperature or limit. If more differs, other weights were saved over it."""
+    if in_file is None or in_config is None:
+        return in_file or in_config
+    if in_file == replace(in_config, temperature=in_file.temperature, max_length=in_file.max_length):
+        return in_file
+    logger.warning("%s: %s is not the record that was saved with the weights, and is passed over.", name, RECORD_NAME)
+    return in_config
+
+
+def _later(own: ModelRecord | None, from_tokenizer: ModelRecord | None) -> ModelRecord | None:
+    """A merged adapter has its base's config. Its own record is the tokenizer's, which lists more datasets."""
+    if own is None or from_tokenizer is None:
+        return own or from_tokenizer
+    count = len(own.datasets)
+    trained_further = len(from_tokenizer.datasets) > count and from_tokenizer.datasets[:count] == own.datasets
+    return from_tokenizer if trained_further else own

@@ -1,0 +1,42 @@
+"""The kinds of model that can be trained and asked."""
+
+from typing import Literal
+
+from transformers import PreTrainedConfig
+
+from nkt_hf.errors import CheckpointError, OptionError
+from nkt_hf.models import causal, classifier, seq2seq
+from nkt_hf.models.adapters import Model, base_model
+from nkt_hf.models.backbone import Backbone
+
+# The first that recognizes a config loads it. The classifier comes last, since it can put a head on nearly any model.
+BACKBONES: list[Backbone] = [
+    seq2seq.Seq2Seq(),
+    causal.CausalLM(),
+    classifier.Classifier(),
+]
+
+
+def backbone_for(config: PreTrainedConfig, preferred: Backbone | None = None) -> Backbone:
+    """Return the backbone that loads a saved model: `preferred` if it can, and otherwise the first that can."""
+    for backbone in [preferred, *BACKBONES]:
+        if backbone is not None and backbone.recognizes(config):
+            return backbone
+    raise CheckpointError(f"{config.name_or_path} is a {config.model_type}, which no backbone can load.")
+
+
+def backbone_with(attribute: Literal["trainer", "peft_task"], value: str | None) -> Backbone | None:
+    """Return the backbone that names this trainer or this PEFT task, if there is one."""
+    return next((backbone for backbone in BACKBONES if getattr(backbone, attribute) == value), None)
+
+
+def backbone_of(model: Model) -> Backbone:
+    """Return the backbone of a loaded model."""
+    plain = base_model(model)
+    for backbone in BACKBONES:
+        if backbone.owns(plain):
+            return backbone
+    raise OptionError(
+        f"A {type(plain).__name__} has no head that can answer. Pass its folder or Hub id in its place, or load it by "
+        "AutoModelForSeq2SeqLM, AutoModelForCausalLM or AutoModelForSequenceClassification."
+    )

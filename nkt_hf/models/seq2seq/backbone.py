@@ -1,0 +1,124 @@
+"""The backbone of sequence-to-sequence models."""
+
+import copy
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+from transformers import (
+    AutoModelForSeq2SeqLM,
+    DataCollatorForSeq2Seq,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from nkt_hf.errors import OptionError
+from nkt_hf.models.adapters import Model, base_model
+from nkt_hf.models.backbone import (
+    Backbone,
+    Batch,
+    Collator,
+    PackedPath,
+    Prompter,
+    class_name_ends_with,
+    saved_class_ends_with,
+)
+from nkt_hf.models.prompts import TemplatePrompter, prompt_record, prompt_usage
+from nkt_hf.models.record import ModelRecord
+from nkt_hf.models.seq2seq import t5
+from nkt_hf.models.weights import LoadRequest
+
+_T5_TYPES = ("t5", "mt5")
+_EXAMPLE = """\
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained({name!r})
+model = AutoModelForSeq2SeqLM.from_pretrained({name!r}){needs}
+{templates}
+inputs = tokenizer(two_way.format(claim="Mars has no moons.", evidence="Mars has two moons."), return_tensors="pt")
+print(tokenizer.decode(model.generate(**inputs, max_new_tokens=1)[0], skip_special_tokens=True))"""
+
+
+class Seq2Seq(Backbone):
+    trainer = "WeightedSeq2SeqTrainer"
+    peft_task = "SEQ_2_SEQ_LM"
+
+    def recognizes(self, config: PreTrainedConfig) -> bool:
+        return config.is_encoder_decoder and not saved_class_ends_with(config, "ForSequenceClassification")
+
+    def owns(self, model: PreTrainedModel) -> bool:
+        has_decoder = model.config.is_encoder_decoder and model.can_generate()
+        return has_decoder and not class_name_ends_with(model, "ForSequenceClassification")
+
+    def load(self, request: LoadRequest) -> PreTrainedModel:
+        return request.weights(AutoModelForSeq2SeqLM)
+
+    def record_for(
+        self,
+        model: Model,
+        tokenizer: PreTrainedTokenizerBase,
+        task: str,
+        stored: ModelRecord | None,
+        labels: Mapping[str, str],
+    ) -> ModelRecord:
+        return prompt_record(ModelRecord.for_task(task), stored, labels)
+
+    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter:
+        return TemplatePrompter(tokenizer, record)
+
+    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+        return DataCollatorForSeq2Seq(tokenizer)
+
+    def model_inputs(self, model: Model, batch: Batch) -> Batch:
+        """For a one-token answer, the decoder reads its start token alone. The model shifts a longer target itself."""
+        labels = batch.get("labels")
+        if "decoder_input_ids" in batch or (labels is not None and labels.shape[1] > 1):
+            return batch
+        inputs = {name: value for name, value in batch.items() if name != "labels"}
+        return inputs | {"decoder_input_ids": _start_tokens(base_model(model), batch["input_ids"])}
+
+    def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
+        return logits[:, 0, label_ids]
+
+    def packed_path(self, model: Model) -> PackedPath | None:
+        return t5.first_logits if t5.can_pack(model) else None
+
+    def quantized(self, model: Model) -> Model:
+        """Quantize T5's encoder, apart from `wo`, whose inputs have outliers."""
+        if model.config.model_type not in _T5_TYPES:
+            return super().quantized(model)
+        if not hasattr(getattr(torch.ao, "quantization", None), "quantize_dynamic"):
+            raise OptionError(
+                f"torch {torch.__version__} has dropped the int8 kernels that this uses. Use fp32 or bf16."
+            )
+        layers = {
+            name: torch.ao.quantization.per_channel_dynamic_qconfig
+            for name, module in model.named_modules()
+            if type(module) is torch.nn.Linear and "encoder." in name and not name.endswith(".wo")
+        }
+        return torch.ao.quantization.quantize_dynamic(copy.deepcopy(model), layers, inplace=True)
+
+    def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
+        return logits, batch["labels"]
+
+    def learning_rate(self, rows: int, is_adapter: bool) -> float:
+        return 3e-4 if rows >= 2000 else 1e-4
+
+    def prepare_training(self, model: Model, fp16: bool, fsdp: bool) -> None:
+        if fp16 and model.config.model_type in _T5_TYPES:
+            raise OptionError("T5 overflows in fp16, and its loss becomes NaN. Use bf16, or fp32.")
+        if fsdp:
+            t5.unite_embeddings(base_model(model))
+
+    def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
+        return prompt_usage(_EXAMPLE, name, record, is_adapter)
+
+
+def _start_tokens(model: PreTrainedModel, input_ids: Tensor) -> Tensor:
+    """Return the decoder's first input for each row."""
+    column = input_ids.new_zeros(len(input_ids), 1)
+    start = getattr(model.config, "decoder_start_token_id", None)
+    if start is None:  # T5Gemma names it in its decoder's config.
+        return model.prepare_decoder_input_ids_from_labels(column)
+    return column + start

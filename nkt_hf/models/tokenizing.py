@@ -1,0 +1,57 @@
+"""The rules that every prompter applies to a user's text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+from nkt_hf.errors import OptionError, RowError
+from nkt_hf.text import without_surrogates
+
+
+class Cleaner:
+    """Makes a user's text safe to tokenize. A literal `[SEP]` or `<|im_end|>` gets a space, and so stays text."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
+        special = sorted(token for token in added.union(tokenizer.all_special_tokens) if len(token.strip()) > 1)
+        self._special = re.compile("|".join(map(re.escape, special))) if special else None
+
+    def __call__(self, text: str) -> str:
+        text = without_surrogates(text).strip()
+        if self._special is None:
+            return text
+        return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+
+def refuse_empty(claims: Iterable[str], first_row: int) -> None:
+    for number, claim in enumerate(claims, first_row):
+        if not claim:
+            raise RowError(number, "the claim is empty.")
+
+
+def tokens_to_cut(length: int, evidence: Sequence[int], max_length: int, claim: str, number: int) -> slice:
+    """Return the last tokens of the evidence, as many as a prompt of `length` tokens is too long.
+
+    `evidence` are the positions of its tokens. The claim and the number of its row are for the error.
+    """
+    excess = length - max_length
+    if excess >= len(evidence):
+        raise RowError(
+            number,
+            f"the claim {claim[:40]!r}... and the prompt take {length - len(evidence)} tokens, which leaves no room "
+            f"for evidence within max_length={max_length}. Shorten the claim, or raise max_length.",
+        )
+    return slice(evidence[-excess], evidence[-1] + 1)
+
+
+def window(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> int:
+    """Return the most tokens that a model with a fixed number of positions can read."""
+    positions = getattr(config.get_text_config(), "max_position_embeddings", None)
+    return min(tokenizer.model_max_length, positions or tokenizer.model_max_length)
+
+
+def check_window(max_length: int, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
+    most = window(config, tokenizer)
+    if max_length > most:
+        raise OptionError(f"max_length is {max_length}, and this model reads at most {most} tokens.")

@@ -1,0 +1,117 @@
+"""What a cell of the grid depends on: the training runs that lead to its model, and the key that names its result.
+
+A key is part of the stored format. Whatever changes one here loses the results that users have.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from datasets import Dataset
+
+from nkt_hf.data import schema
+from nkt_hf.data.splits import few_shot, sample
+from nkt_hf.errors import DataError
+from nkt_hf.job.rows import joined
+from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
+from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.models.precision import precision_after_training
+from nkt_hf.transfer.design import ALL, Cell, Shots, Size, Source, Target
+from nkt_hf.transfer.generated import stored_claims
+from nkt_hf.transfer.materials import Materials
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One training run: its rows before they are weighted, its settings, and the labels that fell short of `shots`."""
+
+    rows: Dataset
+    settings: Mapping[str, Any]
+    short_labels: Mapping[str, int] | None = None
+
+    @cached_property
+    def identity(self) -> list[Any]:
+        # Weights are fitted by source and by group, so those are part of the data.
+        groups = schema.groups(self.rows)
+        sources, _ = schema.codes(schema.column(self.rows, "source"))
+        return [schema.content_digest(self.rows), key_of([groups.tolist(), sources.tolist()]), dict(self.settings)]
+
+
+class Stages:
+    """Works out each cell's training runs and key. What cells share is worked out once."""
+
+    def __init__(self, materials: Materials, folder: WorkFolder) -> None:
+        self.materials = materials
+        self.study = materials.study
+        self.folder = folder
+        self.precision = precision_after_training(self.study.training.get("bf16"))
+        self._model_identity = cache(model_identity)
+        for name in ("_source_stage", "_target_stage", "_evaluated_identity", "_generated"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def on_source(self, cell: Cell) -> Stage | None:
+        """Return the cell's first run, whose model other cells share. For SELF, that is the run on the whole target."""
+        if cell.is_in_domain:
+            size = self.study.max_self_rows if cell.size == ALL else cell.size
+            return Stage(sample(self.materials.training_part(cell.target), size, cell.seed), self.study.training)
+        source = cell.source
+        if not (source.data or source.generated):
+            return None
+        return self._source_stage(source, cell.target if source.generated else None, cell.size, cell.seed)
+
+    def on_target(self, cell: Cell) -> Stage | None:
+        """Return the run on the target's rows that follows, if the cell has shots."""
+        if cell.is_in_domain or not cell.shots:
+            return None
+        return self._target_stage(cell.target, cell.shots, cell.seed)
+
+    def of(self, cell: Cell) -> list[Stage]:
+        return [stage for stage in (self.on_source(cell), self.on_target(cell)) if stage is not None]
+
+    def model_key(self, cell: Cell, stages: list[Stage]) -> str:
+        """Return the key of the cell's model after these runs."""
+        encoder = self._model_identity(self.study.encoder) if self.study.task == EVIDENCE_LEARNING else None
+        runs = [stage.identity for stage in stages]
+        seed = cell.seed if stages else None
+        return key_of(self.study.task, self._model_identity(cell.model), encoder, runs, seed)
+
+    def key(self, cell: Cell) -> str:
+        return key_of(self.model_key(cell, self.of(cell)), self._evaluated_identity(cell.target))
+
+    def _source_stage(self, source: Source, target: Target | None, size: Size, seed: int) -> Stage:
+        if target is None:
+            rows = self.materials.source_rows(source)
+        elif source.generated == "matched":
+            rows = sample(self.materials.source_rows(source), len(self._generated(target)["all"]), seed)
+        elif source.generated in self._generated(target):
+            generated = self._generated(target)[source.generated]
+            rows = joined(self.materials.source_parts(source) | {"generated": generated}, self.study.task)
+        else:
+            raise DataError(f"No claim that was generated for {target.name} passed the filter.")
+        limit = None if size == ALL else size
+        return Stage(sample(rows, limit, seed), self.study.training | source.training)
+
+    def _target_stage(self, target: Target, shots: Shots, seed: int) -> Stage:
+        # The prompt stays as the source left it.
+        inherited = {name: value for name, value in self.study.training.items() if name != "label_adaptation"}
+        settings = inherited | self.study.target_training
+        rows = self.materials.training_part(target)
+        if shots == ALL:
+            return Stage(sample(rows, self.study.max_self_rows, seed), settings)
+        few_rows, short_labels = few_shot(rows, shots, seed)
+        return Stage(few_rows, settings, short_labels)
+
+    def _generated(self, target: Target) -> dict[str, Dataset]:
+        return stored_claims(self.materials, target, self.folder)
+
+    def _evaluated_identity(self, target: Target) -> list[Any]:
+        study = self.study
+        identity: list[Any] = [
+            Stage(self.materials.evaluated(target), {}).identity,
+            self.precision,
+            study.free_decoding,
+        ]
+        if study.task == EVIDENCE_LEARNING:
+            identity += [study.max_eval_rows, study.exhaustive]
+        return identity
