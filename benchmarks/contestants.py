@@ -20,10 +20,11 @@ from transformers import (
 )
 
 import nkt_hf
+from nkt_hf.models.precision import default_device
 from nkt_hf.models.record import ModelRecord
 
-ON_GPU = torch.cuda.is_available()
-DEVICE = "cuda" if ON_GPU else "cpu"
+DEVICE = default_device().type
+ON_GPU = DEVICE != "cpu"
 RECORD = ModelRecord()
 WORDS = list(RECORD.label_words.values())
 
@@ -37,6 +38,7 @@ class Setup:
     rows: Dataset
     batch_size: int
     compiled: bool
+    cuda_graphs: bool = False
 
     def sorted_batch(self, parts: int) -> int:
         """A CPU run has few rows, so even sorted ones differ within a batch. Smaller batches keep their padding low."""
@@ -45,7 +47,7 @@ class Setup:
 
 def now() -> float:
     if ON_GPU:
-        torch.cuda.synchronize()
+        torch.accelerator.synchronize()
     return time.perf_counter()
 
 
@@ -87,7 +89,12 @@ def _arguments(setup: Setup) -> dict[str, Any]:
 
 
 def train_ours(setup: Setup) -> Round:
-    options = {"bf16": ON_GPU, "compile_packs": setup.compiled, "accelerator_config": {"non_blocking": ON_GPU}}
+    options = {
+        "bf16": ON_GPU,
+        "compile_packs": setup.compiled,
+        "cuda_graphs": setup.cuda_graphs,
+        "accelerator_config": {"non_blocking": ON_GPU},
+    }
     args = nkt_hf.WeightedTrainingArguments(**_arguments(setup), **options)
     return _epochs(nkt_hf.WeightedSeq2SeqTrainer(setup.folder, args, train_dataset=setup.rows))
 
@@ -122,7 +129,7 @@ def _best(scores: Any, rows: Dataset) -> list[int]:
 def score_ours(setup: Setup, precision: str | None) -> Round:
     verifier, rows = nkt_hf.Verifier.from_pretrained(setup.folder, precision=precision), setup.rows[:]
     if setup.compiled and precision is None:
-        verifier.scorer.forward.compile_packs(cuda_graphs=ON_GPU)
+        verifier.scorer.forward.compile_packs(setup.cuda_graphs)
     names = list(RECORD.label_words)
     return _timed(
         lambda: [names.index(v.label) for v in verifier.predict(rows["claim"], rows["evidence"], rows["num_labels"])]

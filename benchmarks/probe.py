@@ -1,11 +1,15 @@
-"""How much of the claim-only leak each weighting leaves, judged by a classifier that shares no code with the probe.
+"""How much of the claim-only shortcut each weighting removes, on rows that no weight has touched.
 
-python -m benchmarks.probe fever_sent
+    python -m benchmarks.probe fever_sent
+
+A classifier that shares no code with the probe is fitted on the training split under each weighting. It is scored on
+the validation split, unweighted.
 """
 
 import argparse
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -19,25 +23,57 @@ from nkt_hf.data.specs import load_spec
 from nkt_hf.markdown import markdown_table
 
 
+def fitted(features: sparse.csr_matrix, labels: np.ndarray, weights: np.ndarray) -> LogisticRegression:
+    balanced = weights * weights.sum() / (labels.max() + 1) / np.bincount(labels, weights)[labels]
+    return LogisticRegression(solver="newton-cg", tol=1e-5).fit(features, labels, balanced)
+
+
+def balance(features: sparse.csr_matrix, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> float:
+    """Return the balanced accuracy out of fold, under the weights. It shows only how balanced the weighted set is."""
+    predicted = np.zeros_like(labels)
+    for seen, held in GroupKFold(5, shuffle=True, random_state=7).split(features, groups=groups):
+        predicted[held] = fitted(features[seen], labels[seen], weights[seen]).predict(features[held])
+    return balanced_accuracy_score(labels, predicted, sample_weight=weights)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data")
-    rows = load_spec(parser.parse_args().data)
-    labels, _ = schema.label_codes(rows)
-    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(rows[:]["claim"])
-    folds = list(GroupKFold(5, shuffle=True, random_state=7).split(features, groups=schema.groups(rows)))
+    parser.add_argument("held_out", nargs="?", help="The rows to score (default: the data's validation split).")
+    flags = parser.parse_args()
+    rows, held_out = load_spec(flags.data), load_spec(flags.held_out or flags.data, "validation")
+    if schema.content_digest(rows) == schema.content_digest(held_out):
+        parser.error(f"{flags.data} has no other split. Name the held-out rows after it.")
+    labels, gold = (schema.verification_labels(split)[0] for split in (rows, held_out))
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), min_df=2)
+    features = vectorizer.fit_transform(rows[:]["claim"])
+    held_features = vectorizer.transform(held_out[:]["claim"])
+    chance = 1 / (labels.max() + 1)
 
-    lines = []
-    for method in tqdm(("none", *METHODS), "Weightings"):
+    lines, p_gold = [], {}
+    for method in tqdm(("none", *METHODS), "Weightings", disable=None):
         weights = np.ones(len(rows)) if method == "none" else 1 + schema.alphas(nkt_hf.neutralize(rows, method))
-        balanced = weights * weights.sum() / (labels.max() + 1) / np.bincount(labels, weights)[labels]
-        predicted = np.zeros_like(labels)
-        for seen, held in folds:
-            model = LogisticRegression(solver="newton-cg", tol=1e-5).fit(features[seen], labels[seen], balanced[seen])
-            predicted[held] = model.predict(features[held])
-        score = balanced_accuracy_score(labels, predicted, sample_weight=weights)
-        lines.append([method, f"{score:.3f}", f"{weights.mean() ** 2 / np.square(weights).mean():.0%}"])
-    print(markdown_table([f"Weights on {len(rows):,} rows", "Balanced accuracy", "Effective size"], lines))
+        probabilities = fitted(features, labels, weights).predict_proba(held_features)
+        p_gold[method] = np.mean([probabilities[gold == label, label].mean() for label in np.unique(gold)])
+        lines.append(
+            [
+                method,
+                f"{balanced_accuracy_score(gold, probabilities.argmax(axis=1)):.3f}",
+                f"{p_gold[method]:.3f}",
+                f"{(p_gold['none'] - p_gold[method]) / (p_gold['none'] - chance):.0%}",
+                f"{weights.mean() ** 2 / np.square(weights).mean():.0%}",
+                f"{balance(features, labels, schema.groups(rows), weights):.3f}",
+            ]
+        )
+    header = [
+        "Held-out balanced accuracy",
+        "Held-out p(gold)",
+        "Removed",
+        "Effective size",
+        "Balance of the weighted set",
+    ]
+    print(f"Fitted on {len(rows):,} rows, and scored on {len(held_out):,}. Chance is {chance:.3f}.")
+    print(markdown_table(["Weights", *header], lines))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ the machine falls on all of them. CTranslate2 needs the `benchmark` extra.
 import argparse
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
@@ -43,7 +43,7 @@ def _set_up(contestant: Callable[[ways.Setup], ways.Round], setup: ways.Setup) -
 
 
 def _play() -> tuple[float, list[int], float]:
-    return *_round(), torch.cuda.max_memory_allocated() / 2**30 if ways.ON_GPU else peak_gib()
+    return *_round(), torch.cuda.max_memory_allocated() / 2**30 if ways.DEVICE == "cuda" else peak_gib()
 
 
 def race(contestants: Contestants, setup: ways.Setup, rounds: int, flops: float, peak: float | None) -> dict[str, Any]:
@@ -51,11 +51,11 @@ def race(contestants: Contestants, setup: ways.Setup, rounds: int, flops: float,
         processes = {name: stack.enter_context(new_process()) for name in contestants}
         warm_up = {
             name: processes[name].submit(_set_up, contestants[name], setup).result()
-            for name in tqdm(contestants, "Warming up")
+            for name in tqdm(contestants, "Warming up", disable=None)
         }
         played = [
             {name: process.submit(_play).result() for name, process in processes.items()}
-            for _ in tqdm(range(rounds), "Rounds")
+            for _ in tqdm(range(rounds), "Rounds", disable=None)
         ]
     results = {}
     for name in contestants:
@@ -103,6 +103,8 @@ def scorers(folder: Path, others: list[str]) -> Contestants:
         "ours": partial(ways.score_ours, precision=None),
         **{f"ours, {precision}": partial(ways.score_ours, precision=precision) for precision in others},
     }
+    if ways.DEVICE not in ("cpu", "cuda"):
+        return found
     if not find_spec("ctranslate2"):
         print('CTranslate2 is left out. Install it with: pip install ".[benchmark]"', file=sys.stderr)
         return found
@@ -112,8 +114,14 @@ def scorers(folder: Path, others: list[str]) -> Contestants:
     return found
 
 
-def main() -> None:
-    gpu = torch.cuda.get_device_name() if ways.ON_GPU else None
+def accelerator_name() -> str | None:
+    if ways.DEVICE == "cuda":
+        return torch.cuda.get_device_name()
+    return ways.DEVICE if ways.ON_GPU else None
+
+
+def main(argv: Sequence[str] | None = None) -> dict[str, Any]:
+    gpu = accelerator_name()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument(
         "--model", default="base" if gpu else "small", help=f"A folder, a Hub id, or {', '.join(SIZES)}."
@@ -129,11 +137,12 @@ def main() -> None:
     parser.add_argument(
         "--compile", action=argparse.BooleanOptionalAction, default=bool(gpu), help="As a long GPU job does."
     )
+    parser.add_argument("--cuda-graphs", action="store_true", help="Add CUDA graphs to what is compiled.")
     parser.add_argument(
         "--peak-tflops", type=float, default=next((v for k, v in _PEAK_TFLOPS.items() if k in (gpu or "")), None)
     )
     parser.add_argument("--json", type=Path, help="Also write the results to this file.")
-    flags = parser.parse_args()
+    flags = parser.parse_args(argv)
 
     report = {}
     print(f"{flags.model} on {gpu or f'{torch.get_num_threads()} CPU threads'}, torch {torch.__version__}")
@@ -141,7 +150,7 @@ def main() -> None:
         save_model(flags.model, folder := Path(scratch))
         for task in flags.tasks:
             rows = make_rows(flags.data, getattr(flags, f"{task}_rows"))
-            setup = ways.Setup(folder, rows, getattr(flags, f"{task}_batch"), flags.compile)
+            setup = ways.Setup(folder, rows, getattr(flags, f"{task}_batch"), flags.compile, flags.cuda_graphs)
             lengths = np.array([len(ids) for ids in ways.tokenize(AutoTokenizer.from_pretrained(folder), rows)])
             flops = useful_flops(AutoConfig.from_pretrained(folder), lengths)
             trainers: Contestants = {
@@ -156,6 +165,7 @@ def main() -> None:
             print(table(task, report[task]), flush=True)
     if flags.json:
         flags.json.write_text(json.dumps(report, indent=2))
+    return report
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ _MADE_UP_WORDS = [f"w{number}" for number in range(1000)]
 
 def save_model(name: str, folder: Path) -> None:
     """Save a pretrained model or, for one of SIZES, a random one whose tokenizer makes a token of each word."""
+    torch.manual_seed(0)
     if name not in SIZES:
         loaded = load_checkpoint(name)
         model, tokenizer = loaded.model, loaded.tokenizer

@@ -18,15 +18,21 @@ class DataError(NktError, ValueError):
 
 
 class RowError(DataError):
-    """One row cannot be used, though the others can. `number` counts from 0."""
+    """One row cannot be used, though the others can.
 
-    def __init__(self, number: int, problem: str) -> None:
-        super().__init__(number, problem)
+    `number` counts from 0 among the rows at hand. The row's `claim` and `id` let a command find its line in a file.
+    """
+
+    def __init__(self, number: int, problem: str, claim: str | None = None, id: str | None = None) -> None:
+        super().__init__(number, problem, claim, id)
         self.number = number
         self.problem = problem
+        self.claim = claim
+        self.id = id
 
     def __str__(self) -> str:
-        return f"Row {self.number}: {self.problem}"
+        name = "" if self.id is None else f" (id {self.id})"
+        return f"Row {self.number}{name}: {self.problem}"
 
 
 class LabelError(DataError):

@@ -33,15 +33,20 @@ def fold(name: object) -> str:
     return re.sub(r"[\s_]+|(?<=\w)-", "_", str(name).strip().casefold())
 
 
+def fold_label(spelling: object) -> str:
+    """Reduce a label to one spelling. It may end in a full stop."""
+    return fold(str(spelling).strip().removesuffix("."))
+
+
 def find_label(spelling: object) -> int | None:
     """Return the label that a usual spelling stands for. Numbers have none, because datasets order them differently."""
-    return _BY_SPELLING.get(fold(spelling))
+    return _BY_SPELLING.get(fold_label(spelling))
 
 
 def find_task_label(spelling: object, task: str) -> str | None:
     """Return the name of the task's label that a usual spelling stands for."""
     if task == EVIDENCE_LEARNING:
-        return _RELEVANCE.get(fold(spelling))
+        return _RELEVANCE.get(fold_label(spelling))
     label = find_label(spelling)
     return None if label is None else LABELS[label]
 

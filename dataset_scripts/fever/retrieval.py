@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import bm25s
 import numpy as np
-from tqdm.auto import tqdm
+
+from nkt_hf.progress import tracked
 
 from .wiki import Passage
 
@@ -24,7 +25,7 @@ def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequ
     index.index(bm25s.tokenize(texts, show_progress=False), show_progress=False)
     queries = bm25s.tokenize(list(claims), return_ids=False, show_progress=False)
     found = []
-    for claim, words in zip(tqdm(claims, desc="Retrieving NEI evidence", delay=2), queries, strict=True):
+    for claim, words in zip(tracked(claims, "Retrieving NEI evidence", "claims"), queries, strict=True):
         shape = random.Random(claim).choice(gold)[: len(pool)]
         scores = index.get_scores(words) if words else np.zeros(len(pool))
         hits, picks = _best(scores, len(shape) + _SPARE), []

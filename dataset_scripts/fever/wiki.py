@@ -4,10 +4,9 @@ import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from tqdm.auto import tqdm
-
 from nkt_hf.data.catalog.conventions import unescape
 from nkt_hf.data.files.records import Record
+from nkt_hf.progress import tracked
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def pointers(claim: Record) -> list[tuple[str, int]]:
 def read_pages(dump: Iterable[Record], wanted: Container[str]) -> dict[str, dict[int, str]]:
     """Return the sentences of the wanted pages by line number, holding no other page in memory."""
     pages = {}
-    for record in tqdm(dump, desc="Reading Wikipedia", unit=" pages", delay=2):
+    for record in tracked(dump, "Reading Wikipedia", "pages"):
         if (key := page_key(record["id"])) in wanted:
             # After the sentence come its links. A line break inside a link starts a line with no number.
             lines = (line.split("\t") for line in record["lines"].split("\n"))

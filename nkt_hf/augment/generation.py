@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from datasets import Dataset
 from pydantic import NonNegativeInt, with_config
-from tqdm.auto import tqdm
 from transformers import pipeline, set_seed
 
 from nkt_hf.data import schema
@@ -26,7 +25,8 @@ from nkt_hf.models.adapters import base_model
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
 from nkt_hf.models.seq2seq import Seq2Seq
-from nkt_hf.models.weights import explained, model_name
+from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
+from nkt_hf.progress import tracked
 from nkt_hf.training.fitting import fit_loaded
 
 logger = logging.getLogger(__name__)
@@ -79,11 +79,17 @@ def generator_input(label: str, entities: Sequence[str], evidence: str) -> str:
 def find_entities(texts: Sequence[str], ner: str, device: Device = None) -> list[list[str]]:
     """Return the distinct named entities of each text, spelled as they are there."""
     with explained(f"the entity model {ner}"):
-        tagger = pipeline("token-classification", model_name(ner), aggregation_strategy="first", device=device)
+        tagger = pipeline(
+            "token-classification",
+            model_name(ner),
+            aggregation_strategy="first",
+            device=device,
+            model_kwargs=dict(STOCK_LAYERS),
+        )
     order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
     tagged = tagger((texts[at] for at in order), batch_size=16)
     found: list[list[str]] = [[] for _ in texts]
-    for at, spans in zip(order, tqdm(tagged, "Finding entities", len(texts), leave=False, delay=2), strict=True):
+    for at, spans in zip(order, tracked(tagged, "Finding entities", "texts", len(texts)), strict=True):
         found[at] = list(dict.fromkeys(texts[at][span["start"] : span["end"]].strip() for span in spans))
     return found
 
@@ -144,7 +150,7 @@ def _generate(loaded: Checkpoint, inputs: list[str], device: Device, precision: 
     model = model.to(weight_dtype(precision, model.device))
     order = sorted(range(len(inputs)), key=lambda at: len(inputs[at]))
     claims = [""] * len(inputs)
-    for start in tqdm(range(0, len(order), _BATCH), "Writing claims", leave=False, unit=" batches", delay=2):
+    for start in tracked(range(0, len(order), _BATCH), "Writing claims", "batches"):
         places = order[start : start + _BATCH]
         batch = tokenizer(
             [inputs[at] for at in places], padding=True, truncation=True, max_length=_INPUT_TOKENS, return_tensors="pt"

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from datasets import Dataset
 from scipy import sparse
 
 from nkt_hf.bias import probe
+from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
-from nkt_hf.bias.neutralization import neutralize, sources
+from nkt_hf.bias.neutralization import fit_alpha, neutralize, sources
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
@@ -35,9 +37,11 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     if "evidence" not in rows.column_names:
         rows = rows.add_column("evidence", [""] * len(rows))
     evidence = schema.texts(rows, "evidence")
-    if fitted := "alpha" not in rows.column_names and method is not None:
+    if "alpha" in rows.column_names:
+        method = None
+    if method is not None:
         logger.info("Fitting weights by the method %s.", method)
-        rows = neutralize(rows, method or "")
+        rows = neutralize(rows, method)
     weights = 1 + schema.alphas(rows) if "alpha" in rows.column_names else None
     views = {"plain": ones} | ({} if weights is None else {"weighted": weights})
 
@@ -45,6 +49,11 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     for text, counted in ngrams.items():
         logger.info("Training classifiers on the %s alone.", text)
         classifiers[text] = _partial_input(probe.features(counted), labels, groups, views)
+    held_out = None
+    if weights is not None and schema.alphas(rows).any() and "skipped" not in classifiers["claim"]:
+        logger.info("Scoring the claim alone on rows that the weights have not touched.")
+        other_splits = {name: splits[name] for name in list(splits)[1:]}
+        held_out = held_out_leak(rows, other_splits, partial(_weights_of, rows, method))
     bigrams = give_aways(count_bigrams(claims), claims, labels, names, groups, weights, top_k)
     listed = {(phrase["ngram"], phrase["label"]) for phrase in bigrams}
     others = give_aways(ngrams["claim"], claims, labels, names, groups, weights, top_k)
@@ -65,8 +74,17 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         "surface": surface_by_label(claims, evidence, labels, names, views),
         **repeats(claims, evidence, labels, names, ones if weights is None else weights),
         "shared": shared,
-        "weights": None if weights is None else _weights(rows, labels, names, method if fitted else None),
+        "weights": None if weights is None else _weights(rows, labels, names, method),
+        "held_out": held_out,
     }
+
+
+def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> np.ndarray:
+    """Fit the weights anew on some of the rows. A user's own alpha can only be taken as it is."""
+    if method is None or len(chosen) == len(rows):
+        return 1 + schema.alphas(rows)[chosen]
+    alpha, _ = fit_alpha(rows.select(chosen), method)
+    return 1 + alpha
 
 
 def _partial_input(

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
-from tqdm.auto import tqdm
 
 from nkt_hf.bias.lmi import top_bigrams, training_rows
 from nkt_hf.bias.ngrams import count_bigrams
@@ -17,6 +16,7 @@ from nkt_hf.bias.probe import probe_alpha
 from nkt_hf.bias.solver import solve
 from nkt_hf.data import schema
 from nkt_hf.errors import OptionError
+from nkt_hf.progress import tracked
 
 logger = logging.getLogger(__name__)
 Rows = TypeVar("Rows", Dataset, DatasetDict)
@@ -58,22 +58,9 @@ def neutralize(
     if not 0 <= strength < math.inf:
         raise OptionError(f"strength must be 0 or more, not {strength}.")
     rows = training_rows(dataset)
-    labels, _ = schema.label_codes(rows)
-    texts = schema.texts(rows, column)
-    alpha, untouched = np.zeros(len(rows)), []
-    groups = schema.groups(rows, column) if method == "probe" else None
-    for source, members in tqdm(list(sources(rows)), desc="Neutralizing", unit=" sources", delay=2):
-        if groups is not None:
-            alpha[members] = probe_alpha(_take(texts, members), labels[members], groups[members])
-            untouched += [] if alpha[members].any() else [source]
-            continue
-        objective, group = build_objective(_take(texts, members), labels[members], method, target, top_k, strength)
-        if objective.contains.shape[1]:
-            alpha[members] = solve(objective, *BOUNDS[method])[group]
-        else:
-            untouched.append(source)
+    alpha, untouched = fit_alpha(rows, method, target, top_k, strength, column)
     if untouched:
-        finding = "No phrase occurs five times and leans to a label" if groups is None else "The probe finds no leak"
+        finding = "The probe finds no leak" if method == "probe" else "No phrase occurs five times and leans to a label"
         logger.warning("%s in %s, so alpha stays 0 there.", finding, ", ".join(untouched[:3]))
     if len(untouched) > 3:
         logger.warning(
@@ -83,6 +70,28 @@ def neutralize(
         )
     weighted = schema.with_column(rows, "alpha", alpha)
     return DatasetDict({**dataset, "train": weighted}) if isinstance(dataset, DatasetDict) else weighted
+
+
+def fit_alpha(
+    rows: Dataset, method: str, target: str = "prior", top_k: int = 50, strength: float = 1.0, column: str = "claim"
+) -> tuple[np.ndarray, list[str]]:
+    """Return each row's alpha, and the sources in which there was nothing to cancel."""
+    labels, _ = schema.label_codes(rows)
+    texts = schema.texts(rows, column)
+    alpha, untouched = np.zeros(len(rows)), []
+    groups = schema.groups(rows, column) if method == "probe" else None
+    for source, members in tracked(list(sources(rows)), "Neutralizing", "sources"):
+        if groups is not None:
+            alpha[members] = probe_alpha(_take(texts, members), labels[members], groups[members])
+            has_bias = alpha[members].any()
+        else:
+            objective, group = build_objective(_take(texts, members), labels[members], method, target, top_k, strength)
+            has_bias = objective.contains.shape[1] > 0
+            if has_bias:
+                alpha[members] = solve(objective, *BOUNDS[method])[group]
+        if not has_bias:
+            untouched.append(source)
+    return alpha, untouched
 
 
 def sources(rows: Dataset) -> Iterator[tuple[str, np.ndarray]]:

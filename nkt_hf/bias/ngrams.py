@@ -10,7 +10,7 @@ from scipy import sparse
 from nkt_hf.data.schema import codes
 
 STOP_WORDS = 10
-_NOT_A_WORD = r"[^\p{L}\p{N}_]+"  # What lies between Python's `\w+` tokens, in Arrow's dialect.
+_NOT_A_WORD = r"[^\p{L}\p{M}\p{N}_]+"  # Words are letters, digits and marks, such as Hindi's vowel signs.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _TEXTS_AT_ONCE = 20_000
 

@@ -1,6 +1,8 @@
 """A classifier that sees one text of each row, and the weights that cancel what it learns (`method="probe"`)."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
 from nkt_hf.bias.ngrams import Bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import SIGNIFICANCE, chance_of
+from nkt_hf.progress import tracked
 
 FOLDS = 5
 LOWEST, HIGHEST = 0.01, 2.0
@@ -55,30 +57,56 @@ def _classifier() -> LogisticRegression:
     return LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", max_iter=_ITERATIONS)
 
 
+def folds_of(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+    """Return each row's fold. Groups are dealt out label by label, so that every fold has its share of each."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(first)), labels[first]))
+    return (np.argsort(order) % FOLDS)[group]
+
+
+def fitted_logits(
+    rows: sparse.csr_array, labels: np.ndarray, seen: np.ndarray, held: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Fit a class-balanced logistic regression on the rows `seen`, which have these weights, and score those `held`."""
+    with _repeatable():
+        return _fitted_logits(rows, labels, seen, held, weights)
+
+
+def _fitted_logits(
+    rows: sparse.csr_array, labels: np.ndarray, seen: np.ndarray, held: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    size = labels.max() + 1
+    logits = np.zeros((len(held), size))
+    if len(np.unique(labels[seen])) == size:
+        model = _classifier().fit(rows[seen], labels[seen], sample_weight=balanced(labels[seen], weights))
+        first = 1 if size == 2 else 0  # Two labels get one logit, that of the second against the first.
+        logits[:, first:] = model.decision_function(rows[held]).reshape(len(held), -1)
+    return logits
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """Each fit sums in one order, so that the result does not depend on the cores."""
+    with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        yield
+
+
 def out_of_fold_logits(
     rows: sparse.csr_array, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray, seed: int
 ) -> np.ndarray:
     """Score each row by a class-balanced logistic regression that saw nothing of its group. Labels count from 0."""
-    # Groups are dealt out label by label, so that every fold has its share of each.
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    order = np.lexsort((np.random.default_rng(seed).random(len(first)), labels[first]))
-    fold, size = (np.argsort(order) % FOLDS)[group], labels.max() + 1
+    fold = folds_of(labels, groups, seed)
 
-    def fit(held: np.ndarray) -> np.ndarray:
-        logits = np.zeros((held.sum(), size))
-        if len(np.unique(labels[~held])) == size:
-            model = _classifier()
-            model.fit(rows[~held], labels[~held], sample_weight=balanced(labels[~held], weights[~held]))
-            logits[:, 1 if size == 2 else 0 :] = model.decision_function(rows[held]).reshape(held.sum(), -1)
-        return logits
+    def fit(number: int) -> np.ndarray:
+        seen, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+        return _fitted_logits(rows, labels, seen, held, weights[seen])
 
-    logits, folds = np.zeros((len(labels), size)), [fold == number for number in range(FOLDS)]
-    # Each fit sums in one order, so that the result does not depend on the cores.
-    with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+    logits = np.zeros((len(labels), labels.max() + 1))
+    with _repeatable():
         workers = Parallel(-1 if len(labels) >= _THREADS_FROM_ROWS else 1, prefer="threads", return_as="generator")
-        fits = tqdm(workers(map(delayed(fit), folds)), "Probing", FOLDS, leave=False, unit=" folds", delay=2)
-        for held, part in zip(folds, fits, strict=True):
-            logits[held] = part
+        fits = workers(map(delayed(fit), range(FOLDS)))
+        for number, part in enumerate(tracked(fits, "Probing", "folds", FOLDS)):
+            logits[fold == number] = part
     return logits
 
 
@@ -129,7 +157,7 @@ def _sure_phrases(ngrams: Bigrams, labels: np.ndarray, groups: np.ndarray) -> sp
 def _with_phrases(logits: np.ndarray, phrases: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Give each phrase a term of its own. On few rows, calibration shrinks a real phrase along with the noise."""
     rows = sparse.hstack([sparse.csr_array(logits), phrases], format="csr")
-    with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+    with _repeatable():
         model = _classifier().fit(rows, labels, sample_weight=balanced(labels, np.ones(len(labels))))
     return np.log(model.predict_proba(rows).clip(1e-12))
 

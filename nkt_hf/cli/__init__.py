@@ -7,7 +7,10 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from nkt_hf import __version__
+from nkt_hf.cli.logs import command_log
 from nkt_hf.errors import NktError
+
+logger = logging.getLogger(__name__)
 
 COMMANDS = {
     "datasets": "list, measure, export and push the catalog",
@@ -40,18 +43,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def report_errors(work: Callable[[], object]) -> int:
     """Run a command with its log on standard error, and return its exit status. A user's error gets no traceback."""
-    logger, handler = logging.getLogger("nkt_hf"), logging.StreamHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        status = work()
-    except BrokenPipeError:
-        return 0
-    except (NktError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        logger.removeHandler(handler)
+    with command_log():
+        try:
+            status = work()
+        except BrokenPipeError:
+            return 0
+        except (NktError, OSError) as error:
+            logger.debug("The error was raised here:", exc_info=True)
+            print(f"error: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            return 130
     return status if isinstance(status, int) else 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from nkt_hf.bias.neutralization import METHODS
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import file_of, load_spec, load_splits, public_name
+from nkt_hf.data.specs import file_of, load_spec, load_splits, naming_lines, public_name
 from nkt_hf.reports.audit import audit
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,8 @@ def main(argv: Sequence[str]) -> int:
     splits = load_splits(flags.data, *options)
     for spec in flags.others:
         splits[spec if public_name(spec) in splits else public_name(spec)] = load_spec(spec, "validation", *options)
-    report = audit(splits, None if flags.method == "none" else flags.method, flags.top_k, public_name(flags.data))
+    with naming_lines([flags.data, *flags.others], table_options(flags)):
+        report = audit(splits, None if flags.method == "none" else flags.method, flags.top_k, public_name(flags.data))
     print(json.dumps(report.to_dict(), indent=2) if flags.json else report)
     if flags.out:
         if flags.out.suffix.lower() == ".html":

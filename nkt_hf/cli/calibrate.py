@@ -8,8 +8,9 @@ from pathlib import Path
 
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
-from nkt_hf.data.specs import load_spec
+from nkt_hf.data.specs import load_spec, naming_lines
 from nkt_hf.data.splits import sample
+from nkt_hf.disk import check_writable, saving_to
 from nkt_hf.errors import OptionError
 from nkt_hf.reports.tables import calibration_table, coverage_table
 
@@ -28,15 +29,23 @@ def main(argv: Sequence[str]) -> None:
     if flags.out and any(flags.out.glob("*")):
         raise OptionError(f"{flags.out} is not empty. Choose another --out.")
 
-    from nkt_hf.disk import saving_to
+    folder = flags.out or Path(flags.model)
+    check_writable(folder)
+
+    from nkt_hf.models.checkpoint import record_for_task
+    from nkt_hf.models.record_lookup import record_of
 
     specs = [flags.data, *flags.eval_data]
     fitted, *others = (
         sample(load_spec(spec, "validation", flags.data_dir, table_options(flags)), flags.max_rows) for spec in specs
     )
     verifier = models.load_verifier(flags)
-    answers = {spec: verifier.assess(rows) for spec, rows in zip(flags.eval_data, others, strict=True)}
-    temperature, folder = verifier.calibrate(fitted), flags.out or Path(flags.model)
+    model, tokenizer = verifier.model, verifier.tokenizer
+    own_limit = record_for_task(model, tokenizer, verifier.task, record_of(model, tokenizer)).max_length
+    with naming_lines(specs, table_options(flags)):
+        answers = {spec: verifier.assess(rows) for spec, rows in zip(flags.eval_data, others, strict=True)}
+        temperature = verifier.calibrate(fitted)
+    verifier.record = replace(verifier.record, max_length=own_limit)  # --max-length holds for this run only.
     before = {spec: found.scores() for spec, found in answers.items()}
     after = {spec: replace(found, temperature=temperature).scores() for spec, found in answers.items()}
     if not models.is_main(flags):

@@ -1,60 +1,106 @@
-"""Verify a whole table, of any length, and hand its records back with their verdicts."""
+"""Read a table of claims, of any length, and hand its records back with their verdicts."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.specs import TWO_WAY, load_spec, own_table
-from nkt_hf.inference.reader import Row
+from nkt_hf.inference.journal import Answer
+from nkt_hf.inference.long_runs import Question
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, label_system
 
-Claims = Iterator[tuple[Record, Row]]
+_PREFIX = "nkt_"
+_NO_VERDICT = Verdict("", {}, False)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A record as it is, where it stands, and what to ask about it."""
+
+    place: str
+    record: Record
+    question: Question
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """The claim and its evidence. A record that could not be read goes by its place."""
+        return (self.place, "") if isinstance(self.question, str) else self.question[:2]
 
 
 def read_claims(
     spec: str, num_labels: int | None, data_dir: str | None, options: TableOptions, with_evidence: bool = True
-) -> Claims:
-    """Yield each record as it is, with what to ask about it. A file's labels are neither needed nor read.
+) -> Iterator[Claim]:
+    """Yield each record's claim. A file's labels are neither needed nor read.
 
     A row's label system is `num_labels`, or else its own `num_labels` column, or else three-way.
     """
     if not with_evidence:
         options = replace(options, columns={**options.columns, "evidence": None})
-    if not spec.endswith(TWO_WAY) and (table := own_table(spec, "validation")) is not None:
-        found = ((pair.record, pair.values) for pair in options.read(table, ("claim", "evidence", "num_labels")))
-    else:
-        found = ((record, record) for record in records_of(load_spec(spec, "validation", data_dir, options)))
-    for record, row in found:
-        yield record, (row["claim"], row.get("evidence", ""), num_labels or row.get("num_labels") or 3)
+    table = None if spec.endswith(TWO_WAY) else own_table(spec, "validation")
+    if table is None:
+        for number, record in enumerate(records_of(load_spec(spec, "validation", data_dir, options)), 1):
+            yield Claim(f"{spec}, row {number}", record, _question(record, num_labels))
+        return
+    for pair in options.read(table, ("claim", "evidence", "num_labels"), strict=False):
+        yield Claim(pair.place, pair.record, pair.problem or _question(pair.values, num_labels))
 
 
-def verdict_fields(verdict: Verdict, cites: bool = False, nested: bool = False) -> Record:
-    """Return a verdict as columns. With `cites` they name the passage that decided, and any that says the opposite."""
-    probabilities = {f"p_{label}": verdict.probabilities.get(label, 0.0) for label in LABELS}
-    fields: Record = {
-        "verdict": verdict.label,
-        **probabilities,
-        "truncated": verdict.truncated,
-        "unsure": verdict.unsure,
-    }
-    if not cites:
+def _question(values: Record, num_labels: int | None) -> Question:
+    return values["claim"], values.get("evidence", ""), num_labels or values.get("num_labels") or 3
+
+
+@dataclass(frozen=True)
+class VerdictColumns:
+    """The columns that are added to a table.
+
+    Attributes:
+        taken: The table's own columns. If they have one of ours, all of ours get the prefix `nkt_`.
+        cites: Name the passage that decided, and any that says the opposite.
+        nested: Also give all the passages, as JSON can.
+        with_error: Give every row the column `error`, and not only those that have one.
+    """
+
+    taken: Collection[str]
+    cites: bool
+    nested: bool
+    with_error: bool = False
+
+    def of(self, answer: Answer) -> Record:
+        has_failed = isinstance(answer, str)
+        fields = self._fields(answer) if isinstance(answer, Verdict) else dict.fromkeys(self._fields(_NO_VERDICT))
+        prefix = free_prefix(fields, self.taken)
+        added = {prefix + name: value for name, value in fields.items()}
+        if has_failed or self.with_error:
+            name = f"{prefix}error"
+            added[free_prefix([name], self.taken) + name] = answer if has_failed else None
+        return added
+
+    def _fields(self, verdict: Verdict) -> Record:
+        fields: Record = {
+            "verdict": verdict.label,
+            **{f"p_{label}": verdict.probabilities.get(label, 0.0) for label in LABELS},
+            "truncated": verdict.truncated,
+            "unsure": verdict.unsure,
+        }
+        if not self.cites:
+            return fields
+        other_side = set(label_system(2)) - {verdict.label} if verdict.disputed else set()
+        opposing = [passage for passage in verdict.passages if passage.label in other_side]
+        fields["disputed"] = verdict.disputed
+        for role, passages in (("cited", verdict.passages), ("opposing", opposing)):
+            for name in ("file", "position", "text"):
+                fields[f"{role}_{name}"] = (getattr(passages[0], name) if passages else None) or ""
+        if self.nested:
+            fields["passages"] = verdict.to_dict()["passages"]
         return fields
-    against = [
-        one for one in verdict.passages if verdict.disputed and one.label in set(label_system(2)) - {verdict.label}
-    ]
-    fields["disputed"] = verdict.disputed
-    for prefix, passages in (("cited", verdict.passages), ("opposing", against)):
-        for name in ("file", "position", "text"):
-            fields[f"{prefix}_{name}"] = (getattr(passages[0], name) if passages else None) or ""
-    return fields | ({"passages": [asdict(passage) for passage in verdict.passages]} if nested else {})
 
 
-def extended(pairs: Iterable[tuple[Record, Record]]) -> Iterator[Record]:
-    """Yield each record with its added fields. If it has one of them already, they all get the prefix `nkt_`."""
-    for record, added in pairs:
-        while added.keys() & record.keys():
-            added = {f"nkt_{name}": value for name, value in added.items()}
-        yield record | added
+def free_prefix(names: Iterable[str], taken: Collection[str]) -> str:
+    """Return what to put before the names so that none of them is taken: nothing, or `nkt_` once or more."""
+    prefix, names = "", list(names)
+    while any(prefix + name in taken for name in names):
+        prefix += _PREFIX
+    return prefix

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from nkt_hf.cli.logs import add_log_options
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
 
@@ -27,6 +28,7 @@ def add_common_options(parser: argparse._ActionsContainer) -> None:
         "--data-dir", "--data_dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download)."
     )
     parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
+    add_log_options(parser)
 
 
 def table_options(flags: argparse.Namespace) -> TableOptions:

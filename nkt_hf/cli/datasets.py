@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nkt_hf.cli.data_options import DATA_HELP, add_common_options, add_table_options, table_options
+from nkt_hf.cli.logs import add_log_options
 from nkt_hf.data import statistics
 from nkt_hf.data.catalog.export import export, push
 from nkt_hf.data.catalog.listing import catalog_listing, splits_on_disk
@@ -23,6 +24,7 @@ _NAMES = "Catalog names, as name[/edition][:split]."
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("nkt datasets", description="Without an action, list the catalog.")
     parser.add_argument("--json", action="store_true", dest="list_as_json", help="Print the list as JSON.")
+    add_log_options(parser)
     parser.set_defaults(action=_list, json=False)
     actions = parser.add_subparsers(metavar="ACTION")
 
@@ -46,7 +48,9 @@ def main(argv: Sequence[str]) -> None:
     command = actions.add_parser("push", help="write a Parquet repository to the Hub")
     command.add_argument("names", nargs="+", help=_NAMES)
     command.add_argument("--repo", required=True, help="The repository, as in someone/fact-verification.")
-    command.add_argument("--private", action="store_true", default=None, help="Make a new repository private.")
+    command.add_argument(
+        "--private", action="store_true", default=None, help="Keep the repository private. A public one is refused."
+    )
     command.set_defaults(action=_push)
     add_common_options(command)
 

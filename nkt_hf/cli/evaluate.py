@@ -10,8 +10,9 @@ from datasets import Dataset
 
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.data import schema
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import file_of, load_spec, public_name
+from nkt_hf.data.specs import file_of, load_spec, naming_lines, public_name
 from nkt_hf.data.splits import sample
 from nkt_hf.disk import write_text
 from nkt_hf.labels import EVIDENCE_LEARNING
@@ -42,19 +43,27 @@ def main(argv: Sequence[str]) -> None:
     from nkt_hf.models.record_lookup import find_record
 
     record = find_record(flags.model or "", revision=flags.revision)
-    if flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
-        scores = _ranking(flags, data)
-        text, draw = tables.ranking_table(scores, (5, 50)), plots.recall_curves
-    else:
-        verifier = models.load_verifier(flags)
-        scores = {spec: verifier.evaluate(sample(rows, flags.max_rows)) for spec, rows in data.items()}
-        text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
+    with naming_lines(flags.data, table_options(flags)):
+        if flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
+            scores = _ranking(flags, data)
+            text, draw = tables.ranking_table(scores, (5, 50)), plots.recall_curves
+        else:
+            scores = _verifying(flags, data)
+            text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
     if models.is_main(flags):
         print(json.dumps(scores, indent=2) if flags.json else text)
         if flags.out and flags.out.suffix.lower() == ".json":
             write_text(flags.out, json.dumps(scores, indent=2) + "\n")
         elif flags.out:
             plots.save(draw(scores), flags.out)
+
+
+def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+    samples = {spec: sample(rows, flags.max_rows) for spec, rows in data.items()}
+    for rows in samples.values():
+        schema.verification_labels(rows)  # Refuses a row with no label before any is scored.
+    verifier = models.load_verifier(flags)
+    return {spec: verifier.evaluate(rows) for spec, rows in samples.items()}
 
 
 def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:

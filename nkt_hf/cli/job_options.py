@@ -28,6 +28,7 @@ _TRAINING_DEFAULTS = {
     "save_total_limit": 2,
     "ddp_timeout": 4 * 3600,  # The other processes wait while the main one downloads and builds the corpus.
     "ddp_find_unused_parameters": False,
+    "log_level_replica": "passive",
 }
 
 # A table of one's own is small, and has no test set beside it. It starts from the model that it has to beat.

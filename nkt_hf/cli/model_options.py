@@ -2,6 +2,8 @@
 
 import argparse
 import logging
+from contextlib import nullcontext
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
     from nkt_hf.retrieval.scores import Encoder
 
 logger = logging.getLogger(__name__)
+
+# The other processes wait while the main one indexes documents. By default they would give up after ten minutes.
+_LONGEST_WAIT = timedelta(days=1)
 
 
 def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.VERIFIER) -> None:
@@ -78,7 +83,8 @@ def _state(flags: argparse.Namespace) -> Any:
     import torch
     from accelerate import PartialState
 
-    return PartialState(cpu=flags.device == "cpu" or not torch.accelerator.is_available())
+    on_cpu = flags.device == "cpu" or not torch.accelerator.is_available()
+    return PartialState(cpu=on_cpu, timeout=_LONGEST_WAIT)
 
 
 def is_main(flags: argparse.Namespace) -> bool:
@@ -119,7 +125,7 @@ def load_encoder(flags: argparse.Namespace) -> "Encoder | None":
 def load_index(flags: argparse.Namespace) -> "PassageIndex":
     from nkt_hf.retrieval.index import PassageIndex
 
-    with _state(flags).main_process_first():
+    with _state(flags).main_process_first() if flags.index else nullcontext():  # The others read what it saved.
         if not flags.documents:
             return PassageIndex.load(flags.index, flags.device, flags.precision)
         return PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)

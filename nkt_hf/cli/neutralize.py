@@ -2,15 +2,20 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from datasets import Dataset
 
 from nkt_hf.bias.neutralization import METHODS, TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.data import schema
 from nkt_hf.data.files.loaded import records_of
+from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.specs import TWO_WAY, file_of, load_spec, naming_lines, own_table
+from nkt_hf.labels import NOT_ENOUGH_INFO
 from nkt_hf.reports.tables import phrase_table
 
 
@@ -34,10 +39,11 @@ def main(argv: Sequence[str]) -> None:
         check_output(flags.out, file_of(flags.data))
 
     rows = load_spec(flags.data, "train", flags.data_dir, table_options(flags))
-    rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text)
+    with naming_lines([flags.data], table_options(flags)):
+        rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text)
     phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)
     if flags.out:
-        write_records(records_of(rows), flags.out)
+        write_records(_weighted_records(flags, rows), flags.out)
     if flags.json:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return
@@ -49,3 +55,19 @@ def main(argv: Sequence[str]) -> None:
         )
     )
     print(f"Saved to {flags.out}." if flags.out else "Add --out FILE to save the weights.")
+
+
+def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Record]:
+    """Yield a user's records as they are, each with its alpha. The catalog's rows have the standard columns."""
+    table = own_table(flags.data, "train")
+    if table is None:
+        yield from records_of(rows)
+        return
+    pairs = table_options(flags).read(table)
+    is_two_way = flags.data.endswith(TWO_WAY)
+    kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] == NOT_ENOUGH_INFO))
+    for pair, alpha in zip(kept, schema.alphas(rows).tolist(), strict=True):
+        changed: Record = {pair.names.get("alpha", "alpha"): alpha}
+        if is_two_way and "num_labels" in pair.names:
+            changed[pair.names["num_labels"]] = 2
+        yield pair.record | changed

@@ -9,12 +9,15 @@ from pathlib import Path
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.files.records import as_text
-from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.files.records import as_json
+from nkt_hf.data.files.writing import check_output, check_record, write_records
+from nkt_hf.data.specs import file_of, load_spec, naming_lines
+from nkt_hf.errors import DataError
 from nkt_hf.models import defaults
 
 logger = logging.getLogger(__name__)
+
+_ADDED = ("rank", "score", "file", "position", "passage")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -40,23 +43,32 @@ def main(argv: Sequence[str]) -> None:
         tables = [file_of(spec) for spec in (flags.data, flags.passages) if spec]
         check_output(flags.out, *tables, *(flags.documents or ()))
 
-    from nkt_hf.cli.claim_tables import extended, read_claims
+    from nkt_hf.cli.claim_tables import free_prefix, read_claims
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
 
     options = flags.data_dir, table_options(flags)
     asked = [({"claim": flags.claim}, flags.claim)]
     if flags.data is not None:
-        asked = [(record, row[0]) for record, row in read_claims(flags.data, None, *options, with_evidence=False)]
+        asked = []
+        for claim in read_claims(flags.data, None, *options, with_evidence=False):
+            if isinstance(claim.question, str):
+                raise DataError(f"{claim.place}: {claim.question}")
+            if flags.out:
+                check_record(claim.record, (len(asked) + 1) * flags.top_k, claim.place, flags.out)
+            asked.append((claim.record, claim.question[0]))
     ranker = models.load_ranker(flags, flags.model)
     if has_documents:
         index = models.load_index(flags)
     else:
         texts = schema.texts(load_spec(pool, "validation", *options), "evidence").unique().to_pylist()
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
-    found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
-    records = extended(
-        (record, {"rank": rank, "score": hit.score, "file": hit.file, "position": hit.position, "passage": hit.text})
+    with naming_lines([flags.data] if flags.data else [], table_options(flags)):
+        found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
+    prefix = free_prefix(_ADDED, {name for record, _ in asked for name in record})
+    added = [prefix + name for name in _ADDED]
+    records = (
+        record | dict(zip(added, (rank, hit.score, hit.file, hit.position, hit.text), strict=True))
         for (record, _), hits in zip(asked, found, strict=True)
         for rank, hit in enumerate(hits, 1)
     )
@@ -68,6 +80,6 @@ def main(argv: Sequence[str]) -> None:
         if flags.json:
             print(json.dumps({"rows": len(asked), "out": str(flags.out)}))
     elif flags.json:
-        print(*map(as_text, records), sep="\n")
+        print(*map(as_json, records), sep="\n")
     else:
         print(*(hit_lines(claim, hits) for (_, claim), hits in zip(asked, found, strict=True)), sep="\n")

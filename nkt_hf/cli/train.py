@@ -9,7 +9,6 @@ from nkt_hf.job.results import Results
 from nkt_hf.job.settings import Job
 from nkt_hf.job.steps import run
 from nkt_hf.labels import EVIDENCE_LEARNING
-from nkt_hf.reports.tables import comparison_table, gain_lines
 
 
 def main(argv: Sequence[str]) -> None:
@@ -31,7 +30,7 @@ def print_results(job: Job, results: Results) -> None:
         print(json.dumps(asdict(results), indent=2))
         return
     if results.after:
-        print(comparison_table(results.before, results.after), gain_lines(results.gain), sep="\n")
+        print(results.as_markdown())
     if job.settings.task == EVIDENCE_LEARNING:
         use = "Rank passages with: nkt rank CLAIMS.csv --documents FOLDER"
     else:

@@ -1,100 +1,206 @@
 """`nkt verify`."""
 
 import argparse
+import hashlib
 import json
 import logging
-from collections import deque
-from collections.abc import Iterable, Sequence
-from itertools import tee
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import islice, tee, zip_longest
+from typing import TYPE_CHECKING
 
+from nkt_hf import __version__
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
-from nkt_hf.data.files.records import as_text
-from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import file_of
-from nkt_hf.disk import write_text
+from nkt_hf.cli.data_options import table_options
+from nkt_hf.cli.verify_options import parse_flags
+from nkt_hf.data.files.records import as_json
+from nkt_hf.data.files.tables import table_format
+from nkt_hf.data.files.writing import check_record, write_records
+from nkt_hf.disk import locked, remove_scratch_files, saving_to, write_text
+from nkt_hf.errors import DataError
 from nkt_hf.models import defaults
+from nkt_hf.progress import Progress
+
+if TYPE_CHECKING:
+    from nkt_hf.cli.claim_tables import Claim
+    from nkt_hf.inference.journal import Answer, Journal
+    from nkt_hf.inference.long_runs import LongRun
 
 logger = logging.getLogger(__name__)
 
-
-def _flags(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser("nkt verify", description="Check each claim against its evidence or documents.")
-    parser.add_argument("data", nargs="?", help=DATA_HELP)
-    parser.add_argument("--claim", help="One claim to check, in place of data.")
-    parser.add_argument("--evidence", default="", help="The evidence for --claim.")
-    parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
-    parser.add_argument(
-        "--num-labels",
-        "--num_labels",
-        type=int,
-        choices=(2, 3),
-        help="2 rules out not_enough_info (default: the row's own, or 3).",
-    )
-    parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
-    models.add_model_options(parser)
-    search = models.add_search_options(parser)
-    search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
-    search.add_argument("--top-k", "--top_k", type=int, help="The most passages to read for a claim.")
-    search.add_argument("--min-similarity", "--min_similarity", type=float, help="The cosine that makes one relevant.")
-    add_table_options(parser)
-    flags = parser.parse_args(argv)
-    if (flags.data is None) == (flags.claim is None):
-        parser.error("give either data or --claim")
-    if flags.ranker and not (flags.documents or flags.index):
-        parser.error("--ranker needs --documents or --index")
-    if flags.out:
-        inputs = [file_of(flags.data)] if flags.data else []
-        check_output(flags.out, *inputs, *(flags.documents or ()), suffixes=[".html"])
-    return flags
+_FAILURES_NAMED = 5
 
 
-def main(argv: Sequence[str]) -> None:
-    flags = _flags(argv)
-    cites = bool(flags.documents or flags.index)
+@dataclass
+class _Survey:
+    """What a first pass over the table finds, before the model has spent an hour on it."""
 
-    from nkt_hf.cli.claim_tables import Claims, extended, read_claims, verdict_fields
-    from nkt_hf.inference.verdicts import Verdict
-    from nkt_hf.reports.verdicts import verdict_lines, verdicts_page
+    rows: int = 0
+    columns: dict[str, None] = field(default_factory=dict)
+    digest: str = ""
 
-    def claims() -> Claims:
-        if flags.data is None:
-            record = {"claim": flags.claim} | ({} if cites else {"evidence": flags.evidence})
-            return iter([(record, (flags.claim, flags.evidence, flags.num_labels or 3))])
-        return read_claims(flags.data, flags.num_labels, flags.data_dir, table_options(flags), not cites)
 
-    # A first pass finds a bad line before the model has spent an hour on the lines above it.
-    total = sum(1 for _ in claims())
+def main(argv: Sequence[str]) -> int:
+    flags = parse_flags(argv)
+    survey = _survey(flags)
+    with ExitStack() as stack:
+        if flags.out and models.is_main(flags):
+            stack.enter_context(locked(flags.out.with_name(f".{flags.out.name}.nkt_lock"), flags.out))
+        run = _load_run(flags)
+        failures = _write(flags, survey, run) if flags.out else _print(flags, survey, run)
+    if failures and models.is_main(flags):
+        logger.error("%s of %s rows could not be scored, and have an error.", f"{failures:,}", f"{survey.rows:,}")
+    return int(failures > 0 and models.is_main(flags))
+
+
+def _cites(flags: argparse.Namespace) -> bool:
+    return bool(flags.documents or flags.index)
+
+
+def _claims(flags: argparse.Namespace) -> Iterator["Claim"]:
+    from nkt_hf.cli.claim_tables import Claim, read_claims
+
+    if flags.data is not None:
+        return read_claims(flags.data, flags.num_labels, flags.data_dir, table_options(flags), not _cites(flags))
+    record = {"claim": flags.claim} | ({} if _cites(flags) else {"evidence": flags.evidence})
+    return iter([Claim("--claim", record, (flags.claim, flags.evidence, flags.num_labels or 3))])
+
+
+def _survey(flags: argparse.Namespace) -> _Survey:
+    survey, hasher, options = _Survey(), hashlib.sha256(), table_options(flags)
+    unread: list[str] = []
+    for claim in _claims(flags):
+        survey.rows += 1
+        survey.columns.update(dict.fromkeys(claim.record))
+        hasher.update(json.dumps(claim.question).encode())
+        if flags.out:
+            check_record(claim.record, survey.rows, claim.place, flags.out)
+        if _cites(flags) and not unread:
+            unread = [name for name in options.candidates("evidence", list(claim.record)) if claim.record[name]]
+    if unread:
+        logger.warning(
+            "The column %r is not read: the claims are checked against the documents. To check them against that "
+            "column, leave out --documents and --index.",
+            unread[0],
+        )
+    survey.digest = hasher.hexdigest()
+    return survey
+
+
+def _load_run(flags: argparse.Namespace) -> "LongRun":
+    from nkt_hf.inference.long_runs import LongRun
+
     verifier = models.load_verifier(flags, threshold=flags.threshold)
-    index = models.load_index(flags) if cites else None
-    records, rows = tee(claims())
-    verdicts: Iterable[Verdict]
-    if index is None:
-        verdicts = verifier.stream((row for _, row in rows), total)
-    else:
-        texts, _, sizes = zip(*(row for _, row in rows), strict=True)
-        search = {name: value for name in ("top_k", "min_similarity") if (value := getattr(flags, name)) is not None}
-        ranker = models.load_ranker(flags, flags.ranker) if flags.ranker else None
-        verdicts = verifier.check(texts, index, sizes, ranker=ranker, **search)
-    answered = ((record, row, verdict) for verdict, (record, row) in zip(verdicts, records, strict=True))
-    nested = not flags.out or ".json" in flags.out.name.lower()
-    table = extended((record, verdict_fields(verdict, cites, nested)) for record, _, verdict in answered)
+    if not _cites(flags):
+        return LongRun(verifier)
+    search = {"top_k": flags.top_k, "min_similarity": flags.min_similarity}
+    if flags.ranker:
+        search["ranker"] = models.load_ranker(flags, flags.ranker)
+    given = {name: value for name, value in search.items() if value is not None}
+    return LongRun(verifier, models.load_index(flags), given)
 
-    if not models.is_main(flags):
-        deque(answered, maxlen=0)
-    elif flags.out:
-        if flags.out.suffix.lower() == ".html":
-            shown = [(claim, evidence, verdict) for _, (claim, evidence, _), verdict in answered]
-            write_text(flags.out, verdicts_page(shown, flags.model or defaults.VERIFIER, index))
-        else:
-            write_records(table, flags.out)
-        logger.info("Saved %s verdicts to %s.", f"{total:,}", flags.out)
-        if flags.json:
-            print(json.dumps({"rows": total, "out": str(flags.out)}))
-    elif flags.json:
-        for record in table:
-            print(as_text(record))
-    else:
-        for _, (claim, _, _), verdict in answered:
-            print(verdict_lines(claim, verdict))
+
+def _print(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
+    """Print each chunk's verdicts as they are found, and return the number of rows that failed."""
+    from nkt_hf.cli.claim_tables import VerdictColumns
+    from nkt_hf.reports.verdicts import verdict_lines
+
+    columns = VerdictColumns(survey.columns, _cites(flags), nested=True)
+    shown, asked = tee(_claims(flags))
+    failures, is_main = 0, models.is_main(flags)
+    with Progress("Verifying", survey.rows, "rows", hidden=not is_main) as progress:
+        for answers in run.answers(claim.question for claim in asked):
+            progress.advance(len(answers))
+            for answer, claim in zip(answers, shown, strict=False):
+                if isinstance(answer, str) and flags.data is None:
+                    raise DataError(f"{claim.place}: {answer}")
+                failures += isinstance(answer, str)
+                if not is_main:
+                    continue
+                if flags.json:
+                    print(as_json(claim.record | columns.of(answer)))
+                elif isinstance(answer, str):
+                    print(f"{'error':22}{claim.place}: {answer}")
+                else:
+                    text, evidence = claim.texts
+                    print(verdict_lines(text, answer, has_evidence=_cites(flags) or bool(evidence.strip())))
+    return failures
+
+
+def _write(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
+    """Verify the rows that an earlier run has not, write them all, and return the number that failed."""
+    from accelerate.utils import gather_object
+
+    from nkt_hf.inference.journal import Journal
+
+    journal = None
+    if models.is_main(flags):
+        journal = Journal(flags.out.with_name(f".{flags.out.name}.nkt_progress"), _key(flags, survey, run))
+    done = gather_object([journal.rows if journal else 0])[0]
+    if done and journal:
+        logger.info("Going on after row %s of %s, where the last run stopped.", f"{done:,}", f"{survey.rows:,}")
+
+    questions = (claim.question for claim in islice(_claims(flags), done, None))
+    with saving_to(flags.out.parent), Progress("Verifying", survey.rows, "rows", done, journal is None) as progress:
+        for answers in run.answers(questions):
+            if journal:
+                journal.add(answers)
+            progress.advance(len(answers))
+    if journal is None:
+        return 0
+
+    remove_scratch_files(flags.out)
+    _save(flags, survey, run, journal)
+    journal.path.unlink()
+    logger.info("Saved %s verdicts to %s.", f"{survey.rows - journal.failures:,}", flags.out)
+    if flags.json:
+        errors = {"errors": journal.failures} if journal.failures else {}
+        print(json.dumps({"rows": survey.rows, "out": str(flags.out), **errors}))
+    return journal.failures
+
+
+def _key(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> str:
+    """Return a hash of all that the verdicts depend on."""
+    from nkt_hf.job.work_folder import key_of, model_identity
+
+    verifier, index = run.verifier, run.index
+    model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
+    parts = [__version__, survey.digest, model, verifier.scorer.precision, flags.threshold]
+    if index is not None:
+        encoder = index.encoder and model_identity(index.encoder.name)
+        ranker = flags.ranker and model_identity(flags.ranker)
+        passages = [(passage.text, passage.file, passage.position) for passage in index.passages]
+        parts += [passages, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
+    return key_of(parts)
+
+
+def _save(flags: argparse.Namespace, survey: _Survey, run: "LongRun", journal: "Journal") -> None:
+    from nkt_hf.cli.claim_tables import VerdictColumns
+    from nkt_hf.reports.verdicts import verdicts_page
+
+    answered = _with_answers(flags, survey, journal)
+    if flags.out.suffix.lower() == ".html":
+        shown = [(*claim.texts, answer) for claim, answer in answered]
+        write_text(flags.out, verdicts_page(shown, flags.model or defaults.VERIFIER, run.index))
+        return
+    is_json = table_format(flags.out) in (".json", ".jsonl")
+    columns = VerdictColumns(survey.columns, _cites(flags), nested=is_json, with_error=journal.failures > 0)
+    blank = {} if is_json else survey.columns  # A column that is first filled late still stands before ours.
+    write_records((blank | claim.record | columns.of(answer) for claim, answer in answered), flags.out)
+
+
+def _with_answers(flags: argparse.Namespace, survey: _Survey, journal: "Journal") -> Iterator[tuple["Claim", "Answer"]]:
+    """Read the table again, and yield each claim with its answer. The first few that failed are logged."""
+    failures, hasher = 0, hashlib.sha256()
+    for claim, answer in zip_longest(_claims(flags), journal):
+        if claim is None or answer is None:
+            hasher.update(b"rows were added or removed")
+            break
+        hasher.update(json.dumps(claim.question).encode())
+        failures += isinstance(answer, str)
+        if isinstance(answer, str) and failures <= _FAILURES_NAMED:
+            logger.warning("%s: %s", claim.place, answer)
+        yield claim, answer
+    if hasher.hexdigest() != survey.digest:
+        raise DataError(f"{flags.data} was changed while it was verified. Run the command again.")

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset, DatasetDict, DatasetInfo, Features
 from scipy import sparse
-from tqdm.auto import tqdm
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import NEGATIVE, NOT_ENOUGH_INFO, POSITIVE
+from nkt_hf.progress import tracked
 
 Sources = Mapping[str, Dataset | DatasetDict]
 # Takes claims, a pool of texts and a count, and returns the places of that many texts for each claim, best first.
@@ -186,7 +186,7 @@ def _pairs(
             best = best[~gold[np.full(len(best), claim[positives[row]]), best]]
             best = [place for place in best if own not in candidates[place] and candidates[place] not in own][:mined]
             near[row, : len(best)] = best
-    for start in tqdm(range(0, len(positives), _POSITIVES_PER_TABLE), desc=f"Negatives for {name}", delay=2):
+    for start in tracked(range(0, len(positives), _POSITIVES_PER_TABLE), f"Negatives for {name}", "batches"):
         rows = positives[start : start + _POSITIVES_PER_TABLE]
         texts = np.column_stack([text[rows], pool[_draw(gold, claim[rows], near[start:][: len(rows)], negatives, rng)]])
         repeated = table.drop_columns("evidence").take(np.repeat(rows, 1 + negatives))

@@ -2,7 +2,7 @@
 
 import shlex
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +22,32 @@ class Destination:
     revision: str | None = None
 
     def create(self) -> "Destination":
-        """Create the repository, so that a missing token or right shows before any long work. Returns its full id."""
+        """Create the repository and the branch, so that a missing token or right shows before any long work.
+
+        The result has the repository's full id.
+        """
         if not (self.token or get_token()):
             raise HubError(
                 "Pushing needs a Hugging Face token with write access. Run `hf auth login`, or set HF_TOKEN."
             )
+        api = HfApi(token=self.token)
         try:
-            url = HfApi(token=self.token).create_repo(
+            repo_id = api.create_repo(
                 self.repo_id, repo_type=self.repo_type, private=self.private, exist_ok=True
-            )
+            ).repo_id
+            # The Hub applies `private` only to a new repository.
+            if self.private and api.repo_info(repo_id, repo_type=self.repo_type).private is False:
+                raise HubError(
+                    f"{repo_id} exists and is public, so a private push is refused. Make it private in its settings, "
+                    "or choose another name."
+                )
+            if self.revision and not api.revision_exists(repo_id, self.revision, repo_type=self.repo_type):
+                api.create_branch(repo_id, branch=self.revision, repo_type=self.repo_type, exist_ok=True)
+        except HubError:
+            raise
         except Exception as error:  # The client's HTTP, validation and offline errors share no other base.
             raise HubError(f"Cannot create {self.repo_id} on the Hub: {_reason(error)}") from error
-        return Destination(url.repo_id, self.repo_type, self.private, self.token, self.revision)
+        return replace(self, repo_id=repo_id)
 
     def download(self, folder: Path, files: list[str]) -> None:
         """Copy those of the files that the repository has into the folder."""

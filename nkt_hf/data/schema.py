@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import ClassLabel, Dataset, DatasetDict, DatasetInfo, Features, Value
 
-from nkt_hf.errors import DataError
+from nkt_hf.errors import DataError, RowError
 from nkt_hf.labels import (
     CLAIM_VERIFICATION,
     EVIDENCE_LABELS,
@@ -88,9 +88,10 @@ def refuse_rows(
     if not bad.any():
         return
     first = int(bad.argmax())
-    name = f" (id {rows.with_format(None)[first]['id']})" if "id" in rows.column_names else ""
+    row = rows.with_format(None)[first]
     more = f" The same holds for {bad.sum() - 1:,} more." if bad.sum() > 1 else ""
-    raise DataError(f"Row {first}{name}: {problem.format(None if values is None else values[first])}{more}")
+    problem = problem.format(None if values is None else values[first])
+    raise RowError(first, problem + more, row.get("claim"), row.get("id"))
 
 
 def alphas(rows: Dataset) -> np.ndarray:

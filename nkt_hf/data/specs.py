@@ -5,6 +5,8 @@ A spec is a file, `name[/edition][:split]` of the catalog, `folder[:split]` of a
 """
 
 import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from nkt_hf.data.corpora import two_way
 from nkt_hf.data.files.loaded import PREFERRED_SPLITS, open_dataset
 from nkt_hf.data.files.pairs import is_dataset, read_pairs
 from nkt_hf.data.files.roles import Table, TableOptions
-from nkt_hf.errors import MissingFileError, OptionError
+from nkt_hf.errors import DataError, MissingFileError, OptionError, RowError
 from nkt_hf.labels import fold
 
 logger = logging.getLogger(__name__)
@@ -35,8 +37,13 @@ def in_catalog(spec: str) -> bool:
 def split_of(spec: str) -> tuple[str, str]:
     """Return a spec's name, and the split that it names, if any."""
     name = spec.removesuffix(TWO_WAY)
-    if in_catalog(spec) or is_dataset(name.partition(":")[0]):
+    if in_catalog(spec):
         return name.partition(":")[::2]
+    # A path may hold a colon too, as after a drive letter, and so may a split's slice.
+    ends = [len(name), *(at for at in reversed(range(1, len(name))) if name[at] == ":")]
+    for end in ends:
+        if is_dataset(name[:end]) and not name[end + 1 :].startswith(("/", "\\")):
+            return name[:end], name[end + 1 :]
     return name, ""
 
 
@@ -74,7 +81,35 @@ def load_spec(
         available = find_edition(name)[1].files
         nearest = next(option for option in PREFERRED_SPLITS[split] if option in available)
         rows = load(name, named or nearest, data_dir)
-    return two_way(rows) if spec.endswith(TWO_WAY) else rows
+    with naming_lines([spec], options or TableOptions()):
+        return two_way(rows) if spec.endswith(TWO_WAY) else rows
+
+
+@contextmanager
+def naming_lines(specs: Iterable[str], options: TableOptions) -> Iterator[None]:
+    """Name the line of a user's file in an error about a row. The row's number is lost by sampling and splitting."""
+    try:
+        yield
+    except RowError as error:
+        files = [file_of(spec) for spec in specs if file_of(spec).is_file()]
+        place = _place_of(error, files, options)
+        if place is None:
+            raise
+        raise DataError(f"{place}: {error.problem}") from error
+
+
+def _place_of(error: RowError, files: list[Path], options: TableOptions) -> str | None:
+    """Return the first record with the row's claim. Of several, that is the one with its id."""
+    places = []
+    for path in files:
+        with suppress(DataError):  # It has not been read yet, so the row is another file's.
+            for index, pair in enumerate(options.read(path, ("claim", "id"))):
+                if pair.values["claim"] != error.claim:
+                    continue
+                if error.id is None or error.id.rpartition("/")[2] in (pair.values.get("id"), str(index)):
+                    return pair.place
+                places.append(pair.place)
+    return places[0] if places else None
 
 
 def with_split(spec: str, split: str) -> str:

@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import label_system
+from nkt_hf.text import word_character
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(word_character() + "+")
 
 
 def words_of(text: str) -> tuple[str, ...]:

@@ -25,7 +25,8 @@ _BLOCKS = re.compile(
 
 def _text_of(path: Path) -> str:
     limits.check_size(path, limits.MAX_DOCUMENT)
-    if "\0" in (text := decode(path.read_bytes())):
+    text = decode(path.read_bytes(), path, "If its letters look wrong, save it as UTF-8.")
+    if "\0" in text:
         raise DataError("it is not text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -65,6 +65,8 @@ class FactVerificationPipeline(Pipeline):
         if isinstance(row, Mapping):
             row = {"num_labels": num_labels, **row}
         claim, evidence, size = as_row(row)
+        if not evidence.strip():
+            self.verifier.warn_of_no_evidence()
         encoded = self.verifier.prompter.encode([claim], [evidence], [size])
         input_ids = torch.tensor(encoded.input_ids)
         batch = {

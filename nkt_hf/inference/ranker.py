@@ -94,7 +94,7 @@ class EvidenceRanker(PairReader):
         if len(claims) != len(passages):
             raise DataError(f"Got {len(claims)} claims and {len(passages)} passages. Give one for each claim.")
         rows = ((claim, passage, 2) for claim, passage in zip(claims, passages, strict=True))
-        return np.array([logits[POSITIVE] - logits[NEGATIVE] for logits, _, _ in self._read(rows, len(claims))])
+        return np.array([one.logits[POSITIVE] - one.logits[NEGATIVE] for one in self._read(rows, len(claims))])
 
     def rank(
         self, claim: str, passages: Sequence[str] | PassageIndex, top_k: int = 5, exhaustive: bool | None = None

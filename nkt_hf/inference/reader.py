@@ -1,18 +1,16 @@
 """What the verifier and the ranker share: a model that reads a claim with a text, and scores each label."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
 from accelerate.utils import gather_object
-from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data.hub import Destination
@@ -26,18 +24,22 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.progress import Progress
 
+T = TypeVar("T")
 # A claim, its evidence, and the size of its label system.
 Row = tuple[str, str, int]
 _ROWS_AT_ONCE = 8192
+_CHARACTERS_AT_ONCE = 2**23
 
 
 class Reading(NamedTuple):
-    """The model's answer for one row: an fp32 logit for each label, and whether the evidence was cut."""
+    """The model's answer for one row: an fp32 logit for each label, and whether the evidence was cut or empty."""
 
     logits: np.ndarray
     num_labels: int
     truncated: bool
+    has_evidence: bool
 
 
 class PairReader:
@@ -50,6 +52,7 @@ class PairReader:
         precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU that has it, and otherwise fp32.
         batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
         distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
+        cuda_graphs: Add CUDA graphs once a long job on a GPU is compiled. They have not been run on a GPU.
     """
 
     task: ClassVar[str]
@@ -65,6 +68,7 @@ class PairReader:
         precision: str | None = None,
         batch_size: int | None = None,
         distributed: bool = False,
+        cuda_graphs: bool = False,
     ) -> None:
         if record is None:
             stored = record_of(model, tokenizer)
@@ -74,7 +78,7 @@ class PairReader:
         self.tokenizer = tokenizer
         self.record = record
         self.prompter = backbone_of(model).prompter(model, tokenizer, record)
-        self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size)
+        self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size, cuda_graphs)
         is_shared = distributed and torch.distributed.is_initialized()
         self._process: int = torch.distributed.get_rank() if is_shared else 0
         self._processes: int = torch.distributed.get_world_size() if is_shared else 1
@@ -161,25 +165,42 @@ class PairReader:
 
     def _read(self, rows: Iterable[Row], total: int | None) -> Iterator[Reading]:
         """Yield the answer for each row, holding a few thousand at a time."""
-        remaining, first_row = iter(rows), 0
-        hidden = self._process > 0
-        with tqdm(total=total, desc=self._progress_title, unit=" rows", delay=2, leave=False, disable=hidden) as bar:
-            while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
-                yield from self._read_chunk(chunk, first_row, bar)
+        first_row = 0
+        with Progress(self._progress_title, total, "rows", hidden=self._process > 0) as progress:
+            for chunk in chunks(rows, _ROWS_AT_ONCE, characters_of):
+                yield from self._read_chunk(chunk, first_row, progress)
                 first_row += len(chunk)
 
-    def _read_chunk(self, chunk: Sequence[Row], first_row: int, bar: tqdm) -> Iterator[Reading]:
+    def _read_chunk(self, chunk: Sequence[Row], first_row: int, progress: Progress) -> Iterator[Reading]:
         """Each process scores every nth row, and all get all the scores."""
         claims, evidence, sizes = zip(*chunk, strict=True)
         encoded = self.prompter.encode(claims, evidence, sizes, first_row)
         own_rows = slice(self._process, None, self._processes)
         own_logits = self.scorer.logits(
             encoded.input_ids[own_rows],
-            on_batch=lambda done: bar.update(done * self._processes),
+            on_batch=lambda done: progress.advance(done * self._processes),
             token_type_ids=encoded.token_type_ids[own_rows] if encoded.token_type_ids else None,
         )
         parts = gather_object([own_logits]) if self._processes > 1 else [own_logits]
         logits = np.empty((len(chunk), len(self.record.labels)))
         for process, part in enumerate(parts):
             logits[process :: self._processes] = part
-        return map(Reading, logits, sizes, encoded.truncated)
+        return map(Reading, logits, sizes, encoded.truncated, [bool(text.strip()) for text in evidence])
+
+
+def characters_of(row: Row) -> int:
+    claim, evidence, _ = row
+    return len(claim) + len(evidence)
+
+
+def chunks(items: Iterable[T], most: int, characters: Callable[[T], int]) -> Iterator[list[T]]:
+    """Yield up to `most` items at a time, and fewer if their texts are long."""
+    chunk, size = [], 0
+    for item in items:
+        chunk.append(item)
+        size += characters(item)
+        if len(chunk) == most or size >= _CHARACTERS_AT_ONCE:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

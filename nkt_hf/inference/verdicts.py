@@ -1,7 +1,8 @@
 """The answer for a claim, and how the answers for several passages become one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -34,8 +35,8 @@ class Verdict:
         label: `supports`, `refutes` or, for a three-way row, `not_enough_info`.
         probabilities: The probability of each label of the row's label system.
         truncated: Whether the end of the evidence was cut to fit the model's window.
-        unsure: Whether the label's probability is below the verifier's threshold. That is the model's doubt, where
-            `not_enough_info` is a finding about the evidence.
+        unsure: Whether the label's probability is below the verifier's threshold, or there was no evidence. That is
+            the model's doubt, where `not_enough_info` is a finding about the evidence.
         passages: From `Verifier.check`, the passages that were read. The one that decided comes first.
 
     Example:
@@ -54,6 +55,15 @@ class Verdict:
     def disputed(self) -> bool:
         """Whether one passage supports the claim and another refutes it."""
         return set(label_system(2)) <= {passage.label for passage in self.passages}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields and `disputed`, as plain data for JSON."""
+        return asdict(self) | {"disputed": self.disputed}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
+        passages = [Citation(**passage) for passage in fields["passages"]]
+        return cls(fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"], passages)
 
     @classmethod
     def from_logits(

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 from datasets import Dataset
-from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
 from nkt_hf.documents.passages import Paths
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker, Hit
-from nkt_hf.inference.reader import PairReader, Row
+from nkt_hf.inference.reader import PairReader, Reading, Row
 from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
 from nkt_hf.inference.verdicts import Citation, Verdict, combine
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
@@ -25,6 +24,7 @@ from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record
 from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.tokenizing import refuse_empty
+from nkt_hf.progress import tracked
 from nkt_hf.retrieval.index import PassageIndex, as_encoder
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats.assessment import Assessment
@@ -68,6 +68,7 @@ class Verifier(PairReader):
             raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
         super().__init__(model, tokenizer, record, **options)
         self.threshold = threshold
+        self._has_warned = False
         if len(self.record.label_words) < len(self.record.labels):
             logger.warning("This model has no class for not_enough_info, so it answers every claim as two-way.")
 
@@ -77,7 +78,7 @@ class Verifier(PairReader):
         evidence: str | Sequence[str | Sequence[str]] | None = None,
         num_labels: int | Sequence[int] = 3,
     ) -> list[Verdict]:
-        """Return a verdict for each claim, in order.
+        """Return a verdict for each claim, in order. One with no evidence is marked `unsure`.
 
         Args:
             claims: The claims. A single string is one claim.
@@ -104,8 +105,24 @@ class Verifier(PairReader):
             80
         """
         checked = (as_row(row, number) for number, row in enumerate(rows))
-        for logits, num_labels, truncated in self._read(checked, total):
-            yield Verdict.from_logits(logits, num_labels, truncated, self.record.temperature, self.threshold)
+        for reading in self._read(checked, total):
+            if not reading.has_evidence:
+                self.warn_of_no_evidence()
+            yield self._verdict(reading)
+
+    def warn_of_no_evidence(self) -> None:
+        if not self._has_warned:
+            logger.warning(
+                "A claim has no evidence, so its verdict is the model's guess. Give its evidence, or documents that "
+                "bear on it."
+            )
+        self._has_warned = True
+
+    def _verdict(self, reading: Reading) -> Verdict:
+        verdict = Verdict.from_logits(
+            reading.logits, reading.num_labels, reading.truncated, self.record.temperature, self.threshold
+        )
+        return verdict if reading.has_evidence else replace(verdict, unsure=True)
 
     def check(
         self,
@@ -203,7 +220,7 @@ class Verifier(PairReader):
         prompts = self.prompter.encode(claims, evidence, sizes.tolist()).input_ids
         whole_vocabulary = Scorer(self.model, None, self.scorer.precision, self.scorer.batch_size)
         tokens: list[int] = []
-        for start in tqdm(range(0, len(prompts), _DECODED_AT_ONCE), "Decoding", leave=False, delay=2):
+        for start in tracked(range(0, len(prompts), _DECODED_AT_ONCE), "Decoding", "batches"):
             tokens += whole_vocabulary.logits(prompts[start : start + _DECODED_AT_ONCE]).argmax(axis=1).tolist()
         label_ids = self.prompter.label_ids()
         return float(np.mean([token not in label_ids[:size] for token, size in zip(tokens, sizes, strict=True)]))

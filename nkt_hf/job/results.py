@@ -1,5 +1,6 @@
 """Score a job's model before and after training, write what was found, and push it."""
 
+import html
 import json
 import logging
 from dataclasses import asdict, dataclass
@@ -19,7 +20,7 @@ from nkt_hf.models.card import CARD_NAME, model_card, settings_table
 from nkt_hf.models.publishing import push_folder
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.reports.tables import comparison_table, gain_lines
-from nkt_hf.training.publishing import card_settings
+from nkt_hf.training.publishing import PICKED_NOTE, card_settings
 from nkt_hf.training.trainer import WeightedTrainer
 
 logger = logging.getLogger(__name__)
@@ -30,13 +31,24 @@ _RANKER_SETTINGS = ("negatives", "mined_negatives", "encoder")
 
 @dataclass(frozen=True)
 class Results:
-    """What a job did. For each evaluated dataset: its scores `before` and `after`, and the `gain` with its interval."""
+    """What a job did. For each evaluated dataset: its scores `before` and `after`, and the `gain` with its interval.
+
+    `picked_by` names the evaluated dataset that also picked the best checkpoint, if one did.
+    """
 
     checkpoint: str
     settings: dict[str, Any]
     before: dict[str, dict[str, Any]]
     after: dict[str, dict[str, Any]]
     gain: dict[str, dict[str, float]]
+    picked_by: str | None = None
+
+    def as_markdown(self) -> str:
+        """Return the scores as a table, and in words whether training helped."""
+        if not self.after:
+            return ""
+        note = PICKED_NOTE.format(html.escape(self.picked_by, quote=False)) if self.picked_by else ""
+        return "\n\n".join(filter(None, [comparison_table(self.before, self.after), gain_lines(self.gain), note]))
 
 
 def evaluate_start(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Outcomes:
@@ -102,18 +114,27 @@ def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outc
         before={name: found.scores for name, found in before.items()},
         after={name: found.scores for name, found in after.items()},
         gain={name: asdict(gain([after[name]], [before[name]])) for name in after if name in before},
+        picked_by=_picked_by(trainer, rows),
     )
     if not job.is_main:
         return results
     name = job.destination.repo_id if job.destination else job.folder.absolute().name
-    scores = f"{comparison_table(results.before, results.after)}\n\n{gain_lines(results.gain)}" if after else ""
     caveats = [line for data in rows.evaluated.values() for line in schema.caveats_in(data.info)]
     record = ModelRecord.read(job.folder / RECORD_NAME)
-    card = model_card(name, trainer.model, record, scores, settings_table(results.settings), caveats)
+    card = model_card(name, trainer.model, record, results.as_markdown(), settings_table(results.settings), caveats)
     with saving_to(job.folder):
         write_text(job.folder / CARD_NAME, card)
         write_text(job.folder / RESULTS_NAME, json.dumps(asdict(results) | {"checkpoint": name}, indent=2) + "\n")
     return results
+
+
+def _picked_by(trainer: WeightedTrainer, rows: JobRows) -> str | None:
+    """Return the evaluated dataset that picked the best checkpoint. Validation rows are never reported."""
+    args = trainer.args
+    if not args.load_best_model_at_end or rows.validation or not rows.evaluated:
+        return None
+    named = [name for name in rows.evaluated if name in args.metric_for_best_model]
+    return max(named, key=len) if len(rows.evaluated) > 1 and named else next(iter(rows.evaluated))
 
 
 def push(job: Job) -> None:

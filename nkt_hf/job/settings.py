@@ -10,6 +10,7 @@ from nkt_hf.bias.neutralization import METHODS
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.hub import Destination
 from nkt_hf.errors import OptionError
+from nkt_hf.job.work_folder import model_identity
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, TASK_LABELS
 from nkt_hf.models import defaults
 from nkt_hf.models.precision import precision_after_training
@@ -124,7 +125,12 @@ class Job:
     @property
     def precision(self) -> str | None:
         """The precision that the job scores in."""
-        return precision_after_training(self.training.bf16)
+        return precision_after_training(self.training.mixed_precision == "bf16")
+
+    @cached_property
+    def model_identity(self) -> str:
+        """The starting model's Hub id, or a hash of its files."""
+        return model_identity(self.settings.model)
 
     @cached_property
     def encoder(self) -> Encoder | None:

@@ -2,9 +2,8 @@
 
 import logging
 import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,18 +13,21 @@ from transformers import IntervalStrategy, PreTrainedTokenizerBase, set_seed
 from transformers.trainer_utils import SaveStrategy
 
 from nkt_hf.data.hub import Destination
-from nkt_hf.disk import saving_to, staged
-from nkt_hf.job.folder import RESULTS_NAME, check_folder, clear_checkpoints
-from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, recorded_settings, write_report
-from nkt_hf.job.resuming import JobStamp, checkpoint_to_resume
+from nkt_hf.data.specs import naming_lines
+from nkt_hf.disk import locked, saving_to
+from nkt_hf.job.folder import LOCK_NAME, begin_training, check_folder, check_kind, replacing_model
+from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, write_report
+from nkt_hf.job.resuming import checkpoint_to_resume, job_stamp
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
 from nkt_hf.job.settings import Job
+from nkt_hf.job.stamps import Stamping
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import load_checkpoint
 from nkt_hf.models.lora import with_lora
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.early_stopping import EarlyStopping
 from nkt_hf.training.fitting import default_learning_rate
+from nkt_hf.training.logs import log_as_a_command
 from nkt_hf.training.trainer import WeightedTrainer
 from nkt_hf.training.trainers import trainer_for
 
@@ -56,21 +58,26 @@ def run(job: Job, on_results: Callable[[Job, Results], object] | None = None) ->
 
 @contextmanager
 def start(job: Job) -> Iterator[Job]:
-    """Set the CPU's threads and create the Hub repository, so that a missing right shows before any long work.
+    """Lock and check the folder, set the CPU's threads and create the Hub repository, before any long work.
 
     The other steps run inside the block, on the job that it gives.
     """
-    args = job.training
-    if args.device.type == "cpu":
-        _set_threads(job.settings.cpu_threads, job.local_processes)
-    if args.push_to_hub and job.is_main:
-        repo_id = args.hub_model_id or job.folder.absolute().name
-        destination = Destination(repo_id, "model", args.hub_private_repo, args.hub_token, args.hub_revision)
-        job = replace(job, destination=destination.create())
-    # The job pushes once, at the end. The trainer would push at every save.
-    args.push_to_hub = False
-    args.hub_token = None
-    yield job
+    args, settings = job.training, job.settings
+    with ExitStack() as stack:
+        if args.should_save:
+            stack.enter_context(locked(job.folder / LOCK_NAME, job.folder))
+            check_folder(job.folder, [settings.model])
+        if args.device.type == "cpu":
+            _set_threads(settings.cpu_threads, job.local_processes)
+        if args.push_to_hub and job.is_main:
+            repo_id = args.hub_model_id or job.folder.absolute().name
+            destination = Destination(repo_id, "model", args.hub_private_repo, args.hub_token, args.hub_revision)
+            job = replace(job, destination=destination.create())
+        # The job pushes once, at the end. The trainer would push at every save.
+        args.push_to_hub = False
+        args.hub_token = None
+        stack.enter_context(naming_lines([*settings.train_data, *settings.eval_data], job.table))
+        yield job
 
 
 def _set_threads(asked: int | None, local_processes: int) -> None:
@@ -90,7 +97,9 @@ def load_model(job: Job) -> tuple[Model, PreTrainedTokenizerBase]:
     logger.info("Starting from %s.", settings.model)
     loaded = load_checkpoint(settings.model, trainable=True, task=settings.task)
     model = loaded.model if settings.lora_rank is None else with_lora(loaded.model, settings.lora_rank)
-    check_folder(job.folder, is_adapter(model))
+    if job.training.should_save:
+        check_folder(job.folder, [model.name_or_path])  # An adapter's base is known only now.
+        check_kind(job.folder, is_adapter(model))
     if job.destination and is_adapter(model) and Path(model.name_or_path).is_dir():
         logger.warning("Warning: the adapter's base is a folder here, so others cannot load it. Push the base first.")
     return model, loaded.tokenizer
@@ -118,7 +127,7 @@ def training_arguments(job: Job, model: Model, rows: JobRows) -> WeightedTrainin
 
 def find_checkpoint(job: Job, trainer: WeightedTrainer, rows: JobRows) -> str | None:
     """Return the `checkpoint-N` folder that the job goes on from, or None if it starts anew."""
-    return checkpoint_to_resume(trainer.args, recorded_settings(job, trainer, rows))
+    return checkpoint_to_resume(trainer.args, job_stamp(job, trainer, rows))
 
 
 def train(job: Job, trainer: WeightedTrainer, rows: JobRows, checkpoint: str | None = None) -> None:
@@ -126,17 +135,16 @@ def train(job: Job, trainer: WeightedTrainer, rows: JobRows, checkpoint: str | N
     args = trainer.args
     if rows.validation:
         trainer.add_callback(EarlyStopping(job.settings.patience))
-    trainer.add_callback(JobStamp(recorded_settings(job, trainer, rows)))
+    trainer.add_callback(Stamping(job_stamp(job, trainer, rows)))
+    log_as_a_command(trainer)
     logger.info("Training on %s rows.", f"{len(rows.train):,}")
     trainer.accelerator.wait_for_everyone()  # All have chosen their checkpoint before any is deleted.
     with saving_to(job.folder):
         if args.should_save:
-            (job.folder / RESULTS_NAME).unlink(missing_ok=True)
-            clear_checkpoints(job.folder, checkpoint)
-        with redirect_stdout(sys.stderr):  # The trainer prints its log, and standard output is for the results.
-            trainer.train(resume_from_checkpoint=checkpoint)
+            begin_training(job.folder, checkpoint)
+        trainer.train(resume_from_checkpoint=checkpoint)
         if args.should_save:
-            with staged(job.folder) as scratch:
+            with replacing_model(job.folder) as scratch:
                 trainer.save_model(str(scratch))
         else:  # A sharded model is gathered from every process.
             trainer.save_model()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from nkt_hf.errors import OptionError
@@ -96,6 +96,10 @@ class Backbone(Protocol):
 
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
         """Pick rows by labels out of the model's logits."""
+
+    def head(self, model: PreTrainedModel) -> list[nn.Module]:
+        """Optional. Return the last linear layer, which gives the logits. An adapter may hold several copies of it."""
+        return [model.get_output_embeddings()]
 
     def packed_path(self, model: Model) -> PackedPath | None:
         """Optional. Return a quicker way to the same logits, if this model has one."""

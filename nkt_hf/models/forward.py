@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Batch, PackedPath
 from nkt_hf.models.packing import Pack, pack
+from nkt_hf.models.precision import in_fp32
 from nkt_hf.models.registry import backbone_of
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,8 @@ class AnswerLogits(nn.Module):
             label_ids: What the prompter's `label_ids` gives.
         """
         if self._packed_path is None or lengths is None:
-            logits = self.model(**self.backbone.model_inputs(self.model, batch)).logits.float()
+            with in_fp32([] if label_ids is None else self.backbone.head(base_model(self.model))):
+                logits = self.model(**self.backbone.model_inputs(self.model, batch)).logits.float()
             return logits if label_ids is None else self.backbone.label_logits(logits, label_ids)
         input_ids = batch["input_ids"]
         fixed = self.fixed_shapes

@@ -1,8 +1,11 @@
 """Where a model runs, and in which number format."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import torch
+from torch import Tensor, nn
 
 from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import Model, merged
@@ -32,6 +35,25 @@ def weight_dtype(asked: str | None, device: torch.device) -> torch.dtype:
 def precision_after_training(bf16: bool | None) -> str | None:
     """A model that was trained in bf16 is scored in it. Any other takes its device's default."""
     return "bf16" if bf16 else None
+
+
+@contextmanager
+def in_fp32(layers: Iterable[nn.Module]) -> Iterator[None]:
+    """Have these linear layers give fp32 while the rest runs in bf16, whose 8 bits would make scores tie."""
+    hooks = [layer.register_forward_hook(_again_in_fp32) for layer in layers if type(layer) is nn.Linear]
+    try:
+        yield
+    finally:
+        for hook in hooks:
+            hook.remove()
+
+
+def _again_in_fp32(layer: nn.Linear, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    if output.dtype == torch.float32:
+        return output
+    with torch.autocast(output.device.type, enabled=False):
+        bias = None if layer.bias is None else layer.bias.float()
+        return nn.functional.linear(inputs[0].float(), layer.weight.float(), bias)
 
 
 def default_device() -> torch.device:

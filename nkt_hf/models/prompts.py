@@ -13,7 +13,7 @@ from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.labels import find_task_label
 from nkt_hf.models.backbone import Encoded
 from nkt_hf.models.record import ModelRecord
-from nkt_hf.models.tokenizing import Cleaner, refuse_empty, tokens_to_cut
+from nkt_hf.models.tokenizing import Cleaner, readable_part, refuse_empty, tokens_to_cut
 from nkt_hf.text import without_surrogates
 
 logger = logging.getLogger(__name__)
@@ -78,16 +78,17 @@ class TemplatePrompter:
     def encode(
         self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
     ) -> Encoded:
-        claims = [self._clean(claim) for claim in claims]
-        refuse_empty(claims, first_row)
-        rows = list(zip(claims, map(self._clean, evidence), num_labels, strict=True))
+        cleaned = [self._clean(claim) for claim in claims]
+        refuse_empty(cleaned, first_row)
+        evidence = [readable_part(text, self._clean, self.tokenizer, self.record.max_length) for text in evidence]
+        rows = list(zip(cleaned, evidence, num_labels, strict=True))
         if not rows:
             return Encoded([], [])
         input_ids = self.tokenize([self._prompt(*row) for row in rows])["input_ids"]
         truncated = [len(ids) > self.record.max_length for ids in input_ids]
         for index, row in enumerate(rows):
             if truncated[index]:
-                input_ids[index] = self._cut(*row, first_row + index)
+                input_ids[index] = self._cut(*row, claims[index], first_row + index)
         return Encoded(input_ids, truncated)
 
     def answer_tokens(self, words: list[str]) -> list[list[int]]:
@@ -103,15 +104,18 @@ class TemplatePrompter:
     def _prompt(self, claim: str, evidence: str, num_labels: int) -> str:
         return self.before + self.record.prompt(claim, evidence, num_labels) + self.after
 
-    def _cut(self, claim: str, evidence: str, num_labels: int, number: int) -> list[int]:
-        """Return the tokens of a prompt that is too long, without the end of its evidence."""
+    def _cut(self, claim: str, evidence: str, num_labels: int, as_given: str, number: int) -> list[int]:
+        """Return the tokens of a prompt that is too long, without the end of its evidence.
+
+        The claim `as_given` and the row's `number` are for the error.
+        """
         template_start = self.record.template(num_labels).partition("{evidence}")[0]
         start = len(self.before + template_start.format(claim=claim))
         end = start + len(evidence)
         encoding = self.tokenize([self._prompt(claim, evidence, num_labels)], return_offsets_mapping=True)
         ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
         in_evidence = [position for position, (_, token_end) in enumerate(offsets) if start < token_end <= end]
-        del ids[tokens_to_cut(len(ids), in_evidence, self.record.max_length, claim, number)]
+        del ids[tokens_to_cut(len(ids), in_evidence, self.record.max_length, as_given, number)]
         return ids
 
 

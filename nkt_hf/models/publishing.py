@@ -11,13 +11,15 @@ from nkt_hf.models.record import RECORD_NAME
 MODEL_FILES = [
     "config.json",
     "generation_config.json",
-    "model*.safetensors*",
+    "model.safetensors",
+    "model-?????-of-?????.safetensors",
+    "model.safetensors.index.json",
     "adapter_config.json",
     "adapter_model.safetensors",
     "chat_template.jinja",
     "additional_chat_templates/*.jinja",
 ]
-_PUBLISHED = [*MODEL_FILES, "tokenizer*.json", RECORD_NAME, CARD_NAME]
+_PUBLISHED = [*MODEL_FILES, "tokenizer.json", "tokenizer_config.json", RECORD_NAME, CARD_NAME]
 
 
 def push_folder(folder: Path, destination: Destination, message: str, also: Sequence[str] = ()) -> str:

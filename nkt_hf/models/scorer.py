@@ -32,10 +32,16 @@ class Scorer:
         label_ids: What the prompter's `label_ids` gives. None gives all the model's logits for its answer.
         precision: `fp32`, `bf16` or `int8`. By default as `choose_precision` says.
         batch_size: The most rows in a batch. By default only the number of tokens is limited.
+        cuda_graphs: Add CUDA graphs once the packed path is compiled.
     """
 
     def __init__(
-        self, model: Model, label_ids: Sequence[int] | None, precision: str | None = None, batch_size: int | None = None
+        self,
+        model: Model,
+        label_ids: Sequence[int] | None,
+        precision: str | None = None,
+        batch_size: int | None = None,
+        cuda_graphs: bool = False,
     ) -> None:
         self.device = model.device
         self.precision = choose_precision(precision, self.device)
@@ -48,6 +54,7 @@ class Scorer:
         self.forward = AnswerLogits(model)
         self.label_ids = None if label_ids is None else torch.tensor(label_ids, device=self.device)
         self.batch_size = batch_size
+        self.cuda_graphs = cuda_graphs
         self.max_tokens = _TOKENS_PER_CPU_BATCH if self.device.type == "cpu" else _TOKENS_PER_GPU_BATCH
         self._pad_id = getattr(model.config.get_text_config(), "pad_token_id", None) or 0
         self._rows_scored = 0
@@ -63,7 +70,7 @@ class Scorer:
             return np.empty((0, 0 if self.label_ids is None else len(self.label_ids)), dtype=np.float32)
         self._rows_scored += len(prompts)
         if self.device.type == "cuda" and self._rows_scored >= _COMPILE_AFTER_ROWS:
-            self.forward.compile_packs(cuda_graphs=True)
+            self.forward.compile_packs(self.cuda_graphs)
 
         lengths = np.array([len(prompt) for prompt in prompts])
         longest_first = np.argsort(-lengths, kind="stable")

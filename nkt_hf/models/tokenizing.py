@@ -1,12 +1,16 @@
 """The rules that every prompter applies to a user's text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from nkt_hf.errors import OptionError, RowError
 from nkt_hf.text import without_surrogates
+
+_CHARACTERS_PER_TOKEN = 6
+# A word that is cut in two gets other tokens. With this many to spare, those lie outside the window.
+_SPARE_TOKENS = 128
 
 
 class Cleaner:
@@ -22,6 +26,18 @@ class Cleaner:
         if self._special is None:
             return text
         return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+
+def readable_part(text: str, clean: Callable[[str], str], tokenizer: PreTrainedTokenizerBase, max_length: int) -> str:
+    """Clean a text, or as much of its start as fills the window. The rest would be tokenized only to be cut."""
+    enough_tokens = max_length + _SPARE_TOKENS
+    size = _CHARACTERS_PER_TOKEN * enough_tokens
+    while size < len(text):
+        start = clean(text[:size])
+        if len(tokenizer.encode(start, verbose=False)) > enough_tokens:
+            return start
+        size *= 2
+    return clean(text)
 
 
 def refuse_empty(claims: Iterable[str], first_row: int) -> None:
@@ -41,6 +57,7 @@ def tokens_to_cut(length: int, evidence: Sequence[int], max_length: int, claim: 
             number,
             f"the claim {claim[:40]!r}... and the prompt take {length - len(evidence)} tokens, which leaves no room "
             f"for evidence within max_length={max_length}. Shorten the claim, or raise max_length.",
+            claim,
         )
     return slice(evidence[-excess], evidence[-1] + 1)
 

@@ -15,6 +15,9 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from nkt_hf.errors import CheckpointError, NktError
 from nkt_hf.models.record import ModelRecord
 
+# By default Transformers swaps some layers for kernels, which a GPU's first step fetches from the Hub.
+STOCK_LAYERS = {"use_kernels": False}
+
 
 @dataclass(frozen=True)
 class LoadRequest:
@@ -49,6 +52,7 @@ class LoadRequest:
             use_safetensors=None if self.trainable else True,  # BioBERT and SciBERT were published before safetensors.
             ignore_mismatched_sizes=new_head,
             output_loading_info=True,
+            **STOCK_LAYERS,
             **self.hub,
         )
         missing = report["missing_keys"]

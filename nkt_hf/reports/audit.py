@@ -44,7 +44,7 @@ class AuditReport:
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return one self-contained page, and write it to `path` if that is given."""
         plots = {
-            "classifiers": classifier_plot(self.findings["classifiers"]),
+            "classifiers": classifier_plot(self.findings["classifiers"], self.findings["held_out"]),
             "weights": weight_plot(self.findings["weights"]),
         }
         pictures = {name: figure and as_data_url(figure) for name, figure in plots.items()}
@@ -64,7 +64,8 @@ class AuditReport:
         """Return the limits that the data breaks, or that could not be checked.
 
         Args:
-            max_leak: How far above chance the claim-only classifier may be: under `alpha`, if the rows brought it.
+            max_leak: How far above chance the claim-only classifier may be. If the rows brought an `alpha`, this
+                limits the balance of the weighted set.
             max_shared: The share of a split's rows whose claim or evidence an earlier split may have.
         """
         failed, found, weights = [], self.findings["classifiers"]["claim"], self.findings["weights"]
@@ -134,11 +135,30 @@ class AuditReport:
         if weights["alpha_min"] == weights["alpha_max"] == 0:
             yield f"Under {whose}, every row counts the same."
             return
+        yield self._held_out(whose, is_own_alpha=weights["method"] is None)
         yield (
-            f"Under {whose}, the claim alone scores {found['weighted']['value']:.1%}, "
-            f"{'still above chance' if found['weighted']['leaks'] else 'which is no clear leak'}, and the rows are "
-            f"worth {weights['effective_size']:.0%} of their number."
+            f"The weighted rows are worth {weights['effective_size']:.0%} of their number. Scored under the weights "
+            f"themselves, the claim alone gets {found['weighted']['value']:.1%}, which is "
+            f"{'still above chance' if found['weighted']['leaks'] else 'no clear leak'}. That is the balance of the "
+            "weighted set, and not what a model would learn from it."
         )
+
+    def _held_out(self, whose: str, is_own_alpha: bool) -> str:
+        found = self.findings["held_out"]
+        rows = f"{found['rows']:,} held-out rows" + (f" of {found['split']}" if found["split"] else "")
+        sentences = [
+            f"On {rows}, the claim alone scores {found['plain']['value']:.1%} when it is trained without weights, "
+            f"and {found['weighted']['value']:.1%} when it is trained under {whose}."
+        ]
+        if found["removed"] is not None and found["removed"] > 0:
+            sentences.append(
+                f"By the gold label's probability, they remove {min(found['removed'], 1):.0%} of the shortcut."
+            )
+        elif found["removed"] is not None:
+            sentences.append("By the gold label's probability, they remove none of the shortcut.")
+        if is_own_alpha and not found["split"]:
+            sentences.append("That may be too kind if the alpha was fitted on these rows too: add a test split.")
+        return " ".join(sentences)
 
 
 def audit(

@@ -14,13 +14,17 @@ _WORDS = dict(zip(LABELS, ("Supported", "Refuted", "Not enough information"), st
 _SAYS = dict(zip(LABELS, ("supports the claim", "refutes the claim", "does not settle it"), strict=True))
 
 
-def verdicts_page(rows: Sequence[tuple[str, str, Verdict]], model: str, index: PassageIndex | None = None) -> str:
-    """Return a page for claims with their evidence and verdicts, for a reader who does not code."""
-    counts = Counter(verdict.label for _, _, verdict in rows)
+def verdicts_page(rows: Sequence[tuple[str, str, Verdict | str]], model: str, index: PassageIndex | None = None) -> str:
+    """Return a page for claims with their evidence and verdicts, for a reader who does not code.
+
+    A claim that could not be checked has the reason in place of a verdict.
+    """
+    counts = Counter(verdict.label for _, _, verdict in rows if isinstance(verdict, Verdict))
     return render(
         "verdicts.html",
         rows=rows,
         counts={label: counts[label] for label in LABELS if counts[label]},
+        failures=len(rows) - counts.total(),
         model=public_name(model),
         cites=index is not None,
         documents=len(index.hashes) if index else 0,
@@ -30,8 +34,13 @@ def verdicts_page(rows: Sequence[tuple[str, str, Verdict]], model: str, index: P
     )
 
 
-def verdict_lines(claim: str, verdict: Verdict) -> str:
-    notes = {"the evidence was cut": verdict.truncated, "unsure": verdict.unsure, "passages disagree": verdict.disputed}
+def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> str:
+    notes = {
+        "no evidence": not has_evidence,
+        "the evidence was cut": verdict.truncated,
+        "unsure": verdict.unsure,
+        "passages disagree": verdict.disputed,
+    }
     head = f"{verdict.label:16}{verdict.probabilities[verdict.label]:4.0%}  {_one_line(claim)}"
     cited = [one for one in verdict.passages if one.label in LABELS[:2]] or verdict.passages[:1]
     lines = [f"    {passage.label:16}{_quoted(passage)}" for passage in cited]

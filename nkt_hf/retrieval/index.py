@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
+from nkt_hf.disk import check_writable
 from nkt_hf.documents.passages import Passage, Paths, as_paths, find_documents, read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.weights import model_name
+from nkt_hf.progress import tracked
 from nkt_hf.retrieval.scores import Encoder, WordScores
 from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
 from nkt_hf.text import without_surrogates
@@ -85,6 +86,8 @@ class PassageIndex:
 
         With `store`, the index is kept in that folder, and only what has changed since is read and encoded again.
         """
+        if store is not None and not Path(store, INDEX_NAME).exists():
+            check_writable(Path(store))
         roots = [str(path.absolute()) for path in as_paths(documents)]
         old = cls([], as_encoder(encoder))
         if store is not None and Path(store, INDEX_NAME).exists():
@@ -92,7 +95,7 @@ class PassageIndex:
             same = _name(stored.encoder) == _name(old.encoder)
             old = replace(stored, encoder=old.encoder, vectors=stored.vectors if same else None)
         index = old._refreshed(roots, store)
-        if store is not None and (index.vectors is not old.vectors or index.passages != old.passages or not old.hashes):
+        if store is not None and index._differs_from(old):
             index.save(store)
         return index
 
@@ -100,14 +103,20 @@ class PassageIndex:
     def load(
         cls, folder: str | PathLike[str], device: str | None = None, precision: str | None = None
     ) -> "PassageIndex":
-        """Open a saved index, and bring it up to date with its documents if they are still where they were."""
+        """Open a saved index, and update it in its folder if its documents are still there and have changed."""
         index = cls._read(Path(folder))
         index = replace(index, encoder=index.encoder and Encoder(index.encoder.name, device, precision))
         if gone := [path for path in index.documents if not Path(path).exists()]:
             logger.warning("%s is not here, so the index is used as it was saved.", gone[0])
-        return (
+        updated = (
             index._refreshed(index.documents, folder) if index.documents and not gone else index._with(index.passages)
         )
+        if updated._differs_from(index):
+            try:
+                updated.save(folder)
+            except OSError as error:
+                logger.warning("The update cannot be saved to %s, and holds for this run only: %s", folder, error)
+        return updated
 
     def save(self, folder: str | PathLike[str]) -> None:
         facts = {"encoder": _name(self.encoder), "documents": list(self.documents), "hashes": self.hashes}
@@ -119,7 +128,7 @@ class PassageIndex:
     def scores(self, claims: Sequence[str]) -> Iterator[Scores]:
         """Yield each claim's scores, holding those of a few claims at a time."""
         step = min(256, max(1, _SCORES_AT_ONCE // len(self)))
-        for start in tqdm(range(0, len(claims), step), desc="Searching", unit=" batches", delay=2, leave=False):
+        for start in tracked(range(0, len(claims), step), "Searching", "batches"):
             part = claims[start : start + step]
             dense = self.encoder.claims(part) @ self.vectors.T if self.encoder and self.vectors is not None else None
             for row, bm25 in enumerate(self._words(part)):
@@ -136,6 +145,14 @@ class PassageIndex:
         places = np.arange(len(scores)) if places is None else places
         ties = self._tie_breakers[places if among is None else among[places]]
         return places[np.lexsort((ties, -scores[places]))[:count]]
+
+    def _differs_from(self, other: "PassageIndex") -> bool:
+        is_same = (self.passages, self.hashes, list(self.documents)) == (
+            other.passages,
+            other.hashes,
+            list(other.documents),
+        )
+        return not is_same or self.vectors is not other.vectors
 
     @cached_property
     def _words(self) -> WordScores:
@@ -176,7 +193,7 @@ class PassageIndex:
         for passage in self.passages:
             known[passage.file].append(passage)
         passages, hashes, unreadable = [], {}, {}
-        for name, path in tqdm(find_documents(roots).items(), desc="Reading", unit=" files", delay=2, leave=False):
+        for name, path in tracked(find_documents(roots).items(), "Reading", "files"):
             if store is not None and path == Path(store, INDEX_NAME).absolute():
                 continue
             try:
@@ -189,7 +206,8 @@ class PassageIndex:
                 logger.warning("Skipped %s: %s", name, unreadable[name])
         if not passages:
             raise DataError(f"There is no readable document in {', '.join(roots)}.")
-        if self.hashes and (changed := sorted({name for name, _ in self.hashes.items() ^ hashes.items()})):
+        changed = sorted({name for name, _ in self.hashes.items() ^ hashes.items()})
+        if self.hashes and changed:
             more = f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""
             logger.warning("Changed since the index was saved: %s%s. It is updated.", ", ".join(changed[:5]), more)
         return replace(self._with(passages), documents=roots, hashes=hashes, unreadable=unreadable)

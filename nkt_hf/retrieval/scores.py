@@ -10,18 +10,20 @@ import numpy as np
 import Stemmer
 
 from nkt_hf.models.precision import Device, weight_dtype
-from nkt_hf.models.weights import explained, model_name
-from nkt_hf.text import without_surrogates
+from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
+from nkt_hf.progress import tracked
+from nkt_hf.text import without_surrogates, word_character
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
-_PROGRESS_FROM_TEXTS = 256
+_TEXTS_AT_ONCE = 1024
 
 
 def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
     """Return each text's lower-cased word stems, without English stop words."""
-    return bm25s.tokenize(list(texts), stemmer=Stemmer.Stemmer("english"), return_ids=as_ids, show_progress=False)
+    pattern, stemmer = word_character() + "{2,}", Stemmer.Stemmer("english")
+    return bm25s.tokenize(list(texts), token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
 
 class WordScores:
@@ -58,7 +60,7 @@ class Encoder:
         name = model_name(self.name)
         device = None if self.device is None else str(self.device)
         with explained(f"the encoder {name}"):
-            model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True})
+            model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True, **STOCK_LAYERS})
         return model.to(weight_dtype(self.precision, model.device))
 
     def claims(self, claims: Sequence[str]) -> np.ndarray:
@@ -67,5 +69,10 @@ class Encoder:
 
     def passages(self, texts: Sequence[str]) -> np.ndarray:
         texts = [without_surrogates(text) for text in texts]
-        is_long = len(texts) >= _PROGRESS_FROM_TEXTS
-        return self._model.encode_document(texts, normalize_embeddings=True, show_progress_bar=is_long)
+        parts = [
+            self._model.encode_document(
+                texts[start : start + _TEXTS_AT_ONCE], normalize_embeddings=True, show_progress_bar=False
+            )
+            for start in tracked(range(0, len(texts), _TEXTS_AT_ONCE), "Encoding passages", "batches")
+        ]
+        return np.concatenate(parts)

@@ -1,12 +1,13 @@
 """Scores for predicted labels, with the majority baseline that they have to beat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 from nkt_hf.errors import DataError
-from nkt_hf.labels import LABELS
+from nkt_hf.labels import LABELS, find_label
 
 
 def classification_scores(
@@ -32,3 +33,19 @@ def classification_scores(
         "majority_accuracy": float((gold == majority).mean()),
         "majority_macro_f1": float(f1_score(gold, majority, average="macro", zero_division=0)),
     }
+
+
+def label_numbers(labels: Iterable[Any]) -> list[int]:
+    """Return labels, given as whole numbers or by name, as numbers. A probability or a truth value is refused."""
+    numbers = []
+    for label in labels:
+        value = label.tolist() if hasattr(label, "tolist") else label
+        if isinstance(value, str):
+            value = int(value) if value.isdecimal() else find_label(value)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not float(value).is_integer():
+            raise DataError(
+                f"A label is 0, 1 or 2, or one of {', '.join(LABELS)}, and one is {label!r:.60}. "
+                "Turn probabilities or logits into labels with argmax."
+            )
+        numbers.append(int(value))
+    return numbers

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import t as student_t
 
 # A score of confusion matrices, which are stacked along any leading axes, with the references along the rows.
 Metric = Callable[[np.ndarray], np.ndarray]
@@ -49,12 +50,22 @@ def paired_difference(
 ) -> Estimate:
     """Return by how much some predictions beat others of the same rows, as a mean over pairs of runs.
 
-    The pairs, which are seeds, are resampled as well as the rows. With few seeds that understates their part.
+    The interval joins two margins in quadrature: the rows', by the bootstrap, and the seeds', by Student's t. Two or
+    three seeds say little about their own spread, which resampling them would take as known. With one seed, the
+    interval covers the rows alone.
     """
     scores = _resampled(metric, gold, [*runs, *baselines], groups, None)
-    gains = scores[: len(runs)] - scores[len(runs) :]
-    seeds = np.random.default_rng(1).integers(len(runs), size=(len(runs), _DRAWS))
-    return _summary(gains[:, 0].mean(), np.take_along_axis(gains[:, 1:], seeds, axis=0).mean(axis=0))
+    seeds = len(runs)
+    gains = scores[:seeds] - scores[seeds:]
+    by_seed, by_resample = gains[:, 0], gains[:, 1:].mean(axis=0)
+    over_rows = _summary(by_seed.mean(), by_resample)
+    if seeds == 1:
+        return over_rows
+    seed_margin = student_t.ppf(0.975, seeds - 1) * by_seed.std(ddof=1) / np.sqrt(seeds)
+    value = over_rows.value
+    below = float(np.hypot(value - over_rows.low, seed_margin))
+    above = float(np.hypot(over_rows.high - value, seed_margin))
+    return Estimate(value, value - below, value + above)
 
 
 def _resampled(

@@ -38,6 +38,14 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     logging_nan_inf_filter: bool = field(
         default=False, metadata={"help": "Hide non-finite losses from the log. That waits for the GPU in every step."}
     )
+    cuda_graphs: bool = field(
+        default=False, metadata={"help": "Add CUDA graphs to the compiled path. They have not been run on a GPU."}
+    )
+
+    @property
+    def n_gpu(self) -> int:
+        """A process uses one GPU. With more, `Trainer` would take DataParallel, which multiplies the batch size."""
+        return min(super().n_gpu, 1)
 
 
 def device_settings(use_cpu: bool, fp16: bool) -> dict[str, bool]:

@@ -1,19 +1,18 @@
 """One short training run in memory: no checkpoints, no evaluation, and so no choice made on any split."""
 
-import sys
 from collections.abc import Mapping
-from contextlib import redirect_stdout
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from datasets import Dataset
-from transformers import PrinterCallback, set_seed
+from transformers import set_seed
 
 from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.training.arguments import WeightedTrainingArguments, device_settings
+from nkt_hf.training.logs import log_as_a_command
 from nkt_hf.training.trainers import trainer_for
 
 _DEFAULTS = {"num_train_epochs": 3, "per_device_train_batch_size": 16, "warmup_steps": 0.1, "logging_strategy": "no"}
@@ -34,7 +33,7 @@ def fit(start: str, task: str, rows: Dataset, settings: Mapping[str, Any], seed:
 def fit_loaded(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
     on_this_device = device_settings(settings.get("use_cpu", False), settings.get("fp16", False))
     arguments: dict[str, Any] = {**_DEFAULTS, **on_this_device, **settings, "seed": seed, "save_strategy": "no"}
-    with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
+    with TemporaryDirectory() as scratch:
         try:
             args = WeightedTrainingArguments(scratch, **arguments)
         except (ValueError, TypeError) as error:
@@ -44,7 +43,7 @@ def fit_loaded(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], s
         trainer = trainer_for(loaded.model)(
             loaded.model, args, train_dataset=rows, processing_class=loaded.tokenizer, record=loaded.record
         )
-        trainer.remove_callback(PrinterCallback)
+        log_as_a_command(trainer, with_scores=args.logging_strategy != "no")
         trainer.train()
     model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     return Checkpoint(model.eval(), loaded.tokenizer, trainer.record or loaded.record)

@@ -7,6 +7,7 @@ from transformers import TrainerState, TrainingArguments
 
 from nkt_hf.markdown import markdown_table, percent
 
+PICKED_NOTE = "The rows of {} also picked the best checkpoint, so their score is likely too high."
 _CARD_SETTINGS = (
     "learning_rate",
     "num_train_epochs",
@@ -35,7 +36,7 @@ class UnsavedToken(str):
 
 def card_settings(args: TrainingArguments) -> dict[str, Any]:
     """Return the training arguments that a card lists."""
-    values = args.to_dict()
+    values = args.to_dict() | {"bf16": args.mixed_precision == "bf16"}  # The launcher may have set it.
     rows_per_step = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
     return {"rows_per_step": rows_per_step, **{name: values[name] for name in _CARD_SETTINGS}}
 

@@ -20,6 +20,7 @@ from transformers.trainer_utils import EvalLoopOutput, TrainOutput
 from transformers.utils import ModelOutput
 
 from nkt_hf.data import schema
+from nkt_hf.data.hub import Destination
 from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import CLAIM_VERIFICATION
@@ -37,8 +38,9 @@ from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import WeightedCollator, model_columns, packable_lengths
 from nkt_hf.training.encoding import LABEL, encode_rows
 from nkt_hf.training.loss import weighted_cross_entropy
-from nkt_hf.training.publishing import UnsavedToken, as_list, card_settings, logged_scores
+from nkt_hf.training.publishing import PICKED_NOTE, UnsavedToken, as_list, card_settings, logged_scores
 from nkt_hf.training.raw_rows import Rows, column_names, source_entries
+from nkt_hf.training.sharding import name_layers
 
 logger = logging.getLogger(__name__)
 
@@ -87,6 +89,7 @@ class WeightedTrainer(Trainer):
     train_dataset: Any
     eval_dataset: Any
     compute_metrics: Any
+    model: Model
     model_wrapped: nn.Module
 
     def __init__(
@@ -118,7 +121,7 @@ class WeightedTrainer(Trainer):
         super().__init__(model, args, data_collator, train_dataset, eval_dataset, tokenizer, **kwargs)
 
         self.backbone = self._checked_backbone(self.model)
-        self.backbone.prepare_training(self.model, fp16=args.fp16, fsdp=self.is_fsdp_enabled)
+        self._prepare_model()
         self.data_collator = data_collator or self.backbone.collator(tokenizer)
         self.loss_is_scaled_for_ga = True
         self._drops_columns = args.remove_unused_columns or data_collator is None
@@ -141,6 +144,23 @@ class WeightedTrainer(Trainer):
             if self.model.can_generate():
                 one_token = {"max_new_tokens": 1, "forced_bos_token_id": None, "forced_eos_token_id": None}
                 self.model.generation_config.update(**one_token)
+
+    def _prepare_model(self) -> None:
+        """The launcher can set the precision too, so it is not read from `args.fp16`."""
+        self.backbone.prepare_training(self.model, fp16=self.args.mixed_precision == "fp16", fsdp=self.is_fsdp_enabled)
+        plain = base_model(self.model)
+        # Transformers turns Hub kernels on unasked, and a GPU's first step would then download them.
+        if plain.use_kernels and plain.kernel_config is None:
+            plain.set_use_kernels(False)
+        if self.is_fsdp_enabled:
+            name_layers(self.accelerator.state.fsdp_plugin, plain)
+
+    def call_model_init(self, trial: Any = None) -> Model:
+        model = super().call_model_init(trial)
+        if hasattr(self, "backbone"):  # The first model is made while `Trainer` is still being set up.
+            self.model = model
+            self._prepare_model()
+        return model
 
     def _checked_backbone(self, model: Model) -> Backbone:
         backbone = backbone_of(model)
@@ -265,7 +285,7 @@ class WeightedTrainer(Trainer):
         if args.max_steps > 0:
             rows = args.max_steps * args.train_batch_size * args.gradient_accumulation_steps
         else:
-            rows = len(self.train_dataset or ()) * args.num_train_epochs / args.world_size
+            rows = len(self.train_dataset) * args.num_train_epochs / args.world_size
         return args.torch_compile or (args.device.type == "cuda" and rows >= _COMPILE_FROM_ROWS)
 
     def _logits(self, model: nn.Module, batch: Batch) -> Tensor:
@@ -288,11 +308,14 @@ class WeightedTrainer(Trainer):
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         if self.args.n_gpu > 1:
             logger.warning("Several GPUs in one process train unpacked and slowly. Start with `accelerate launch`.")
+        elif self.args.device.type == "cuda" and self.args.world_size == 1 and torch.cuda.device_count() > 1:
+            logger.info("Training on one GPU. To use several, start with `accelerate launch`.")
         if self._packs:
             if self._should_compile():
                 # A CUDA graph reuses the memory of its gradients, which accumulation and DDP hold on to.
                 alone = self.args.gradient_accumulation_steps == self.accelerator.num_processes == 1
-                self.answer_logits.compile_packs(cuda_graphs=alone and self.args.device.type == "cuda")
+                wants_graphs = getattr(self.args, "cuda_graphs", False) and self.args.device.type == "cuda"
+                self.answer_logits.compile_packs(cuda_graphs=wants_graphs and alone)
             if self.accelerator.num_processes > 1 and self.model_wrapped is self.model:
                 self.model_wrapped = self.accelerator.prepare_model(self.answer_logits)
         self._attach_record()
@@ -367,7 +390,7 @@ class WeightedTrainer(Trainer):
         if "labels" in inputs:
             real_rows = self._without_repeats(inputs)
             loss, output = self.compute_loss(model, inputs, return_outputs=True)
-            loss = loss * len(output.logits) / max(real_rows, 1)
+            loss = loss * len(inputs["labels"]) / max(real_rows, 1)
         if prediction_loss_only:
             return loss, None, None
         if self._generates:
@@ -395,6 +418,14 @@ class WeightedTrainer(Trainer):
         if self.record is not None and self.args.should_save:
             self.record.save(output_dir or self.args.output_dir)
 
+    def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
+        """Also create the branch, and refuse a public repository where a private one is asked for."""
+        super().init_hf_repo(token, private)
+        args = self.args
+        private = args.hub_private_repo if private is None else private
+        if self.is_world_process_zero() and (private or args.hub_revision):
+            Destination(self.hub_model_id, "model", private, token or args.hub_token, args.hub_revision).create()
+
     def create_model_card(
         self,
         language: str | None = None,
@@ -416,11 +447,14 @@ class WeightedTrainer(Trainer):
             return
         folder, state = Path(self.args.output_dir), self.state
         kept_best = self.args.load_best_model_at_end and state.best_global_step is not None
+        scores = logged_scores(state, state.best_global_step if kept_best else state.global_step)
+        if scores and kept_best:
+            scores += f"\n\n{PICKED_NOTE.format('the evaluation set')}"
         card = model_card(
             self.hub_model_id or self.args.hub_model_id or model_name or folder.absolute().name,
             self.model,
             self.record,
-            scores=logged_scores(state, state.best_global_step if kept_best else state.global_step),
+            scores=scores,
             settings=settings_table(card_settings(self.args) | {"steps": state.global_step}),
             language=language,
             license=license,

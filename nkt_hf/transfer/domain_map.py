@@ -9,7 +9,6 @@ import torch
 from datasets import Dataset
 from scipy.spatial.distance import cdist
 from sklearn.manifold import TSNE
-from tqdm.auto import tqdm
 from transformers import AutoModel, AutoTokenizer
 
 from nkt_hf.data import schema
@@ -18,7 +17,8 @@ from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.causal import CausalLM
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
-from nkt_hf.models.weights import explained, model_name
+from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
+from nkt_hf.progress import tracked
 
 _FEWEST_ROWS = 3
 _TOKENS, _BATCH = 256, 16
@@ -71,7 +71,7 @@ def domain_map(
 def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device, precision: str | None) -> np.ndarray:
     with explained(name):
         tokenizer = AutoTokenizer.from_pretrained(model_name(name))
-        model = AutoModel.from_pretrained(model_name(name), dtype=torch.float32, use_safetensors=True)
+        model = AutoModel.from_pretrained(model_name(name), dtype=torch.float32, use_safetensors=True, **STOCK_LAYERS)
     # A decoder's first token has seen nothing of the text.
     if model.config.is_encoder_decoder or CausalLM().recognizes(model.config):
         raise CheckpointError(f"{name} has a decoder. A map needs an encoder, such as {defaults.CLASSIFIER}.")
@@ -80,7 +80,7 @@ def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device
     max_length = min(_TOKENS, tokenizer.model_max_length)
     shortest_first = np.argsort([len(claim) + len(evidence) for claim, evidence in pairs])
     parts = []
-    for start in tqdm(range(0, len(pairs), _BATCH), "Embedding", leave=False, unit=" batches", delay=2):
+    for start in tracked(range(0, len(pairs), _BATCH), "Embedding", "batches"):
         texts = [pairs[at] for at in shortest_first[start : start + _BATCH]]
         batch = tokenizer(texts, padding=True, truncation=True, max_length=max_length, return_tensors="pt")
         parts.append(model(**batch.to(model.device)).last_hidden_state[:, 0].float().cpu().numpy())

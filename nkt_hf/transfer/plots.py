@@ -62,7 +62,7 @@ def size_curves(cells: pd.DataFrame, score: str) -> Figure | None:
     handles: dict[str, Any] = {}
     for (target, source, model, shots), line in curves:
         name = source
-        if cells.model.nunique() > 1:
+        if cells.backbone.nunique() > 1:
             name += f", {model}"
         if shots not in (0, "all"):
             name += f", {shots} shots"

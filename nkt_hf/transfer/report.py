@@ -19,6 +19,8 @@ from nkt_hf.transfer.design import SELF, SELF_FEW_SHOT
 from nkt_hf.transfer.papers import paper_figure
 from nkt_hf.transfer.plots import heat_map, size_curves
 
+# These place a line in the tables, and are not written out.
+LAYOUT_COLUMNS = ("column", "backbone", "own_model")
 _SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
 _MARKS = {
     "shared": ("†", "shares rows with its training data"),
@@ -44,13 +46,14 @@ class TransferReport:
         is_self = cells.source.isin([SELF, SELF_FEW_SHOT])
         only_self = is_self.all()
         rows = cells if only_self else cells[~is_self]
-        for (model, size, shots), own in rows.groupby(["model", "size", "shots"], sort=False):
+        for (backbone, size, shots), own in rows.groupby(["backbone", "size", "shots"], sort=False):
             setting = {0: "zero-shot", "all": "fine-tuned on the target"}.get(shots, f"{shots} rows of each label")
             limit = "" if size == "all" else f", at most {size:,} source rows"
-            same_model = cells[cells.model == model]
+            same_model = cells[cells.backbone == backbone]
             few_shot = same_model[(same_model.source == SELF_FEW_SHOT) & (same_model.shots == shots)]
             in_domain = same_model[(same_model.source == SELF) & (same_model["size"] == size)]
-            yield f"{model}, {setting}{limit}", own if only_self else pd.concat([own, few_shot, in_domain])
+            panel = own if only_self else pd.concat([own, few_shot, in_domain])
+            yield f"{_models_in(panel, backbone)}, {setting}{limit}", panel
 
     def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Yield every table that has something to show, as text, with its title."""
@@ -85,7 +88,7 @@ class TransferReport:
         )
 
     def records(self) -> list[dict[str, Any]]:
-        return list(frame_records(self.cells.drop(columns="column")))
+        return list(frame_records(self.cells.drop(columns=list(LAYOUT_COLUMNS))))
 
     def write(self, folder: Path) -> None:
         """Write the tables in each format and the plots, all under the study's name."""
@@ -134,6 +137,18 @@ class TransferReport:
                     figure = paper_figure(list(self.papers), label, target, f1=published)
                     table.setdefault(f"{label}, {side}", {})[target] = percent(mean) + _bracketed(figure)
         return pd.DataFrame.from_dict(table, orient="index").fillna("-")
+
+
+def _models_in(panel: pd.DataFrame, backbone: str) -> str:
+    """Name the backbone only for the rows that were trained from it."""
+    trained = panel.source[~panel.own_model]
+    if len(trained) == len(panel):
+        return backbone
+    if trained.empty:
+        return "the models named"
+    if trained.isin([SELF, SELF_FEW_SHOT]).all():
+        return f"the models named, with {backbone} for {SELF}"
+    return f"{backbone} and the models named"
 
 
 def _holds(value: Any) -> bool:

@@ -15,13 +15,14 @@ from nkt_hf.labels import CLAIM_VERIFICATION, LABELS
 from nkt_hf.transfer.design import ALL, SELF, SELF_FEW_SHOT, Cell, Study
 from nkt_hf.transfer.grid import Entry
 from nkt_hf.transfer.papers import paper_figure, published
-from nkt_hf.transfer.report import TransferReport
+from nkt_hf.transfer.report import LAYOUT_COLUMNS, TransferReport
 
 _MEANS = ("accuracy", *(f"f1_{label}" for label in LABELS), "outside_label_system")
 COLUMNS = (
-    *("model", "size", "shots", "source", "target", "column", "seeds", "score", "spread", "majority", "drop", "paper"),
+    *("model", "size", "shots", "source", "target", "seeds", "score", "spread", "majority", "drop", "paper"),
     *("gain", "gain_low", "gain_high", *_MEANS, "trained_rows", "evaluated_rows"),
     *("shared", "single_class", "short_labels", "error"),
+    *LAYOUT_COLUMNS,
 )
 
 
@@ -31,9 +32,9 @@ def summarize(study: Study, entries: Sequence[Entry]) -> TransferReport:
         runs[replace(entry.cell, seed=0)].append(entry)
     lines = [_line(study, cell, own) | _gain(study, cell, runs) for cell, own in runs.items()]
     whole = [line for line in lines if line["source"] == SELF and "score" in line]
-    in_domain = {(line["model"], line["size"], line["target"]): line["score"] for line in whole}
+    in_domain = {(line["backbone"], line["size"], line["target"]): line["score"] for line in whole}
     for line in lines:
-        own = in_domain.get((line["model"], line["size"], line["target"]))
+        own = in_domain.get((line["backbone"], line["size"], line["target"]))
         if "score" in line and own is not None:
             line["drop"] = own - line["score"]
     caveats = [caveat for entry in entries if entry.result for caveat in entry.result["caveats"]]
@@ -51,8 +52,10 @@ def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
     results = [entry.result for entry in entries if entry.result]
     name, target = cell.source.name, cell.target.name
     line = {
-        # A source that brings its own model stands in the first model's table.
-        "model": public_name(study.models[0] if cell.source.checkpoint else cell.model),
+        "model": public_name(cell.model),
+        # A source that brings its own model stands in the first backbone's table.
+        "backbone": public_name(study.models[0] if cell.source.checkpoint else cell.model),
+        "own_model": bool(cell.source.checkpoint),
         "size": cell.size,
         "shots": cell.shots,
         "source": SELF_FEW_SHOT if name == SELF and cell.shots != ALL else name,

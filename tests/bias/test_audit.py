@@ -7,6 +7,7 @@ from datasets import concatenate_datasets
 from support.processes import python
 
 import nkt_hf
+from nkt_hf.data.splits import words_of
 from nkt_hf.errors import DataError
 
 LABELS = np.array(["supports", "refutes", "not_enough_info"])
@@ -146,3 +147,36 @@ def test_a_score_far_below_chance_is_explained():
         nkt_hf.read_pairs(pd.DataFrame(rows, columns=["claim", "evidence", "label"])), method=None
     ).summary()[:2]
     assert ("symmetric set" in claim, "symmetric set" in evidence) == (False, True)
+
+
+@pytest.mark.parametrize("with_test_split", [False, True])
+def test_the_weights_are_judged_on_rows_that_they_have_not_touched(with_test_split):
+    """Weights change little of what is learned from a phrase that is nearly always right, though they hide it well."""
+    rows, test = made_up(planted=0.9), made_up(300, seed=1, planted=0.9)
+    report = nkt_hf.audit({"train": rows, "test": test} if with_test_split else rows)
+    found, balance = report.findings["held_out"], report.findings["classifiers"]["claim"]["weighted"]["value"]
+    assert (found["split"], found["rows"]) == (("test", 300) if with_test_split else (None, len(rows)))
+    assert found["weighted"]["value"] > balance + 0.05
+    assert 0 < found["removed"] < 0.8
+    for text in (str(report), report.to_html()):
+        assert f"remove {found['removed']:.0%} of the shortcut" in text
+        assert "balance of the weighted set" in text
+
+
+def test_held_out_rows_never_shape_the_weights(monkeypatch):
+    rows, fitted = made_up(planted=0.9), []
+    monkeypatch.setattr(
+        "nkt_hf.bias.audit.fit_alpha", lambda own, _: (fitted.append(own["id"]) or np.zeros(len(own)), [])
+    )
+    assert nkt_hf.audit(rows).findings["held_out"]["removed"] == 0
+    assert [len(ids) for ids in fitted] == pytest.approx([0.8 * len(rows)] * 5, abs=3)
+
+
+def test_a_word_keeps_its_vowel_signs():
+    rng = np.random.default_rng(0)
+    words = ["दिल्ली", "भारत", "नदी", "शहर", "पर्वत", "राजधानी", "की", "में"]
+    claims = [" ".join([*rng.choice(words, 5), *["नहीं"] * (row % 2)]) for row in range(200)]
+    report = nkt_hf.audit(nkt_hf.read_pairs(pd.DataFrame({"claim": claims, "label": ["true", "false"] * 100})))
+    found = {word for phrase in report.findings["words"] for word in phrase["ngram"].split()}
+    assert "नहीं" in found <= {*words, "नहीं"}
+    assert words_of("काम, कम") == ("काम", "कम")

@@ -186,3 +186,10 @@ def test_a_record_of_format_1_opens_whole(tiny_folder, tmp_path):
     (folder / "nkt_config.json").write_text(json.dumps({"format_version": 1, **stored}))
     record = Verifier.from_pretrained(folder).record
     assert {name: getattr(record, name) for name in stored} == stored
+
+
+def test_a_stream_holds_few_rows_of_long_evidence(tiny_folder):
+    taken = []
+    rows = (taken.append(number) or ("A claim.", "word " * 2**18, 3) for number in range(100))
+    next(Verifier.from_pretrained(tiny_folder).stream(rows))
+    assert len(taken) == 7

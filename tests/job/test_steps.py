@@ -16,6 +16,7 @@ from nkt_hf.data.catalog.registry import find_edition
 from nkt_hf.errors import OptionError
 from nkt_hf.job import load_rows, weight_rows
 from nkt_hf.job.resuming import checkpoint_to_resume
+from nkt_hf.job.stamps import Stamp
 from nkt_hf.models.record_lookup import find_record
 
 SCRIPT = ROOT / "examples/prefinetune_cv.py"
@@ -44,6 +45,7 @@ def test_the_example_trains_scores_and_says_what_comes_next(tiny_folder, starter
         assert results[name]["starter"] == nkt_hf.Verifier.from_pretrained(folder).evaluate(starter["validation"])
     assert results["settings"]["rows_per_step"] == 32
     assert done.stderr.count("recipes/cv.yaml") == done.stderr.count("at all") == 1
+    assert [sign for sign in ("%|", "it/s", "Warning:", "[transformers]") if sign in done.stderr] == []
 
 
 @pytest.mark.parametrize("flags", [(), ("--lora_rank", 2)], ids=["full", "adapter"])
@@ -149,12 +151,6 @@ def test_resuming_from_the_last_checkpoint_repeats_no_step(nkt, tiny_folder, tmp
     assert "holds a full model" in nkt(*command, "--lora_rank", 2)[2]
 
 
-def test_training_does_not_overwrite_someones_readme(nkt, tiny_folder, tmp_path):
-    (tmp_path / "README.md").write_text("mine")
-    assert "would replace" in nkt("train", "starter", "--model", tiny_folder, "--out", tmp_path)[2]
-    assert (tmp_path / "README.md").read_text() == "mine"
-
-
 def test_a_bare_launch_on_the_cpu_uses_every_core(tiny_folder, tmp_path):
     launch = ("-m", "accelerate.commands.launch", "--num_processes", 1, SCRIPT, "--use_cpu")
     done = python(*launch, "--model", tiny_folder, *QUICK, cwd=tmp_path)
@@ -181,7 +177,7 @@ def test_a_joined_corpus_keeps_its_sources_and_caveats(nkt, tiny_folder, upstrea
 def test_a_process_without_the_output_folder_has_nothing_to_resume(tmp_path):
     args = parse_job(["starter", "--out", str(tmp_path / "not-yet"), "--resume_from_checkpoint", "last"]).training
     assert not (tmp_path / "not-yet").exists()
-    assert checkpoint_to_resume(args, {}) is None
+    assert checkpoint_to_resume(args, Stamp({})) is None
 
 
 def test_neutralization_can_be_fitted_kept_or_switched_off(tmp_path):

@@ -155,3 +155,16 @@ def test_a_fourth_kind_needs_only_its_backbone_and_a_line_in_the_registry(nkt, r
     start, trained = (Verifier.from_pretrained(tmp_path / name) for name in ("start", "out"))
     assert isinstance(trained.model, BertForMultipleChoice)
     assert [list(verdict.probabilities.values()) for verdict in trained.stream(rows)] != probabilities(start, rows)
+
+
+@pytest.mark.parametrize("filler", ["Mars has two moons. ", " " * 40 + "moons"], ids=["prose", "mostly spaces"])
+@pytest.mark.parametrize("family", families.FAMILIES)
+def test_evidence_past_the_window_is_never_tokenized_and_changes_no_token(family, filler, monkeypatch):
+    prompter = nkt_hf.Verifier(*families.make(family)).prompter
+    asked = ["Mars is red."], [filler * 5000], [3]
+    cleaned, clean = [], prompter._clean
+    monkeypatch.setattr(prompter, "_clean", lambda text: cleaned.append(len(text)) or clean(text))
+    clipped = prompter.encode(*asked)
+    assert max(cleaned) < len(filler) * 5000 / 3
+    monkeypatch.setattr("nkt_hf.models.tokenizing._CHARACTERS_PER_TOKEN", 10**6)
+    assert prompter.encode(*asked) == clipped

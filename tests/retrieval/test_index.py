@@ -85,3 +85,18 @@ def test_mined_negatives_are_nearer_than_random_ones_and_never_gold(starter):
         )
 
     assert nearness(mined=2, miner=lambda *asked: nkt_hf.mine_negatives(*asked, encoder=None)) > 2 * nearness()
+
+
+def test_loading_saves_the_update_that_it_announces(tmp_path, caplog):
+    (document := tmp_path / "notes.txt").write_text("The quay opened in May.")
+    PassageIndex.from_documents(document, None, tmp_path / "index")
+    document.write_text("The quay opened in June.")
+    for is_announced in (True, False):
+        caplog.clear()
+        assert PassageIndex.load(tmp_path / "index").passages[0].text == "The quay opened in June."
+        assert ("It is updated" in caplog.text) == is_announced
+
+
+def test_words_with_vowel_signs_are_matched_whole():
+    [scores] = PassageIndex.from_texts(["दिल्ली शहर", "दाल शहर"], None).scores(["दिल्ली"])
+    assert scores.bm25[0] > scores.bm25[1] == 0

@@ -1,4 +1,5 @@
 import evaluate
+import numpy as np
 import pytest
 
 import nkt_hf
@@ -31,3 +32,12 @@ def test_bad_labels_are_refused(references, predictions):
 def test_an_unknown_metric_lists_the_known():
     with pytest.raises(OptionError, match="claim_verification"):
         nkt_hf.metric_path("bleu")
+
+
+def test_the_module_takes_names_and_whole_floats_and_refuses_probabilities():
+    metric = evaluate.load(nkt_hf.metric_path("claim_verification"))
+    metric.add(prediction="supports", reference=0)
+    assert metric.compute(predictions=np.array([1.0, 2.0, 0.0]), references=["refutes", 1, 0])["accuracy"] == 0.75
+    for predictions in ([0.9, 0.2], [[0.9, 0.1], [0.2, 0.8]], [True, False]):
+        with pytest.raises(DataError, match="argmax"):
+            metric.compute(predictions=predictions, references=[1, 0])

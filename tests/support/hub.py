@@ -25,7 +25,7 @@ class Hub:
         self.home, self.url = home, None
         self.repos, self.commits = {}, []
         self.refuse_commits = self.is_down = False
-        self.failing_files = set()
+        self.failing_files, self.private, self.branches = set(), set(), set()
 
     def add(self, name, folder):
         self.repos[f"models/{name}"] = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
@@ -49,15 +49,22 @@ class Hub:
         if path == "/api/repos/create":
             asked = json.loads(body)
             kind, name = f"{asked.get('type') or 'model'}s", f"{asked.get('organization') or 'someone'}/{asked['name']}"
+            if f"{kind}/{name}" not in self.repos and (asked.get("private") or asked.get("visibility") == "private"):
+                self.private.add(f"{kind}/{name}")
             self.repos.setdefault(f"{kind}/{name}", {})
             return _json({"url": f"{self.url}/{'' if kind == 'models' else 'datasets/'}{name}"})
         if match := re.fullmatch(r"/(datasets/)?([^/]+/[^/]+)/resolve/[^/]+/(.+)", path):
             return self._file(f"{match[1] or 'models/'}{match[2]}", match[3], headers)
-        match = re.fullmatch(r"/api/(\w+/[^/]+/[^/]+)(?:/([\w-]+)(?:/[^/]+/?(.*))?)?", path)
+        match = re.fullmatch(r"/api/(\w+/[^/]+/[^/]+)(?:/([\w-]+)(?:/([^/]+)/?(.*))?)?", path)
         if not match or match[1] not in self.repos:
             return _missing("RepoNotFound")
-        repo, action, folder = match.groups()
+        repo, action, revision, folder = match.groups()
         files = self.repos[repo]
+        if action == "branch":
+            self.branches.add(revision)
+            return _json({})
+        if revision not in (None, "main", *self.branches) and not re.fullmatch("[0-9a-f]{40}", revision):
+            return _missing("RevisionNotFound")
         if action == "preupload":
             return _json(
                 {"files": [{**f, "uploadMode": "regular", "shouldIgnore": False} for f in json.loads(body)["files"]]}
@@ -76,7 +83,12 @@ class Hub:
         if action == "paths-info":
             return _json([entry for entry in self._entries(repo) if entry["path"] in parse_qs(body.decode())["paths"]])
         return _json(
-            {"id": repo.partition("/")[2], "sha": self._sha(repo), "siblings": [{"rfilename": name} for name in files]}
+            {
+                "id": repo.partition("/")[2],
+                "sha": self._sha(repo),
+                "private": repo in self.private,
+                "siblings": [{"rfilename": name} for name in files],
+            }
         )
 
     def _sha(self, repo):

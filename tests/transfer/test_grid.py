@@ -257,3 +257,13 @@ def test_quoted_and_empty_settings_mean_what_they_say():
     study = make_study({"sources": "starter", "targets": "creak", "name": None, "max_eval_rows": "9"}, training)
     assert study.training == {"learning_rate": 1e-4, "weight_decay": 0.01, "max_steps": 3, "bf16": False}
     assert (study.name, study.max_eval_rows) == ("transfer", 9)
+
+
+def test_a_table_is_captioned_only_with_the_models_that_are_in_it(run, berts, files):
+    _, report = run([f"model:{berts.nli}"], "c")
+    assert ([title for title, _ in report.panels()], report.records()[0]["model"]) == (
+        ["the models named, zero-shot"],
+        "nli",
+    )
+    _, report = run([f"model:{berts.nli}", files["a"]], "c")
+    assert [title for title, _ in report.panels()] == ["encoder and the models named, zero-shot"]

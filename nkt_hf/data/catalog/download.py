@@ -10,11 +10,11 @@ from pathlib import Path
 import datasets
 import requests
 from filelock import FileLock
-from tqdm.auto import tqdm
 
 from nkt_hf.data.cache import cache_folder
 from nkt_hf.disk import replacing
 from nkt_hf.errors import DownloadError
+from nkt_hf.progress import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -80,9 +80,9 @@ def _transfer(download: Download, path: Path) -> None:
     with requests.get(download.url, stream=True, timeout=_TIMEOUT) as response, path.open("wb") as file:
         response.raise_for_status()
         size = int(response.headers.get("Content-Length", 0)) or None
-        with tqdm(desc=download.name, total=size, unit="B", unit_scale=True, delay=1) as progress:
+        with Progress(download.name, size, "bytes") as progress:
             for chunk in response.iter_content(2**20):
-                progress.update(file.write(chunk))
+                progress.advance(file.write(chunk))
 
 
 def _check(download: Download, path: Path) -> None:

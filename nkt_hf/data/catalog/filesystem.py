@@ -3,18 +3,26 @@
 fsspec finds this class through an entry point, so `load_dataset("parquet", data_files="nkt://...")` needs no import.
 """
 
+import logging
 import re
 from fnmatch import fnmatchcase
 from glob import has_magic
 from pathlib import Path
 from typing import IO, Any
 
+import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 
 from nkt_hf.data.cache import cache_folder
+from nkt_hf.data.catalog.builder import RowsBuilder
 from nkt_hf.data.catalog.registry import CATALOG, build, find_edition, make_builder
+from nkt_hf.data.schema import caveats_in
 from nkt_hf.disk import replacing
 from nkt_hf.errors import MissingFileError, OptionError
+
+logger = logging.getLogger(__name__)
+
+_ROWS_IN_A_GROUP = 10_000
 
 
 class CatalogFileSystem(AbstractFileSystem):
@@ -34,6 +42,8 @@ class CatalogFileSystem(AbstractFileSystem):
         found = {}
         for file in files:
             info = self._file_info(f"{folder}/{file}")
+            if "@" not in path:
+                _announce(self._builder(f"{folder}/{file}"))
             name = f"{folder}@{info['ETag']}/{file}"
             found[name] = info | {"name": name}
         return found if detail else list(found)
@@ -55,13 +65,17 @@ class CatalogFileSystem(AbstractFileSystem):
         return self._file_info(name)
 
     def _file_info(self, name: str) -> dict[str, Any]:
-        file = self._parquet(name)
-        return {"name": name, "type": "file", "size": file.stat().st_size, "ETag": file.stem}
+        builder = self._builder(name)
+        file = _parquet(builder)
+        return {"name": name, "type": "file", "size": file.stat().st_size, "ETag": file.stem, **_credits(builder)}
 
     def _open(self, path: str, mode: str = "rb", **kwargs: Any) -> IO[bytes]:
         if mode != "rb":
             raise PermissionError(f"nkt://{path} is read-only.")
-        return self._parquet(path).open("rb")
+        builder = self._builder(path)
+        if "@" not in path:  # Otherwise `glob` has done it.
+            _announce(builder)
+        return _parquet(builder).open("rb")
 
     def _parts(self, path: str) -> tuple[str, str]:
         folder, _, file = re.sub(r"@\w+", "", self._strip_protocol(path)).rpartition("/")
@@ -73,15 +87,32 @@ class CatalogFileSystem(AbstractFileSystem):
         except OptionError as error:
             raise MissingFileError(f"{error} Addresses look like nkt://scifact_sent/train.parquet.") from None
 
-    def _parquet(self, path: str) -> Path:
-        """Return the local file of a split, building it first if need be."""
+    def _builder(self, path: str) -> RowsBuilder:
         folder, file = self._parts(path)
-        if file not in (files := self._files(folder)):
+        files = self._files(folder)
+        if file not in files:
             raise MissingFileError(f"nkt://{folder} has no {file}. It has {', '.join(files)}.")
-        split = file.removesuffix(".parquet")
-        builder = make_builder(folder, split)
-        target = cache_folder() / "parquet" / f"{builder.fingerprint}.parquet"
-        if not target.exists():
-            with replacing(target) as scratch:
-                build(builder, split).to_parquet(scratch)
-        return target
+        return make_builder(folder, file.removesuffix(".parquet"))
+
+
+def _parquet(builder: RowsBuilder) -> Path:
+    """Return the local file of a split, building it first if need be. Its metadata holds what `_credits` gives."""
+    target = cache_folder() / "parquet" / f"{builder.fingerprint}.parquet"
+    if not target.exists():
+        rows = build(builder, builder.splits[0], warn=False)
+        schema = rows.features.arrow_schema
+        schema = schema.with_metadata(schema.metadata | _credits(builder))
+        with replacing(target) as scratch, pq.ParquetWriter(scratch, schema) as writer:
+            for batch in rows.with_format("arrow").iter(_ROWS_IN_A_GROUP):
+                writer.write_table(batch)
+    return target
+
+
+def _credits(builder: RowsBuilder) -> dict[str, str]:
+    return {name: getattr(builder.info, name) for name in ("description", "citation", "license", "homepage")}
+
+
+def _announce(builder: RowsBuilder) -> None:
+    """`load_dataset("parquet")` takes only the features from a file, so the log is what its user sees of the rest."""
+    credit = f"nkt://{builder.title}: licence {builder.info.license}. Cite: {builder.info.citation}"
+    logger.warning("%s", "\n".join([credit, *caveats_in(builder.info)]))

@@ -79,9 +79,9 @@ def make_builder(
     return builder(config.name, list(dict.fromkeys(re.findall(r"[^\W\d]+", str(split or "")))), data_dir)
 
 
-def build(builder: RowsBuilder, split: str | None = None, streaming: bool = False) -> Any:
-    """Return a builder's rows, from the cache if its code and files are unchanged."""
-    for line in caveats_in(builder.info):
+def build(builder: RowsBuilder, split: str | None = None, streaming: bool = False, warn: bool = True) -> Any:
+    """Return a builder's rows, from the cache if its code and files are unchanged. `warn` logs their caveats."""
+    for line in caveats_in(builder.info) if warn else ():
         logger.warning("%s", line)
     if streaming:
         return builder.as_streaming_dataset(split=split)

@@ -2,8 +2,9 @@
 
 import gzip
 import io
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,10 +13,21 @@ from bs4 import UnicodeDammit
 from nkt_hf.data.files.limits import MAX_CELL, MAX_DOCUMENT
 from nkt_hf.errors import DataError, OptionError
 
+logger = logging.getLogger(__name__)
 
-def decode(content: bytes) -> str:
-    """Read text as its byte-order mark says, or else as UTF-8, or else as Windows-1252."""
-    return (UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if content else ""
+_NAME_THE_ENCODING = (
+    "If its letters look wrong, name the right one with --encoding (or encoding=). With utf-8, that finds a stray byte."
+)
+
+
+def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING) -> str:
+    """Read text as its byte-order mark says, or else as UTF-8, or else as Windows-1252. Any but UTF-8 is logged."""
+    if not content:
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if decoded.original_encoding not in ("utf-8", None):
+        logger.warning("%s is not UTF-8, and is read as %s. %s", path, decoded.original_encoding, advice)
+    return decoded.unicode_markup or ""
 
 
 @contextmanager
@@ -25,7 +37,7 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
     with opener(path, "rb") as file:
         if encoding is None and file.seek(MAX_DOCUMENT) >= 0 and not file.read(1):
             file.seek(0)
-            file, encoding = io.BytesIO(decode(file.read()).encode()), "utf-8"
+            file, encoding = io.BytesIO(decode(file.read(), path).encode()), "utf-8"
         file.seek(0)
         try:
             text = io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8", "utf8") else encoding)
@@ -34,10 +46,20 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
         try:
             yield text
         except UnicodeError as error:
+            text.seek(0)
+            text.reconfigure(errors="replace")
             raise DataError(
-                f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding (encoding=, "
-                "--encoding): spreadsheets write cp1252 or utf-16."
+                f"{path}{_first_bad_line(text)} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
+                "encoding (encoding=, --encoding): spreadsheets write cp1252 or utf-16."
             ) from error
+
+
+def _first_bad_line(file: IO[str]) -> str:
+    with suppress(UnicodeError):  # UTF-16 with no byte-order mark fails as a whole.
+        for number, line in enumerate(file, 1):
+            if "\ufffd" in line:
+                return f", line {number}"
+    return ""
 
 
 def lines_of(file: IO[str], name: str) -> Iterator[str]:

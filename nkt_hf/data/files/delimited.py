@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from nkt_hf.data.files.decoding import lines_of
 from nkt_hf.data.files.limits import MAX_CELL
@@ -29,19 +29,20 @@ def _unguarded(cell: str) -> str:
 def read_delimited(file: IO[str], name: str, delimiters: str, header_score: HeaderScore) -> Placed:
     """The header is the first row with the best `header_score`, so a title may stand above it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    above, delimiter, header = _find_header(list(islice(lines_of(file, name), HEADER_WITHIN)), delimiters, header_score)
+    top = list(islice(lines_of(file, name), 2 * HEADER_WITHIN))
+    above, end, delimiter, header = _find_header(top, delimiters, header_score)
     names = column_names(header, f"{name}, line {above + 1}")
 
     def body() -> Iterator[str]:
         file.seek(0)
-        return islice(lines_of(file, name), above + 1, None)
+        return islice(lines_of(file, name), end, None)
 
     # Programs write TSV without quoting, so a quote there may be plain text. If every line is a whole row, it is read
     # as one, and a stray quote cannot swallow the lines after it.
     if delimiter == "\t" and all(line.count("\t") == len(names) - 1 for line in body() if line.strip()):
-        rows: Iterable[tuple[int, list[str]]] = enumerate(map(_split_tabs, body()), above + 2)
+        rows: Iterable[tuple[int, list[str]]] = enumerate(map(_split_tabs, body()), end + 1)
     else:
-        rows = _quoted_rows(body(), delimiter, name, above + 2)
+        rows = _quoted_rows(body(), delimiter, name, end + 1)
     for number, cells in rows:
         if not any(cell.strip() for cell in cells):
             continue
@@ -56,22 +57,38 @@ def read_delimited(file: IO[str], name: str, delimiters: str, header_score: Head
         )
 
 
-def _find_header(lines: list[str], delimiters: str, header_score: HeaderScore) -> tuple[int, str, list[str]]:
-    """Return the number of lines above the header, the delimiter and the header's cells."""
-    rows = [
-        (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-        for index, line in enumerate(lines)
-        for delimiter in delimiters
-        if line.strip()
-    ]
+class _Header(NamedTuple):
+    """A row that may be the header. It takes the lines from `start` up to `end`, counted from 0."""
+
+    start: int
+    end: int
+    delimiter: str
+    cells: list[str]
+
+
+def _find_header(lines: list[str], delimiters: str, header_score: HeaderScore) -> _Header:
+    starts = [index for index, line in enumerate(lines[:HEADER_WITHIN]) if line.strip()]
+    rows = [_row_at(lines, start, delimiter) for start in starts for delimiter in delimiters]
     # Where no row is a header, the caller reports what the first one holds.
-    candidates = [row for row in rows if header_score(row[2])] or rows[: len(delimiters)]
-    return max(candidates, key=lambda row: (header_score(row[2]), len(row[2])), default=(0, delimiters[0], []))
+    candidates = [row for row in rows if header_score(row.cells)] or rows[: len(delimiters)]
+    empty = _Header(0, 1, delimiters[0], [])
+    return max(candidates, key=lambda row: (header_score(row.cells), len(row.cells)), default=empty)
+
+
+def _row_at(lines: list[str], start: int, delimiter: str) -> _Header:
+    """A quoted cell may hold a line break. A quote that is never closed, as in a title, ends with its line."""
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        reader = csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True)
+        cells = next(reader)
+    return _Header(start, start + reader.line_num, delimiter, cells)
 
 
 def _split_tabs(line: str) -> list[str]:
     cells = line.rstrip("\r\n").split("\t")
-    return [match[1].replace('""', '"') if (match := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def _quoted_rows(lines: Iterable[str], delimiter: str, name: str, first: int) -> Iterator[tuple[int, list[str]]]:

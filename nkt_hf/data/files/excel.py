@@ -1,24 +1,27 @@
-"""Excel workbooks. A cell keeps its type on the way in and out, and text is never written as a formula."""
+"""Excel workbooks. A cell is read as the sheet shows it and written with its own type, never as a formula."""
 
-import datetime
 import math
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.cell_range import CellRange
 
 from nkt_hf.data.files import limits
-from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, as_text, column_names
+from nkt_hf.data.files.merged_cells import filled_down, merged_ranges
+from nkt_hf.data.files.number_formats import DATES, as_shown
+from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, Shown, as_text, column_names, stored
 from nkt_hf.errors import DataError, NktError
 
 _MOST_ROWS, _MOST_CHARACTERS = 2**20, 2**15 - 1  # Excel's own.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Placed:
@@ -28,7 +31,8 @@ def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Plac
         # A formula that was never calculated has no value, and is then read as its text.
         with closing(load_workbook(path, True, data_only=True)) as values, closing(load_workbook(path, True)) as typed:
             name = _choose(values, header_score, sheet, path)
-            yield from _records(_cells(values[name], typed[name]), header_score, f"{path}, sheet {name}")
+            rows = _cells(values[name], typed[name])
+            yield from _records(rows, merged_ranges(path, name), header_score, f"{path}, sheet {name}")
     except NktError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError) as error:
@@ -40,10 +44,10 @@ def _cells(values: Any, typed: Any) -> Iterator[list[Any]]:
         sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
     for row, formulas in zip(values.iter_rows(), typed.iter_rows(values_only=True), strict=True):
         cells = [
-            own if cell.value is None and cell.data_type != "str" else cell.value
+            own if cell.value is None and cell.data_type != "str" else as_shown(cell.value, cell.number_format)
             for cell, own in zip(row, formulas, strict=True)
         ]
-        yield [unescape(cell).replace("\r\n", "\n") if isinstance(cell, str) else cell for cell in cells]
+        yield [unescape(cell).replace("\r\n", "\n") if type(cell) is str else cell for cell in cells]
 
 
 def _texts(row: Iterable[Any]) -> list[str]:
@@ -65,57 +69,69 @@ def _choose(book: Any, header_score: HeaderScore, asked: str | None, path: Path)
     return [*found, *(name for name in names if tops[name]), *names][0]
 
 
-def _records(rows: Iterator[list[Any]], header_score: HeaderScore, name: str) -> Placed:
+def _records(rows: Iterator[list[Any]], merged: list[CellRange], header_score: HeaderScore, name: str) -> Placed:
     top = list(islice(rows, HEADER_WITHIN))
-    filled = [number for number, row in enumerate(top) if "".join(_texts(row)).strip()]
+    filled = [number for number, row in enumerate(top) if _holds_text(row)]
     if not filled:
         return
     above = max(filled, key=lambda number: header_score(_texts(top[number])))
     header = _texts(top[above])
     names = column_names(header, f"{name}, row {above + 1}")
-    for number, row in enumerate((row for part in (top[above + 1 :], rows) for row in part), above + 2):
-        if "".join(_texts(row)).strip():
-            cells = enumerate(zip_longest(header, row))
-            yield (
-                f"{name}, row {number}",
-                {
-                    names[at] if at < len(names) else f"column_{at + 1}": cell
-                    for at, (title, cell) in cells
-                    if (title or "").strip() or cell is not None
-                },
-            )
+    body = ((number, row) for number, row in enumerate(chain(top[above + 1 :], rows), above + 2) if _holds_text(row))
+    for number, row in filled_down(body, merged):
+        record = {}
+        for at, (title, cell) in enumerate(zip_longest(header, row)):
+            if (title or "").strip() or cell is not None:
+                record[names[at] if at < len(names) else f"column_{at + 1}"] = cell
+        yield f"{name}, row {number}", record
 
 
-def write_sheet(rows: Iterable[Iterable[Any]], scratch: Path, path: Path) -> None:
+def _holds_text(row: list[Any]) -> bool:
+    return bool("".join(_texts(row)).strip())
+
+
+def check_row(values: Iterable[Any], number: int, place: str) -> None:
+    """Refuse what Excel cannot hold. `number` is that of the row in the sheet, where the header is 1."""
+    is_too_long = any(isinstance(text, str) and len(text) > _MOST_CHARACTERS for text in map(_storable, values))
+    if number > _MOST_ROWS or is_too_long:
+        raise DataError(
+            f"{place}: Excel holds {_MOST_ROWS:,} rows, and {_MOST_CHARACTERS:,} characters in a cell. "
+            "Write .csv or .jsonl instead."
+        )
+
+
+def write_sheet(rows: Iterable[list[Any]], scratch: Path, path: Path) -> None:
     """Write a header and rows to `scratch`. Errors name `path`."""
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Results")
     sheet.freeze_panes = "A2"
     try:
         for number, row in enumerate(rows, 1):
-            values = [_storable(value) for value in row]
-            if number > _MOST_ROWS or any(isinstance(text, str) and len(text) > _MOST_CHARACTERS for text in values):
-                raise DataError(
-                    f"{path}, row {number}: Excel holds {_MOST_ROWS:,} rows, and {_MOST_CHARACTERS:,} characters in a "
-                    "cell. Write .csv or .jsonl instead."
-                )
-            cells = [WriteOnlyCell(sheet, value) for value in values]
-            for cell, value in zip(cells, values, strict=True):
-                if isinstance(value, str):
-                    cell.data_type = "s"
-            sheet.append(cells)
+            check_row(row, number, f"{path}, row {number}")
+            sheet.append([_cell(sheet, value) for value in row])
     except BaseException:
         sheet.close()
         raise
     book.save(scratch)
 
 
+def _cell(sheet: Any, value: Any) -> Any:
+    storable = _storable(value)
+    cell = WriteOnlyCell(sheet, storable)
+    if isinstance(storable, str):
+        cell.data_type = "s"
+    elif isinstance(value, Shown):
+        cell.number_format = value.number_format
+    return cell
+
+
 def _storable(value: Any) -> Any:
+    value = stored(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
-    is_date = isinstance(value, datetime.date | datetime.time | datetime.timedelta) and not getattr(
-        value, "tzinfo", None
-    )
+        if math.isnan(value):
+            return None
+        return value if math.isfinite(value) else str(value)
+    is_date = isinstance(value, DATES) and not getattr(value, "tzinfo", None)
     if value is None or is_date or (isinstance(value, int) and abs(value) < 10**15):
         return value
-    return ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
+    return _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))

@@ -10,6 +10,8 @@ from nkt_hf.data.files.decoding import lines_of
 from nkt_hf.data.files.records import Placed, Record
 from nkt_hf.errors import DataError
 
+_PEEKED = 1024
+
 
 def json_lines(lines: Iterable[str], name: str) -> Placed:
     """Yield the place and the object of each line of a JSON Lines file."""
@@ -25,6 +27,13 @@ def json_lines(lines: Iterable[str], name: str) -> Placed:
         yield place, _record(record, place)
 
 
+def starts_an_array(file: IO[str]) -> bool:
+    """Say whether a file that is named as JSON Lines holds one array, as many exports do."""
+    start = file.read(_PEEKED).lstrip()
+    file.seek(0)
+    return start.startswith("[")
+
+
 def json_document(file: IO[str], path: Path) -> Placed:
     """Read a list of objects, an object that holds one such list, an object of columns, or JSON Lines."""
     text = file.read(limits.MAX_UNPACKED + 1)
@@ -38,7 +47,8 @@ def json_document(file: IO[str], path: Path) -> Placed:
         yield from json_lines(lines_of(file, str(path)), str(path))
         return
     for number, record in enumerate(_rows(content, path), 1):
-        yield (place := f"{path}, row {number}"), _record(record, place)
+        place = f"{path}, row {number}"
+        yield place, _record(record, place)
 
 
 def _rows(content: Any, path: Path) -> list[Any]:

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from datasets import Dataset, DatasetDict, DatasetInfo, Features
 
+from nkt_hf.data.files.limits import is_too_deep
 from nkt_hf.data.files.loaded import looks_like_hub_id, open_dataset, pick_split
-from nkt_hf.data.files.records import Record, as_text
+from nkt_hf.data.files.records import Record, as_text, stored
 from nkt_hf.data.files.roles import ROLES, Pair, Table, TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
 from nkt_hf.data.schema import ALPHA, FEATURES, caveats_in
@@ -96,9 +97,9 @@ def _other_columns(pairs: list[Pair]) -> dict[str, pa.Array]:
     names = dict.fromkeys(name for pair in pairs for name in pair.record if name not in pair.names.values())
     others = {}
     for name in names:
-        values = [pair.record.get(name) for pair in pairs]
+        values = [stored(pair.record.get(name)) for pair in pairs]
         try:
-            array = pa.array(values)
+            array = pa.array([as_text(value) if is_too_deep(value) else value for value in values])
         except (pa.ArrowException, OverflowError, UnicodeError):  # JSON can mix types, and a column cannot.
             array = pa.array([None if value is None else as_text(value) for value in values])
         while name in ROLES or name in others:

@@ -18,6 +18,29 @@ HeaderScore = Callable[[list[str]], int]
 HEADER_WITHIN = 20
 
 
+class Shown(str):
+    """The text that a sheet shows for a number or a date. It remembers the cell's own value and format."""
+
+    value: Any
+    number_format: str
+
+    @classmethod
+    def of(cls, text: str, value: Any, number_format: str) -> "Shown":
+        cell = cls(text)
+        cell.value = value
+        cell.number_format = number_format
+        return cell
+
+
+def stored(cell: Any) -> Any:
+    """Return a cell's own value, where that is not the text that it shows."""
+    return cell.value if isinstance(cell, Shown) else cell
+
+
+def as_json(record: Record) -> str:
+    return as_text({name: stored(cell) for name, cell in record.items()})
+
+
 def as_text(value: object) -> str:
     """Return a value as the text of one cell: text as it is, and anything else as JSON."""
     if not isinstance(value, str):

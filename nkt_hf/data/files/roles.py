@@ -2,6 +2,7 @@
 
 import ast
 import json
+import logging
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,12 +16,14 @@ from datasets import Dataset
 
 from nkt_hf.data.files.limits import MAX_CELL
 from nkt_hf.data.files.loaded import frame_records, records_of
-from nkt_hf.data.files.records import Placed, Record
+from nkt_hf.data.files.records import Placed, Record, stored
 from nkt_hf.data.files.tables import numbered, read_records
 from nkt_hf.data.schema import FEATURES
 from nkt_hf.errors import DataError, LabelError, OptionError
-from nkt_hf.labels import LABELS, UNLABELLED, find_label, fold
+from nkt_hf.labels import LABELS, UNLABELLED, find_label, fold, fold_label
 from nkt_hf.text import without_surrogates
+
+logger = logging.getLogger(__name__)
 
 Table: TypeAlias = Path | Dataset | pd.DataFrame
 
@@ -34,16 +37,22 @@ _OTHER_NAMES = {
     "label": ("gold_label", "verdict"),
 }
 ROLES = (*FEATURES, "alpha")
+# The roles that take a cell's own number, however the sheet rounds it.
+_NUMBERS = ("label", "alpha", "num_labels")
 
 
 @dataclass(frozen=True)
 class Pair:
-    """One record of a table: where it stands, its fields as they were, and the values of the roles that it fills."""
+    """One record of a table: where it stands, its fields as they were, and the values of the roles that it fills.
+
+    A record whose cells cannot be used has a `problem` and no `values`.
+    """
 
     place: str
     record: Record
     names: Mapping[str, str]
     values: Record
+    problem: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,8 +73,11 @@ class TableOptions:
         if unknown := {name for name in self.labels.values() if find_label(name) is None}:
             raise OptionError(f"labels maps your spelling to one of {', '.join(LABELS)}, and not to {unknown.pop()!r}.")
 
-    def read(self, table: Table, roles: Iterable[str] = ROLES) -> Iterator[Pair]:
-        """Yield the records of a table one at a time, with the given roles parsed."""
+    def read(self, table: Table, roles: Iterable[str] = ROLES, strict: bool = True) -> Iterator[Pair]:
+        """Yield the records of a table one at a time, with the given roles parsed.
+
+        A cell that cannot be used is an error if `strict`, and otherwise its record's `problem`.
+        """
         known: dict[tuple[str, ...], dict[str, str]] = {}
         for place, record in self._records(table):
             if not any(str(cell).strip() for cell in record.values() if cell is not None):
@@ -73,8 +85,14 @@ class TableOptions:
             keys = tuple(record)
             if keys not in known:
                 known[keys] = self._match_columns(keys, roles, place)
-            values = {role: self._parse(role, record[name], place) for role, name in known[keys].items()}
-            yield Pair(place, record, known[keys], values)
+            try:
+                values = {role: self._parse(role, record[name], place) for role, name in known[keys].items()}
+            except DataError as error:
+                if strict:
+                    raise
+                yield Pair(place, record, known[keys], {}, str(error).removeprefix(f"{place}: "))
+            else:
+                yield Pair(place, record, known[keys], values)
         if not known:
             raise DataError(f"{table if isinstance(table, Path) else 'The table'} has no rows.")
 
@@ -87,11 +105,11 @@ class TableOptions:
 
     def _roles_among(self, names: list[str]) -> int:
         """Score a row as a header: by the roles that its cells name, or 0 if the claim is not among them."""
-        if not self._candidates("claim", names):
+        if not self.candidates("claim", names):
             return 0
-        return sum(bool(self._candidates(role, names)) for role in ROLES)
+        return sum(bool(self.candidates(role, names)) for role in ROLES)
 
-    def _candidates(self, role: str, names: Sequence[str]) -> list[str]:
+    def candidates(self, role: str, names: Sequence[str]) -> list[str]:
         """Return the columns that could fill a role."""
         if role in self.columns:
             wanted = self.columns[role]
@@ -101,9 +119,11 @@ class TableOptions:
             return exact or [name for name in names if fold(name) == fold(wanted)]
         taken = {fold(name) for name in self.columns.values()}
         free = [name for name in names if fold(name) not in taken]
-        if role == "source" and not self._candidates("num_labels", names):
+        if role == "source" and not self.candidates("num_labels", names):
             # In a spreadsheet, "Source" is a publisher or a link, and would split the rows for neutralization.
             return [name for name in free if name == role]
+        if _has_model_verdicts(names):
+            free = [name for name in free if fold(name) != "verdict"]
         own_name = [name for name in free if fold(name) == role]
         return own_name or [name for name in free if fold(name) in _OTHER_NAMES.get(role, ())]
 
@@ -114,19 +134,25 @@ class TableOptions:
         if role in self.columns:
             return bool(self.columns[role])
         # Evidence under an unknown name must not pass for no evidence.
-        known = {name for other in ROLES for name in self._candidates(other, names)}
+        known = {name for other in ROLES for name in self.candidates(other, names)}
         known |= {name for name in names if fold(name) in self.columns}
         return role == "evidence" and not known.issuperset(names)
 
     def _match_columns(self, names: tuple[str, ...], roles: Iterable[str], place: str) -> dict[str, str]:
         matched = {}
         for role in roles:
-            found = self._candidates(role, names)
+            found = self.candidates(role, names)
             option = f"columns={{{role!r}: NAME}} or --column {role}=NAME"
             if len(found) > 1:
                 raise DataError(f"{place}: the {role} could be {found[0]!r} or {found[1]!r}. Choose with {option}.")
             if found:
                 matched[role] = found[0]
+            elif role == "label" and role not in self.columns and _has_model_verdicts(names):
+                logger.warning(
+                    "The column 'verdict' holds a model's answers, as its probabilities show, so it is not read as "
+                    "the label. Name the gold labels with --column label=NAME. If you have checked each verdict, "
+                    "NAME may be verdict."
+                )
             elif self._is_needed(role, names):
                 hint = " If there is none, give it an empty NAME." if role == "evidence" else ""
                 raise DataError(
@@ -137,10 +163,10 @@ class TableOptions:
 
     @cached_property
     def _own_labels(self) -> dict[str, int | None]:
-        return {fold(spelling): find_label(name) for spelling, name in self.labels.items()}
+        return {fold_label(spelling): find_label(name) for spelling, name in self.labels.items()}
 
     def _parse(self, role: str, value: Any, place: str) -> Any:
-        text = _cell_text(role, value, place)
+        text = _cell_text(role, stored(value) if role in _NUMBERS else value, place)
         if role == "claim" and not text:
             raise DataError(f"{place}: the claim is empty.")
         if role == "label":
@@ -160,7 +186,7 @@ class TableOptions:
 
     def _parse_label(self, text: str, place: str) -> int:
         usual = find_label(text) if text else UNLABELLED
-        label = self._own_labels.get(fold(text), usual)
+        label = self._own_labels.get(fold_label(text), usual)
         if label is None:
             problem = (
                 f"the label {text!r} could mean any of {', '.join(LABELS)}. "
@@ -168,6 +194,11 @@ class TableOptions:
             )
             raise LabelError(place, text, problem)
         return label
+
+
+def _has_model_verdicts(names: Sequence[str]) -> bool:
+    """Say whether the column `verdict` is the one that `nkt verify` wrote. A user's own would have made it `nkt_`."""
+    return {"verdict", "p_supports", "p_refutes"} <= set(map(fold, names))
 
 
 def _cell_text(role: str, value: Any, place: str) -> str:

@@ -12,7 +12,7 @@ from datasets import Features
 from nkt_hf.data.files.decoding import lines_of, open_text
 from nkt_hf.data.files.delimited import read_delimited
 from nkt_hf.data.files.excel import read_sheet
-from nkt_hf.data.files.json_text import json_document, json_lines
+from nkt_hf.data.files.json_text import json_document, json_lines, starts_an_array
 from nkt_hf.data.files.records import HeaderScore, Placed, Record, named_records
 from nkt_hf.errors import DataError, MissingFileError
 
@@ -48,7 +48,7 @@ def read_records(
             with open_text(path, encoding) as text:
                 if suffix in _DELIMITERS:
                     yield from read_delimited(text, str(path), _DELIMITERS[suffix], header_score)
-                elif suffix == ".json":
+                elif suffix == ".json" or starts_an_array(text):
                     yield from json_document(text, path)
                 else:
                     yield from json_lines(lines_of(text, str(path)), str(path))

@@ -2,26 +2,29 @@
 
 import csv
 import gzip
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nkt_hf.data.files.delimited import guarded
-from nkt_hf.data.files.excel import write_sheet
-from nkt_hf.data.files.records import Record, as_text
+from nkt_hf.data.files.excel import check_row, write_sheet
+from nkt_hf.data.files.limits import is_too_deep
+from nkt_hf.data.files.records import Record, as_json, as_text, stored
 from nkt_hf.data.files.tables import table_format
-from nkt_hf.disk import replacing
-from nkt_hf.errors import DataError, OptionError
+from nkt_hf.disk import check_writable, replacing
+from nkt_hf.errors import OptionError
 
-_BATCH = 4096
+_BATCH = 1024
 
 
 def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] | None = None, tables: bool = True) -> None:
-    """Refuse, before any work is done, an output that is an input, or that is neither a table nor of `suffixes`."""
+    """Refuse, before any work is done, an output that is an input, cannot be written, or has a wrong suffix."""
     if path.suffix.lower() not in (suffixes or ()):
         if not tables:
             raise OptionError(f"--out {path}: the name must end in {', '.join(suffixes or ())}.")
@@ -35,57 +38,103 @@ def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] | None = Non
             raise OptionError(
                 f"--out {path} is inside the input {source}, and would be read next time. Put it outside."
             )
+    check_writable(path.parent)
+
+
+def check_record(record: Record, number: int, place: str, path: Path) -> None:
+    """Refuse, before any work is done, a record that the output cannot hold. `number` counts the records from 1."""
+    if path.suffix.lower() == ".xlsx":
+        check_row(record.values(), number + 1, place)
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:
     """Write records in the format that the suffix names, holding only a batch of them in memory."""
     suffix = table_format(path)
     with replacing(path) as scratch:
-        if suffix == ".parquet":
-            _write_parquet(iter(records), scratch, path)
+        if suffix in (".json", ".jsonl"):
+            with _open_text(scratch, path) as file:
+                _write_json(records, file, as_array=suffix == ".json")
             return
-        if suffix == ".xlsx":
-            write_sheet(_lines(iter(records), path), scratch, path)
-            return
-        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(scratch, "wt", encoding="utf-8", newline="") as file:
-            if suffix == ".jsonl":
-                file.writelines(f"{as_text(record)}\n" for record in records)
-            elif suffix == ".json":
-                file.write("[")
-                file.writelines(f"{',' * (number > 0)}\n{as_text(record)}" for number, record in enumerate(records))
-                file.write("\n]\n")
+        # A header must name every column, and the last record may bring a new one.
+        with TemporaryFile(dir=path.parent) as file:
+            spool = _Spool(records, file)
+            if suffix == ".parquet":
+                _write_parquet(spool, scratch)
+            elif suffix == ".xlsx":
+                write_sheet(spool.lines(), scratch, path)
             else:
-                writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t")
-                writer.writerows(map(guarded, line) for line in _lines(iter(records), path))
+                with _open_text(scratch, path) as text:
+                    writer = csv.writer(text, delimiter="," if suffix == ".csv" else "\t")
+                    writer.writerows(map(guarded, line) for line in spool.lines())
 
 
-def _batches(records: Iterator[Record], path: Path) -> Iterator[dict[str, list[Any]]]:
-    """Yield batches of columns. The first batch decides which columns there are."""
-    names: dict[str, None] = {}
-    while batch := list(islice(records, _BATCH)):
-        found = dict.fromkeys(chain.from_iterable(batch))
-        names = names or found
-        if late := found.keys() - names.keys():
-            raise DataError(f"{path}: the field {late.pop()!r} first appears after the header. Write .jsonl instead.")
-        yield {name: [record.get(name) for record in batch] for name in names}
+def _open_text(scratch: Path, path: Path) -> IO[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(scratch, "wt", encoding="utf-8", newline="")
 
 
-def _lines(records: Iterator[Record], path: Path) -> Iterator[Iterable[Any]]:
-    """Yield the header, and then each record's values."""
-    for index, batch in enumerate(_batches(records, path)):
-        if index == 0:
-            yield batch
-        yield from zip(*batch.values(), strict=True)
+def _write_json(records: Iterable[Record], file: IO[str], as_array: bool) -> None:
+    if not as_array:
+        file.writelines(f"{as_json(record)}\n" for record in records)
+        return
+    file.write("[")
+    for number, record in enumerate(records):
+        file.write((",\n" if number else "\n") + as_json(record))
+    file.write("\n]\n")
 
 
-def _write_parquet(records: Iterator[Record], scratch: Path, path: Path) -> None:
-    batches = _batches(records, path)
+class _Spool:
+    """Records in a temporary file, which can be read several times, and the names of all their columns."""
+
+    def __init__(self, records: Iterable[Record], file: IO[bytes]) -> None:
+        self.names: dict[str, None] = {}
+        self._file, self._count = file, 0
+        for record in records:
+            self.names.update(dict.fromkeys(record))
+            pickle.dump(record, file)
+            self._count += 1
+
+    def __iter__(self) -> Iterator[Record]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+    def lines(self) -> Iterator[list[Any]]:
+        """Yield the header, and then each record's values."""
+        if self.names:
+            yield list(self.names)
+        for record in self:
+            yield [record.get(name) for name in self.names]
+
+    def batches(self) -> Iterator[dict[str, list[Any]]]:
+        records = iter(self)
+        while batch := list(islice(records, _BATCH)):
+            yield {name: [stored(record.get(name)) for record in batch] for name in self.names}
+
+
+def _write_parquet(spool: _Spool, scratch: Path) -> None:
+    """A column whose values fit no one type is written as text."""
+    types: dict[str, pa.DataType | None] = dict.fromkeys(spool.names, pa.null())
+    for batch in spool.batches():
+        types = {name: _widened(types[name], values) for name, values in batch.items()}
+    schema = pa.schema([(as_text(name), pa.string() if kind is None else kind) for name, kind in types.items()])
+    with pq.ParquetWriter(scratch, schema) as writer:
+        for batch in spool.batches():
+            columns = [_as_texts(values) if types[name] is None else values for name, values in batch.items()]
+            writer.write_table(pa.table(columns, schema=schema))
+
+
+def _widened(kind: pa.DataType | None, values: list[Any]) -> pa.DataType | None:
+    """Return a type that holds both a column's earlier values and these, or None if Parquet has none."""
+    if kind is None or any(map(is_too_deep, values)):
+        return None
     try:
-        first = pa.table(next(batches, {}))
-        with pq.ParquetWriter(scratch, first.schema) as writer:
-            writer.write_table(first)
-            for batch in batches:
-                writer.write_table(pa.table(batch).cast(first.schema))
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
-        raise DataError(f"{path}: a column mixes types ({error}). Write .jsonl instead.") from error
+        both = [pa.schema([("column", one)]) for one in (kind, pa.array(values).type)]
+        schema = pa.unify_schemas(both, promote_options="permissive")
+        pq.ParquetWriter(pa.BufferOutputStream(), schema).close()  # Parquet lacks some of Arrow's types.
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return None
+    return schema.types[0]
+
+
+def _as_texts(values: list[Any]) -> list[str | None]:
+    return [None if value is None else as_text(value) for value in values]

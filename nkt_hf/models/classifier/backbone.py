@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import (
     AutoModelForSequenceClassification,
     DataCollatorWithPadding,
@@ -114,6 +114,11 @@ class Classifier(Backbone):
         """Two logits follow the model's own, for the ids `ZERO_LOGIT` and `NO_CLASS`."""
         zero = logits.new_zeros(len(logits), 1)
         return torch.cat([logits, zero, zero + IMPOSSIBLE_LOGIT], dim=1)[:, label_ids]
+
+    def head(self, model: PreTrainedModel) -> list[nn.Module]:
+        body = set(model.base_model.modules())
+        layers = [layer for layer in model.modules() if layer not in body and isinstance(layer, nn.Linear)]
+        return [layer for layer in layers if layer.out_features == model.config.num_labels]
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
         """A classifier has no prefix to adapt its labels by, so a raw row's softmax covers its own label system."""

@@ -9,7 +9,7 @@ from nkt_hf.errors import CheckpointError, RowError
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.backbone import Encoded
 from nkt_hf.models.record import ModelRecord
-from nkt_hf.models.tokenizing import Cleaner, check_window, refuse_empty, tokens_to_cut
+from nkt_hf.models.tokenizing import Cleaner, check_window, readable_part, refuse_empty, tokens_to_cut
 
 # The ids of labels that have no class. `Classifier.label_logits` puts a logit of 0 at the first, and a very low one
 # at the second.
@@ -45,13 +45,13 @@ class PairPrompter:
     def encode(
         self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
     ) -> Encoded:
-        claims = [self._clean(claim) for claim in claims]
-        evidence = [self._clean(text) for text in evidence]
-        refuse_empty(claims, first_row)
-        if not claims:
+        cleaned = [self._clean(claim) for claim in claims]
+        refuse_empty(cleaned, first_row)
+        evidence = [readable_part(text, self._clean, self.tokenizer, self.record.max_length) for text in evidence]
+        if not cleaned:
             return Encoded([], [])
         ranks = self.record.task == EVIDENCE_LEARNING
-        pair = (claims, evidence) if ranks else (evidence, claims)
+        pair = (cleaned, evidence) if ranks else (evidence, cleaned)
         evidence_side = 1 if ranks else 0
         encoding = self.tokenizer(*pair, return_attention_mask=False, verbose=False)
         input_ids, token_type_ids = encoding["input_ids"], encoding.get("token_type_ids")

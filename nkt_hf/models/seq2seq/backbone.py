@@ -27,6 +27,7 @@ from nkt_hf.models.backbone import (
 from nkt_hf.models.prompts import TemplatePrompter, prompt_record, prompt_usage
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.seq2seq import t5
+from nkt_hf.models.seq2seq.embeddings import unite_embeddings
 from nkt_hf.models.weights import LoadRequest
 
 _T5_TYPES = ("t5", "mt5")
@@ -109,7 +110,7 @@ class Seq2Seq(Backbone):
         if fp16 and model.config.model_type in _T5_TYPES:
             raise OptionError("T5 overflows in fp16, and its loss becomes NaN. Use bf16, or fp32.")
         if fsdp:
-            t5.unite_embeddings(base_model(model))
+            unite_embeddings(base_model(model))
 
     def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
         return prompt_usage(_EXAMPLE, name, record, is_adapter)

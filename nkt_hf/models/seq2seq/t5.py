@@ -27,11 +27,6 @@ def can_pack(model: Model) -> bool:
     return type(t5) is T5ForConditionalGeneration and on_one_device and t5.dtype != torch.float16
 
 
-def unite_embeddings(model: nn.Module) -> None:
-    """Make one module of the three that T5 ties to one weight. FSDP would shard them apart, and then refuse to run."""
-    model.set_input_embeddings(model.get_input_embeddings())
-
-
 def first_logits(t5: T5ForConditionalGeneration, rows: Pack, token_ids: Tensor | None = None) -> Tensor:
     """Return fp32 logits for each of `rows.row_slots`: over `token_ids`, or else as one position by the vocabulary."""
     shelves = rows.shelves if rows.segments is None else (tuple(rows.segments.shape),)

@@ -3,6 +3,7 @@
 import json
 
 import fsspec
+import pyarrow.parquet as pq
 import pytest
 from datasets import load_dataset
 from support.processes import python
@@ -99,3 +100,14 @@ def test_a_push_loads_by_id_without_the_package_and_stays_fresh(hub, upstream):
     assert found["creak"]["validation"][0]["claim"] == "Cows bark."
     assert list(found["faviq"]) == ["train", "validation"]
     assert sum(name.startswith("creak/") for name in hub.repos["datasets/someone/claims"]) == 1
+
+
+def test_an_nkt_address_gives_its_citation_and_caveat_at_every_load(addresses, caplog):
+    address, info = "nkt://foolmetwice/train.parquet", nkt_hf.load("foolmetwice", "train").info
+    for _ in range(2):
+        caplog.clear()
+        load_dataset("parquet", data_files=address)
+        assert (info.citation in caplog.text, "Partial data: foolmetwice" in caplog.text) == (True, True)
+    with fsspec.open(address) as file:
+        metadata = pq.read_schema(file).metadata
+    assert (metadata[b"citation"].decode(), metadata[b"description"].decode()) == (info.citation, info.description)

@@ -1,16 +1,12 @@
 """The packed path against the stock model."""
 
-from types import SimpleNamespace
-
 import pytest
 import torch
-from accelerate.utils import FullyShardedDataParallelPlugin, fsdp2_prepare_model
 from support.tiny import gradients, make_bart, make_t5, relative_error, with_lora
 
-from nkt_hf.models.adapters import base_model
 from nkt_hf.models.forward import AnswerLogits
 from nkt_hf.models.packing import pack
-from nkt_hf.models.seq2seq.t5 import can_pack, dropout, unite_embeddings
+from nkt_hf.models.seq2seq.t5 import can_pack, dropout
 
 MODELS = {
     "t5": lambda tokenizer: make_t5(tokenizer, flan=False),
@@ -138,23 +134,6 @@ def test_dropout_keeps_its_share_and_the_mean():
     dropped = dropout(torch.ones(1001, 999), 0.1)
     assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.002)
     assert dropped.mean() == pytest.approx(1, abs=0.002)
-
-
-@pytest.mark.parametrize("kind", ["t5", "flan", "lora on q and v"])
-def test_fsdp_shards_a_t5_whose_embeddings_are_united(tokenizer, kind, monkeypatch, request):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
-    request.addfinalizer(torch.distributed.destroy_process_group)
-    model, inputs = MODELS[kind](tokenizer), batch([4, 9])
-    expected = logits_and_gradients(model, lambda: model(**inputs).logits)[1]
-    unite_embeddings(base_model(model))
-    wrap = {"auto_wrap_policy": "transformer_based_wrap", "transformer_cls_names_to_wrap": ["T5Block"]}
-    plugin = FullyShardedDataParallelPlugin(fsdp_version=2, cpu_ram_efficient_loading=False, **wrap)
-    # Accelerate turns FSDP on only for a GPU, so this stands in for its Accelerator.
-    state = SimpleNamespace(fsdp_plugin=plugin)
-    model = fsdp2_prepare_model(SimpleNamespace(state=state, mixed_precision="no", device=torch.device("cpu")), model)
-    found = logits_and_gradients(model, lambda: model(**inputs).logits)[1]
-    assert relative_error({name: gradient.full_tensor() for name, gradient in found.items()}, expected) < 1e-4
 
 
 def test_other_models_take_their_own_forward_pass(tokenizer):
