@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,23 @@ import numpy as np
 import torch
 from datasets import Dataset
 from transformers import (
+    AutoConfig,
     AutoModelForSeq2SeqLM,
+    AutoModelForSequenceClassification,
     AutoTokenizer,
     DataCollatorForSeq2Seq,
+    DataCollatorWithPadding,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
     PrinterCallback,
-    Seq2SeqTrainer,
-    Seq2SeqTrainingArguments,
+    Trainer,
     TrainerCallback,
+    TrainingArguments,
 )
 
 import nkt_hf
+from nkt_hf.labels import CLAIM_VERIFICATION
+from nkt_hf.models.classifier.classes import class_names
 from nkt_hf.models.precision import default_device
 from nkt_hf.models.record import ModelRecord
 
@@ -34,29 +42,58 @@ Round = Callable[[], tuple[float, list[int]]]
 
 @dataclass(frozen=True)
 class Setup:
+    """A model and its rows. With a `batch_size` of 1, each row is a call of its own."""
+
     folder: Path
     rows: Dataset
     batch_size: int
     compiled: bool
     cuda_graphs: bool = False
 
-    def sorted_batch(self, parts: int) -> int:
+    @cached_property
+    def is_t5(self) -> bool:
+        return bool(AutoConfig.from_pretrained(self.folder).is_encoder_decoder)
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        return AutoTokenizer.from_pretrained(self.folder)
+
+    @cached_property
+    def label_columns(self) -> list[int]:
+        """Return where the model's logits hold supports, refutes and not enough info."""
+        if self.is_t5:
+            return [ids[0] for ids in self.tokenizer(WORDS)["input_ids"]]
+        config = AutoConfig.from_pretrained(self.folder)
+        columns = {name: column for column, name in config.id2label.items()}
+        names = class_names(config, CLAIM_VERIFICATION, {}) or {}
+        return [columns[names[label]] for label in RECORD.labels]
+
+    @property
+    def sorted_batch(self) -> int:
         """A CPU run has few rows, so even sorted ones differ within a batch. Smaller batches keep their padding low."""
-        return self.batch_size if ON_GPU else max(1, self.batch_size // parts)
+        return self.batch_size if ON_GPU else max(1, self.batch_size // 4)
+
+    def stock_model(self, dtype: torch.dtype = torch.float32) -> PreTrainedModel:
+        auto_class = AutoModelForSeq2SeqLM if self.is_t5 else AutoModelForSequenceClassification
+        return auto_class.from_pretrained(self.folder, dtype=dtype)
+
+    def prompts(self) -> list[list[int]]:
+        rows = self.rows[:]
+        if self.is_t5:
+            texts = [list(map(RECORD.prompt, rows["claim"], rows["evidence"], rows["num_labels"]))]
+        else:
+            texts = [rows["evidence"], rows["claim"]]
+        return self.tokenizer(*texts, truncation="only_first", max_length=RECORD.max_length)["input_ids"]
+
+    def labels(self, logits: Any) -> list[int]:
+        """Return each row's best label of its own label system."""
+        return [int(np.argmax(row[:size])) for row, size in zip(logits, self.rows[:]["num_labels"], strict=True)]
 
 
 def now() -> float:
     if ON_GPU:
         torch.accelerator.synchronize()
     return time.perf_counter()
-
-
-def tokenize(tokenizer: Any, rows: Dataset) -> list[list[int]]:
-    texts = [
-        RECORD.prompt(*row)
-        for row in zip(*(rows[:][name] for name in ("claim", "evidence", "num_labels")), strict=True)
-    ]
-    return tokenizer(texts, truncation=True, max_length=RECORD.max_length)["input_ids"]
 
 
 class _Clock(TrainerCallback):
@@ -67,7 +104,7 @@ class _Clock(TrainerCallback):
         self.seconds = now() - self.start
 
 
-def _epochs(trainer: Seq2SeqTrainer) -> Round:
+def _epochs(trainer: Trainer) -> Round:
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(clock := _Clock())
 
@@ -88,33 +125,36 @@ def _arguments(setup: Setup) -> dict[str, Any]:
     }
 
 
-def train_ours(setup: Setup) -> Round:
+def train_ours(setup: Setup, **settings: Any) -> Round:
     options = {
         "bf16": ON_GPU,
+        "use_cpu": not ON_GPU,
         "compile_packs": setup.compiled,
         "cuda_graphs": setup.cuda_graphs,
         "accelerator_config": {"non_blocking": ON_GPU},
     }
-    args = nkt_hf.WeightedTrainingArguments(**_arguments(setup), **options)
-    return _epochs(nkt_hf.WeightedSeq2SeqTrainer(setup.folder, args, train_dataset=setup.rows))
+    args = nkt_hf.WeightedTrainingArguments(**_arguments(setup), **(options | settings))
+    trainer = nkt_hf.WeightedSeq2SeqTrainer if setup.is_t5 else nkt_hf.WeightedClassifierTrainer
+    return _epochs(trainer(setup.folder, args, train_dataset=setup.rows))
 
 
 def train_stock(setup: Setup, tuned: bool) -> Round:
-    """The stock trainer, on one-token targets. Tuned, it groups rows by length and uses bf16 on a GPU."""
-    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(setup.folder), AutoTokenizer.from_pretrained(setup.folder)
-    labels = tokenizer([WORDS[label] for label in setup.rows["label"]], add_special_tokens=False)["input_ids"]
-    rows = Dataset.from_dict({"input_ids": tokenize(tokenizer, setup.rows), "labels": labels})
-    args = Seq2SeqTrainingArguments(**_arguments(setup), bf16=tuned and ON_GPU, logging_nan_inf_filter=not tuned)
+    """The stock trainer, on one-token targets or classes. Tuned, it groups rows by length and uses bf16 on a GPU."""
+    targets = [setup.label_columns[label] for label in setup.rows["label"]]
+    labels = [[target] for target in targets] if setup.is_t5 else targets
+    rows = Dataset.from_dict({"input_ids": setup.prompts(), "labels": labels})
+    args = TrainingArguments(**_arguments(setup), bf16=tuned and ON_GPU, logging_nan_inf_filter=not tuned)
     if tuned:
         # `group_by_length` sorts only within a quarter of a dataset this small. A full sort is its best case.
         rows = rows.select(np.argsort([-len(ids) for ids in rows["input_ids"]]))
         args.train_sampling_strategy = "sequential"
-        args.per_device_train_batch_size = setup.sorted_batch(4)
-        args.gradient_accumulation_steps = setup.batch_size // setup.sorted_batch(4)
-    return _epochs(Seq2SeqTrainer(model, args, DataCollatorForSeq2Seq(tokenizer), rows))
+        args.per_device_train_batch_size = setup.sorted_batch
+        args.gradient_accumulation_steps = setup.batch_size // setup.sorted_batch
+    collator = DataCollatorForSeq2Seq if setup.is_t5 else DataCollatorWithPadding
+    return _epochs(Trainer(setup.stock_model(), args, collator(setup.tokenizer), rows))
 
 
-def _timed(score: Callable[[], list[int]]) -> Round:
+def timed(score: Callable[[], list[int]]) -> Round:
     def run() -> tuple[float, list[int]]:
         start, labels = now(), score()
         return now() - start, labels
@@ -122,68 +162,51 @@ def _timed(score: Callable[[], list[int]]) -> Round:
     return run
 
 
-def _best(scores: Any, rows: Dataset) -> list[int]:
-    return [int(np.argmax(row[:size])) for row, size in zip(scores, rows[:]["num_labels"], strict=True)]
+def in_batches(setup: Setup, logits_of: Callable[[Any], Any], by_length: bool) -> Round:
+    """Score padded batches of torch tensors, as they come or sorted. `logits_of` gives a logit for each label."""
+
+    @torch.inference_mode()
+    def score() -> list[int]:
+        prompts = setup.prompts()
+        order = np.argsort([len(ids) for ids in prompts]) if by_length else np.arange(len(prompts))
+        parts, size = [], setup.sorted_batch if by_length else setup.batch_size
+        for first in range(0, len(order), size):
+            chosen = [prompts[row] for row in order[first : first + size]]
+            parts.append(torch.as_tensor(logits_of(setup.tokenizer.pad({"input_ids": chosen}, return_tensors="pt"))))
+        return setup.labels(torch.cat(parts).float().cpu().numpy()[np.argsort(order)])
+
+    return timed(score)
 
 
 def score_ours(setup: Setup, precision: str | None) -> Round:
     verifier, rows = nkt_hf.Verifier.from_pretrained(setup.folder, precision=precision), setup.rows[:]
     if setup.compiled and precision is None:
         verifier.scorer.forward.compile_packs(setup.cuda_graphs)
-    names = list(RECORD.label_words)
-    return _timed(
-        lambda: [names.index(v.label) for v in verifier.predict(rows["claim"], rows["evidence"], rows["num_labels"])]
-    )
+    columns = rows["claim"], rows["evidence"], rows["num_labels"]
+    calls = list(zip(*columns, strict=True)) if setup.batch_size == 1 else [columns]
+    return timed(lambda: [RECORD.labels.index(one.label) for call in calls for one in verifier.predict(*call)])
 
 
 def score_stock(setup: Setup, tuned: bool) -> Round:
-    """One decoder step of the stock model. Tuned, it sorts rows by length and uses bf16 on a GPU."""
-    dtype = torch.bfloat16 if tuned and ON_GPU else torch.float32
-    model = AutoModelForSeq2SeqLM.from_pretrained(setup.folder, dtype=dtype).to(DEVICE)
-    tokenizer = AutoTokenizer.from_pretrained(setup.folder)
-    words = [ids[0] for ids in tokenizer(WORDS)["input_ids"]]
+    """One pass of the stock model. Tuned, it sorts rows by length and uses bf16 on a GPU."""
+    model = setup.stock_model(torch.bfloat16 if tuned and ON_GPU else torch.float32).to(DEVICE)
 
-    @torch.inference_mode()
-    def score() -> list[int]:
-        prompts = tokenize(tokenizer, setup.rows)
-        order = np.argsort([len(ids) for ids in prompts]) if tuned else np.arange(len(prompts))
-        parts, size = [], setup.sorted_batch(2) if tuned else setup.batch_size
-        for first in range(0, len(order), size):
-            chosen = [prompts[row] for row in order[first : first + size]]
-            batch = tokenizer.pad({"input_ids": chosen}, return_tensors="pt").to(DEVICE)
-            start = torch.zeros_like(batch["input_ids"][:, :1])
-            parts.append(model(**batch, decoder_input_ids=start, use_cache=False).logits[:, 0, words])
-        return _best(torch.cat(parts).float().cpu().numpy()[np.argsort(order)], setup.rows)
+    def logits_of(batch: Any) -> torch.Tensor:
+        batch = batch.to(DEVICE)
+        if not setup.is_t5:
+            return model(**batch).logits[:, setup.label_columns]
+        start = torch.zeros_like(batch["input_ids"][:, :1])
+        return model(**batch, decoder_input_ids=start, use_cache=False).logits[:, 0, setup.label_columns]
 
-    return _timed(score)
+    return in_batches(setup, logits_of, by_length=tuned)
 
 
-def score_ctranslate2(setup: Setup, compute_type: str) -> Round:
-    """One greedy step. CTranslate2 sorts the rows by length itself."""
-    import ctranslate2
+def score_by_generating(setup: Setup) -> Round:
+    """The stock `generate`, for one token, on batches as they come."""
+    model = setup.stock_model().to(DEVICE)
 
-    converted = setup.folder / f"ctranslate2-{compute_type}"
-    translator = ctranslate2.Translator(
-        str(converted), DEVICE, compute_type=compute_type, intra_threads=torch.get_num_threads()
-    )
-    tokenizer = AutoTokenizer.from_pretrained(setup.folder)
-    words = [tokenizer.tokenize(word)[0] for word in WORDS]
-    ids = tokenizer.convert_tokens_to_ids(words)
+    def logits_of(batch: Any) -> torch.Tensor:
+        output = model.generate(**batch.to(DEVICE), max_new_tokens=1, output_logits=True, return_dict_in_generate=True)
+        return output.logits[0][:, setup.label_columns]
 
-    def score() -> list[int]:
-        prompts = [tokenizer.convert_ids_to_tokens(row) for row in tokenize(tokenizer, setup.rows)]
-        results = translator.translate_batch(
-            prompts, max_batch_size=setup.sorted_batch(2), beam_size=1, max_decoding_length=1, return_logits_vocab=True
-        )
-        on_host = (
-            result.logits[0][0].to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32) for result in results
-        )
-        return _best([np.array(logits).ravel()[ids] for logits in on_host], setup.rows)
-
-    return _timed(score)
-
-
-def convert_for_ctranslate2(folder: Path, compute_type: str) -> None:
-    from ctranslate2.converters import TransformersConverter
-
-    TransformersConverter(str(folder)).convert(str(folder / f"ctranslate2-{compute_type}"), quantization=compute_type)
+    return in_batches(setup, logits_of, by_length=False)

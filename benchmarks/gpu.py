@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from safetensors.torch import load_file
+from transformers import AutoConfig
 
 import nkt_hf
 from benchmarks import speed
@@ -34,6 +35,7 @@ from nkt_hf.models.registry import backbone_of
 
 _PARITY_ROWS = 16
 _STEPS = 40
+_MODELS = ["small", "deberta-base"] if ON_GPU else ["tiny", "deberta-tiny"]
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def training(model_folder: Path, work: Path) -> Iterator[Check]:
         "eval_data": work / "rows.jsonl",
         "validation_share": 0,
         "neutralization": "none",
-        "learning_rate": 1e-3 if ON_GPU else 1e-2,
+        "learning_rate": _learning_rate(model_folder),
         "max_steps": _STEPS,
         "save_steps": _STEPS // 2,
         "output_dir": out,
@@ -120,6 +122,14 @@ def training(model_folder: Path, work: Path) -> Iterator[Check]:
     yield Check("Resumed run's update against the whole run's", distance(*changes), 0.1 if ON_GPU else 1e-6)
 
 
+def _learning_rate(model_folder: Path) -> float:
+    """A toy learns at a high rate. A deep model that normalizes after each block, as DeBERTa does, needs a low one."""
+    config = AutoConfig.from_pretrained(model_folder)
+    if config.num_hidden_layers <= 2:
+        return 1e-2
+    return 1e-3 if config.is_encoder_decoder else 1e-4
+
+
 def checked(stage: Callable[[Path, Path], Iterator[Check]], model: str) -> list[Check]:
     """Run one stage. A fault in it is a failed check, and the other stages still run."""
     checks = []
@@ -136,7 +146,7 @@ def checked(stage: Callable[[Path, Path], Iterator[Check]], model: str) -> list[
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--models", nargs="+", choices=SIZES, default=["small" if ON_GPU else "tiny"])
+    parser.add_argument("--models", nargs="+", choices=SIZES, default=_MODELS)
     parser.add_argument("--compile", action="store_true", help="Also compile in the speed table, which takes minutes.")
     parser.add_argument("--cuda-graphs", action="store_true", help="Compile, with CUDA graphs.")
     parser.add_argument("--json", type=Path, help="Also write the results to this file.")

@@ -147,7 +147,7 @@ def write_claims(
 def _generate(loaded: Checkpoint, inputs: list[str], device: Device, precision: str | None) -> list[str]:
     """Sample, since a passage with fewer than two entities would otherwise get each claim twice."""
     model, tokenizer = ready_to_predict(loaded.model, device), loaded.tokenizer
-    model = model.to(weight_dtype(precision, model.device))
+    model = model.to(weight_dtype(precision, model))
     order = sorted(range(len(inputs)), key=lambda at: len(inputs[at]))
     claims = [""] * len(inputs)
     for start in tracked(range(0, len(order), _BATCH), "Writing claims", "batches"):

@@ -1,9 +1,12 @@
 """The `nkt` command. Each subcommand is a module with a `main(argv)`, imported only when it is run."""
 
 import argparse
+import atexit
+import gc
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from nkt_hf import __version__
@@ -12,6 +15,7 @@ from nkt_hf.errors import NktError
 
 logger = logging.getLogger(__name__)
 
+_ALLOCATIONS_PER_COLLECTION = 100_000
 COMMANDS = {
     "datasets": "list, measure, export and push the catalog",
     "neutralize": "add weights that cancel give-away phrases",
@@ -43,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def report_errors(work: Callable[[], object]) -> int:
     """Run a command with its log on standard error, and return its exit status. A user's error gets no traceback."""
-    with command_log():
+    with _rare_collections(), command_log():
         try:
             status = work()
         except BrokenPipeError:
@@ -55,3 +59,15 @@ def report_errors(work: Callable[[], object]) -> int:
         except KeyboardInterrupt:
             return 130
     return status if isinstance(status, int) else 0
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Importing torch and Transformers makes a million objects, and the garbage collector spends seconds on them."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # Nor does it need to walk them when the process ends.
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

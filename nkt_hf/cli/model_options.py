@@ -45,7 +45,7 @@ def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.V
 
 def add_device_options(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1 and so on (default: the accelerator, if there is one).")
-    parser.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 on a GPU, otherwise fp32).")
+    parser.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 where the GPU or CPU has it).")
 
 
 def add_training_option(parser: argparse._ActionsContainer) -> None:

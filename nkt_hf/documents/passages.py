@@ -9,7 +9,6 @@ from pathlib import Path
 
 from semantic_text_splitter import TextSplitter
 
-from nkt_hf.documents.readers import READERS
 from nkt_hf.errors import DataError, MissingFileError, NktError
 from nkt_hf.text import without_surrogates
 
@@ -52,6 +51,8 @@ def find_documents(documents: Paths) -> dict[str, Path]:
 
 def read_passages(path: Path, name: str) -> list[Passage]:
     """Split a document at paragraphs, and long paragraphs at sentences. A `DataError` says why it cannot be read."""
+    from nkt_hf.documents.readers import READERS  # The parsers are slow to import.
+
     if path.suffix.lower() not in READERS:
         raise DataError(f"only {', '.join(READERS)} files are read.")
     reader, unit = READERS[path.suffix.lower()]

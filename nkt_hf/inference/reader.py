@@ -24,6 +24,7 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import Progress
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class PairReader:
         model: A sequence-to-sequence model, a decoder-only language model or a sequence classifier, on its device.
         tokenizer: Its tokenizer.
         record: How the model is asked. By default as it was trained, or for a plain model as its backbone does.
-        precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU that has it, and otherwise fp32.
+        precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU or a CPU that has it, and otherwise fp32.
         batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
         distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
         cuda_graphs: Add CUDA graphs once a long job on a GPU is compiled. They have not been run on a GPU.
@@ -78,7 +79,8 @@ class PairReader:
         self.tokenizer = tokenizer
         self.record = record
         self.prompter = backbone_of(model).prompter(model, tokenizer, record)
-        self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size, cuda_graphs)
+        typical = typical_prompts(self.prompter) if precision == "int8" else ()
+        self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size, cuda_graphs, typical)
         is_shared = distributed and torch.distributed.is_initialized()
         self._process: int = torch.distributed.get_rank() if is_shared else 0
         self._processes: int = torch.distributed.get_world_size() if is_shared else 1

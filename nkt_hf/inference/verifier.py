@@ -24,6 +24,7 @@ from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record
 from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.tokenizing import refuse_empty
+from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import tracked
 from nkt_hf.retrieval.index import PassageIndex, as_encoder
 from nkt_hf.retrieval.scores import Encoder
@@ -69,6 +70,7 @@ class Verifier(PairReader):
         super().__init__(model, tokenizer, record, **options)
         self.threshold = threshold
         self._has_warned = False
+        self._encoder: Encoder | None = None
         if len(self.record.label_words) < len(self.record.labels):
             logger.warning("This model has no class for not_enough_info, so it answers every claim as two-way.")
 
@@ -160,8 +162,7 @@ class Verifier(PairReader):
         texts = [claim for claim, _, _ in rows]
         refuse_empty(map(str.strip, texts), 0)
         if not isinstance(documents, PassageIndex):
-            encoder = as_encoder(encoder, self.model.device, self.scorer.precision)
-            documents = PassageIndex.from_documents(documents, encoder, store)
+            documents = PassageIndex.from_documents(documents, self._kept_encoder(encoder), store)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
         found = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
 
@@ -172,6 +173,13 @@ class Verifier(PairReader):
                 asked.append((claim, "", 2))
         answers = iter(list(self.stream(asked, len(asked))))
         return [self._verdict_on(hits, size, answers) for (_, _, size), hits in zip(rows, found, strict=True)]
+
+    def _kept_encoder(self, name: str | Encoder | None) -> Encoder | None:
+        """Return the last call's encoder if it is asked for again, since its model is then loaded already."""
+        encoder = as_encoder(name, self.model.device, self.scorer.precision)
+        if encoder != self._encoder or isinstance(name, Encoder):
+            self._encoder = encoder
+        return self._encoder
 
     def _verdict_on(self, hits: Sequence[Hit], num_labels: int, answers: Iterator[Verdict]) -> Verdict:
         """Take one claim's answers off the front of `answers`, and make them one verdict."""
@@ -218,7 +226,9 @@ class Verifier(PairReader):
         _, sizes = schema.verification_labels(rows)
         claims, evidence = schema.claims_and_evidence(rows)
         prompts = self.prompter.encode(claims, evidence, sizes.tolist()).input_ids
-        whole_vocabulary = Scorer(self.model, None, self.scorer.precision, self.scorer.batch_size)
+        whole_vocabulary = Scorer(
+            self.model, None, self.scorer.precision, self.scorer.batch_size, typical=typical_prompts(self.prompter)
+        )
         tokens: list[int] = []
         for start in tracked(range(0, len(prompts), _DECODED_AT_ONCE), "Decoding", "batches"):
             tokens += whole_vocabulary.logits(prompts[start : start + _DECODED_AT_ONCE]).argmax(axis=1).tolist()

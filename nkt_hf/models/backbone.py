@@ -8,7 +8,6 @@ import numpy as np
 from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
-from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
@@ -105,9 +104,9 @@ class Backbone(Protocol):
         """Optional. Return a quicker way to the same logits, if this model has one."""
         return None
 
-    def quantized(self, model: Model) -> Model:
-        """Optional. Return a copy of the model that multiplies in int8."""
-        raise OptionError(f"int8 is not known to keep the verdicts of {model.config.model_type}. Use fp32 or bf16.")
+    def holds_in_int8(self, model: Model) -> bool:
+        """Optional. Say whether the packed path is known to keep this model's verdicts in int8."""
+        return False
 
     # Training
 

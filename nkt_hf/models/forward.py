@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Batch, PackedPath
 from nkt_hf.models.packing import Pack, pack
 from nkt_hf.models.precision import in_fp32
+from nkt_hf.models.products.routing import quick_linears
 from nkt_hf.models.registry import backbone_of
 
 logger = logging.getLogger(__name__)
@@ -53,15 +55,27 @@ class AnswerLogits(nn.Module):
                 model's own `forward`.
             label_ids: What the prompter's `label_ids` gives.
         """
-        if self._packed_path is None or lengths is None:
-            with in_fp32([] if label_ids is None else self.backbone.head(base_model(self.model))):
-                logits = self.model(**self.backbone.model_inputs(self.model, batch)).logits.float()
-            return logits if label_ids is None else self.backbone.label_logits(logits, label_ids)
+        # A checkpointed layer is run again in the backward pass, outside this block, and must take the same kernels.
+        repeats_layers = torch.is_grad_enabled() and base_model(self.model).is_gradient_checkpointing
+        is_routed = not repeats_layers and self._compiled_path is None
+        with quick_linears(self.model.device) if is_routed else nullcontext():
+            if self._packed_path is None or lengths is None:
+                return self._stock_logits(batch, label_ids)
+            return self._packed_logits(self._packed_path, batch, lengths, label_ids)
+
+    def _stock_logits(self, batch: Batch, label_ids: Tensor | None) -> Tensor:
+        with in_fp32([] if label_ids is None else self.backbone.head(base_model(self.model))):
+            logits = self.model(**self.backbone.model_inputs(self.model, batch)).logits.float()
+        return logits if label_ids is None else self.backbone.label_logits(logits, label_ids)
+
+    def _packed_logits(
+        self, path: PackedPath, batch: Batch, lengths: Sequence[int], label_ids: Tensor | None
+    ) -> Tensor:
         input_ids = batch["input_ids"]
         fixed = self.fixed_shapes
         if fixed is None:
             fixed = input_ids.device.type != "cpu" or self._compiled_path is not None
-        return self._run(self._packed_path, pack(input_ids, lengths, fixed), label_ids)[: len(lengths)]
+        return self._run(path, pack(input_ids, lengths, fixed, batch.get("token_type_ids")), label_ids)[: len(lengths)]
 
     def _run(self, packed_path: PackedPath, rows: Pack, label_ids: Tensor | None) -> Tensor:
         model = base_model(self.model)

@@ -4,8 +4,8 @@ Linear layers see the whole run. Attention sees it as shelves, each some sequenc
 
 - `tight` suits a CPU. Each row is a sequence, and rows of equal length share a shelf. Nothing is padded or masked.
 - `fixed` suits a GPU. There is one shelf, with several rows to a sequence under a block-diagonal mask. Its sizes are
-  rounded up to a few values, so that compiled graphs are reused. T5's positions are relative, so a row does not notice
-  where in a sequence it starts.
+  rounded up to a few values, so that compiled graphs are reused. A row's positions are relative, or count from its
+  own start, so it does not notice where in a sequence it stands.
 """
 
 import math
@@ -18,6 +18,8 @@ import torch
 
 _SHORTEST_SEQUENCE = 256
 _TOKENS_PER_SLOT = 16
+# The number and the length of the sequences on each shelf.
+Shelves = tuple[tuple[int, int], ...]
 
 
 class Pack(NamedTuple):
@@ -25,34 +27,80 @@ class Pack(NamedTuple):
 
     Attributes:
         input_ids: The run.
+        token_type_ids: Which text of a pair each token is of, if the batch says.
+        token_rows: The row of each token. Padding has the number after the last row's.
+        positions: The place of each token in its row.
+        first_tokens: Where each row starts in the run. In the fixed layout it is longer than the batch.
         slot_rows: The row in each slot, sequence after sequence. An empty slot names row 0, and is never read back.
-        row_slots: The slot of each row. In the fixed layout it is longer than the batch.
+        row_slots: The slot of each row. It is as long as `first_tokens`.
         shelves: In the tight layout, the number and the length of each shelf's sequences.
         segments: In the fixed layout, each token's slot within its sequence, as sequences by positions. -1 is padding.
     """
 
     input_ids: torch.Tensor
+    token_type_ids: torch.Tensor | None
+    token_rows: torch.Tensor
+    positions: torch.Tensor
+    first_tokens: torch.Tensor
     slot_rows: torch.Tensor
     row_slots: torch.Tensor
-    shelves: tuple[tuple[int, int], ...] = ()
+    shelves: Shelves = ()
     segments: torch.Tensor | None = None
 
+    def shapes(self) -> Shelves:
+        """Return the shelves of either layout. The last has the longest sequences."""
+        return self.shelves if self.segments is None else (tuple(self.segments.shape),)
 
-def pack(input_ids: torch.Tensor, lengths: Sequence[int], fixed: bool) -> Pack:
+    def apart(self) -> torch.Tensor | None:
+        """In the fixed layout, return which pairs of tokens are of different rows, in the shape of attention scores."""
+        return None if self.segments is None else self.segments[:, None, :, None] != self.segments[:, None, None, :]
+
+
+class _Layout(NamedTuple):
+    """The fields of a `Pack` that depend on the rows' lengths alone, on the host."""
+
+    token_rows: np.ndarray
+    positions: np.ndarray
+    first_tokens: np.ndarray
+    slot_rows: np.ndarray
+    row_slots: np.ndarray
+
+
+def pack(
+    input_ids: torch.Tensor, lengths: Sequence[int], fixed: bool, token_type_ids: torch.Tensor | None = None
+) -> Pack:
     """Pack a batch that is padded on the right. The lengths come from the host, so that the device is never awaited."""
-    layout = _fixed if fixed else _tight
-    return layout(input_ids, np.asarray(lengths))
+    shelves: Shelves = ()
+    segments = None
+    if fixed:
+        layout, slots = _fixed(np.asarray(lengths))
+        [segments] = send(input_ids.device, slots)
+    else:
+        layout, shelves = _tight(np.asarray(lengths))
+    is_padding = layout.token_rows >= len(lengths)
+    places = np.where(is_padding, 0, layout.token_rows * input_ids.shape[1] + layout.positions)
+    source, *fields = send(input_ids.device, places, *layout)
+    types = None if token_type_ids is None else token_type_ids.flatten()[source]
+    return Pack(
+        input_ids.flatten()[source],
+        types,
+        **dict(zip(layout._fields, fields, strict=True)),
+        shelves=shelves,
+        segments=segments,
+    )
 
 
-def _tight(input_ids: torch.Tensor, lengths: np.ndarray) -> Pack:
+def _tight(lengths: np.ndarray) -> tuple[_Layout, Shelves]:
     order = np.argsort(lengths, kind="stable")
-    tokens = np.concatenate([row * input_ids.shape[1] + np.arange(lengths[row]) for row in order])
-    shelves = tuple((len(list(rows)), length) for length, rows in groupby(lengths[order].tolist()))
-    source, slot_rows, row_slots = send(input_ids.device, tokens, order, np.argsort(order))
-    return Pack(input_ids.flatten()[source], slot_rows, row_slots, shelves)
+    in_order = lengths[order]
+    starts = in_order.cumsum() - in_order
+    positions = np.arange(in_order.sum()) - starts.repeat(in_order)
+    row_slots = np.argsort(order)
+    shelves = tuple((len(list(rows)), length) for length, rows in groupby(in_order.tolist()))
+    return _Layout(order.repeat(in_order), positions, starts[row_slots], order, row_slots), shelves
 
 
-def _fixed(input_ids: torch.Tensor, lengths: np.ndarray) -> Pack:
+def _fixed(lengths: np.ndarray) -> tuple[_Layout, np.ndarray]:
     length = max(_SHORTEST_SEQUENCE, _power_of_two(int(lengths.max())))
     slots = length // _TOKENS_PER_SLOT
     used, taken = np.zeros(len(lengths), dtype=np.int64), np.zeros(len(lengths), dtype=np.int64)
@@ -63,19 +111,20 @@ def _fixed(input_ids: torch.Tensor, lengths: np.ndarray) -> Pack:
         used[sequence] += lengths[row]
         taken[sequence] += 1
 
-    sequences = _rounded(int(np.count_nonzero(taken)))
-    tokens, segments = np.zeros((sequences, length), dtype=np.int64), np.full((sequences, length), -1)
+    sequences, rows = _rounded(int(np.count_nonzero(taken))), _power_of_two(len(lengths))
+    token_rows, segments = np.full((sequences, length), rows), np.full((sequences, length), -1)
+    positions = np.zeros((sequences, length), dtype=np.int64)
     slot_rows = np.zeros((sequences, slots), dtype=np.int64)
-    row_slots = np.zeros(_power_of_two(len(lengths)), dtype=np.int64)
+    row_slots, first_tokens = np.zeros(rows, dtype=np.int64), np.zeros(rows, dtype=np.int64)
     for row, sequence, start, slot in places:
         span = slice(start, start + lengths[row])
-        tokens[sequence, span] = row * input_ids.shape[1] + np.arange(lengths[row])
+        token_rows[sequence, span] = row
+        positions[sequence, span] = np.arange(lengths[row])
         segments[sequence, span] = slot
-        slot_rows[sequence, slot], row_slots[row] = row, sequence * slots + slot
-    source, slot_rows, row_slots, segments = send(
-        input_ids.device, tokens.ravel(), slot_rows.ravel(), row_slots, segments
-    )
-    return Pack(input_ids.flatten()[source], slot_rows, row_slots, segments=segments)
+        slot_rows[sequence, slot] = row
+        row_slots[row] = sequence * slots + slot
+        first_tokens[row] = sequence * length + start
+    return _Layout(token_rows.ravel(), positions.ravel(), first_tokens, slot_rows.ravel(), row_slots), segments
 
 
 def _power_of_two(size: int) -> int:

@@ -8,33 +8,42 @@ import torch
 from torch import Tensor, nn
 
 from nkt_hf.errors import OptionError
+from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model, merged
 
 PRECISIONS = ("fp32", "bf16", "int8")
+# A smaller model spends its time outside the matrix products, and gains nothing from bf16 on a CPU.
+_BF16_FROM_WEIGHTS = 1_000_000
 Device: TypeAlias = str | torch.device | None
 
 
-def choose_precision(asked: str | None, device: torch.device) -> str:
-    """Return the precision that was asked for. By default it is bf16 on a GPU that has it, and otherwise fp32.
+def has_bf16_gpu(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
-    On a CPU bf16 is left to the user, since many run it slower than fp32.
-    """
-    if asked is None:
-        has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        return "bf16" if has_bf16 else "fp32"
-    if asked not in PRECISIONS:
+
+def choose_precision(asked: str | None, model: nn.Module) -> str:
+    """Return the precision that was asked for. By default it is bf16 where that is quicker, and otherwise fp32."""
+    if asked is not None and asked not in PRECISIONS:
         raise OptionError(f"precision must be one of {', '.join(PRECISIONS)}, not {asked!r}.")
-    return asked
+    if asked is not None:
+        return asked
+    if model.device.type != "cpu":
+        return "bf16" if has_bf16_gpu(model.device) else "fp32"
+    is_large = sum(weight.numel() for weight in model.parameters()) >= _BF16_FROM_WEIGHTS
+    return "bf16" if is_large and cpu.has_bf16() else "fp32"
 
 
-def weight_dtype(asked: str | None, device: torch.device) -> torch.dtype:
-    """Return the dtype of a model whose weights are converted as a whole. Such a model takes fp32 in place of int8."""
-    return torch.bfloat16 if choose_precision(asked, device) == "bf16" else torch.float32
+def weight_dtype(asked: str | None, model: nn.Module) -> torch.dtype:
+    """Return the dtype of a model whose weights are converted as a whole. For such a model int8 is as the default."""
+    precision = choose_precision(None if asked == "int8" else asked, model)
+    return torch.bfloat16 if precision == "bf16" else torch.float32
 
 
 def precision_after_training(bf16: bool | None) -> str | None:
-    """A model that was trained in bf16 is scored in it. Any other takes its device's default."""
-    return "bf16" if bf16 else None
+    """A model is scored as it was trained: in bf16 if that was asked for, and on a CPU otherwise in fp32."""
+    if bf16:
+        return "bf16"
+    return "fp32" if default_device().type == "cpu" else None
 
 
 @contextmanager

@@ -2,22 +2,25 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 from nkt_hf.errors import CheckpointError, OptionError
+from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.forward import AnswerLogits
 from nkt_hf.models.packing import send
 from nkt_hf.models.precision import choose_precision
+from nkt_hf.models.products.prepared import PreparedWeights
 from nkt_hf.models.registry import backbone_of
 
 logger = logging.getLogger(__name__)
 
 Prompts = Sequence[Sequence[int]]
-_TOKENS_PER_CPU_BATCH = 4096
+_TOKENS_PER_CPU_BATCH = 1024
 _TOKENS_PER_GPU_BATCH = 65536
 # A model that is not packed computes on its padding too. So its rows must be this share of the batch's longest.
 _LEAST_FILL = 0.6
@@ -33,6 +36,7 @@ class Scorer:
         precision: `fp32`, `bf16` or `int8`. By default as `choose_precision` says.
         batch_size: The most rows in a batch. By default only the number of tokens is limited.
         cuda_graphs: Add CUDA graphs once the packed path is compiled.
+        typical: Some prompts from which int8 learns the usual size of each layer's inputs.
     """
 
     def __init__(
@@ -42,16 +46,21 @@ class Scorer:
         precision: str | None = None,
         batch_size: int | None = None,
         cuda_graphs: bool = False,
+        typical: Prompts = (),
     ) -> None:
         self.device = model.device
-        self.precision = choose_precision(precision, self.device)
+        self.precision = choose_precision(precision, model)
         if batch_size is not None and batch_size < 1:
             raise OptionError(f"batch_size must be at least 1, not {batch_size}.")
         if self.precision == "int8":
-            if self.device.type != "cpu":
-                raise OptionError("int8 scoring runs on the CPU only. Pass device='cpu', or use bf16.")
-            model = backbone_of(model).quantized(model)
+            _check_int8(model, typical)
+        if precision is None and self.precision == "bf16" and self.device.type == "cpu":
+            logger.info("Scoring in bf16, which this CPU runs twice as fast. --precision fp32 gives exact scores.")
         self.forward = AnswerLogits(model)
+        # Around int8 products, the rest runs in the quickest format that the CPU has.
+        self._in_bf16 = self.precision == "bf16" or (self.precision == "int8" and cpu.has_bf16())
+        self._weights = PreparedWeights(model, torch.bfloat16 if self._in_bf16 else model.dtype)
+        self._typical = typical
         self.label_ids = None if label_ids is None else torch.tensor(label_ids, device=self.device)
         self.batch_size = batch_size
         self.cuda_graphs = cuda_graphs
@@ -78,6 +87,7 @@ class Scorer:
         was_training = self.forward.model.training
         self.forward.eval()
         try:
+            self._prepare()
             while done < len(prompts):
                 rows = self._next_batch(longest_first[done:], lengths)
                 try:
@@ -100,6 +110,16 @@ class Scorer:
             raise CheckpointError("The model's scores are not finite. Its weights are damaged, or it is T5 in fp16.")
         return logits
 
+    @property
+    def _prepares(self) -> bool:
+        return self.device.type == "cpu" and self.forward.packs
+
+    def _prepare(self) -> None:
+        """The model may have been trained since the last call."""
+        if self._prepares and self._weights.is_stale() and self.precision == "int8":
+            with self._weights.calibrating():
+                self._score(np.arange(len(self._typical)), self._typical, None)
+
     def _next_batch(self, remaining: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Return the first of the remaining rows, which are sorted from the longest down."""
         longest = lengths[remaining[0]]
@@ -120,8 +140,20 @@ class Scorer:
         if token_type_ids:
             arrays["token_type_ids"] = padded(token_type_ids, 0)
         batch = dict(zip(arrays, send(self.device, *arrays.values()), strict=True))
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+        with (
+            torch.autocast(self.device.type, torch.bfloat16, enabled=self._in_bf16),
+            self._weights.in_use() if self._prepares else nullcontext(),
+        ):
             return self.forward(batch, lengths, self.label_ids).flatten(1)
+
+
+def _check_int8(model: Model, typical: Prompts) -> None:
+    if model.device.type != "cpu":
+        raise OptionError("int8 scoring runs on the CPU only. Pass device='cpu', or use bf16.")
+    if not backbone_of(model).holds_in_int8(model):
+        raise OptionError(f"int8 is not known to keep the verdicts of {model.config.model_type}. Use fp32 or bf16.")
+    if not typical:
+        raise OptionError("int8 needs some typical prompts.")
 
 
 def _is_out_of_memory(error: Exception) -> bool:

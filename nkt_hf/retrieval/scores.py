@@ -1,15 +1,15 @@
 """The two ways in which the first stage compares a claim with every passage: by words, and by meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import bm25s
 import numpy as np
 import Stemmer
 
 from nkt_hf.models.precision import Device, weight_dtype
+from nkt_hf.models.products.routing import quick_linears
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked
 from nkt_hf.text import without_surrogates, word_character
@@ -18,10 +18,14 @@ if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
 _TEXTS_AT_ONCE = 1024
+_TEXTS_PER_BATCH = 32
+_TINY = 1e-12
 
 
 def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
     """Return each text's lower-cased word stems, without English stop words."""
+    import bm25s
+
     pattern, stemmer = word_character() + "{2,}", Stemmer.Stemmer("english")
     return bm25s.tokenize(list(texts), token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
@@ -30,6 +34,8 @@ class WordScores:
     """BM25 over some texts."""
 
     def __init__(self, texts: Sequence[str]) -> None:
+        import bm25s
+
         self._size, self._index = len(texts), bm25s.BM25()
         tokens = stems(texts, as_ids=True)
         self._has_words = any(tokens.vocab)
@@ -61,18 +67,24 @@ class Encoder:
         device = None if self.device is None else str(self.device)
         with explained(f"the encoder {name}"):
             model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True, **STOCK_LAYERS})
-        return model.to(weight_dtype(self.precision, model.device))
+        return model.to(weight_dtype(self.precision, model))
 
     def claims(self, claims: Sequence[str]) -> np.ndarray:
-        claims = [without_surrogates(claim) for claim in claims]
-        return self._model.encode_query(claims, normalize_embeddings=True, show_progress_bar=False)
+        return self._vectors(self._model.encode_query, claims)
 
     def passages(self, texts: Sequence[str]) -> np.ndarray:
+        starts = tracked(range(0, len(texts), _TEXTS_AT_ONCE), "Encoding passages", "batches")
+        encode = self._model.encode_document
+        return np.concatenate([self._vectors(encode, texts[start : start + _TEXTS_AT_ONCE]) for start in starts])
+
+    def _vectors(self, encode: Callable[..., np.ndarray], texts: Sequence[str]) -> np.ndarray:
         texts = [without_surrogates(text) for text in texts]
-        parts = [
-            self._model.encode_document(
-                texts[start : start + _TEXTS_AT_ONCE], normalize_embeddings=True, show_progress_bar=False
-            )
-            for start in tracked(range(0, len(texts), _TEXTS_AT_ONCE), "Encoding passages", "batches")
-        ]
-        return np.concatenate(parts)
+        # sentence-transformers batches by characters, and over a quarter of its work is then padding.
+        mask = self._model.preprocess(texts).get("attention_mask")
+        order = np.arange(len(texts)) if mask is None else mask.sum(1).numpy().argsort(kind="stable")
+        batches = np.split(order, range(_TEXTS_PER_BATCH, len(order), _TEXTS_PER_BATCH))
+        with quick_linears(self._model.device):
+            parts = [encode([texts[at] for at in batch], show_progress_bar=False) for batch in batches]
+        vectors = np.concatenate(parts)[order.argsort()]
+        # Here and not in the model, where bf16 would leave the lengths a little off.
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=_TINY)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import f1_score
 
 from nkt_hf.errors import DataError
 from nkt_hf.labels import LABELS, find_label
@@ -18,6 +17,8 @@ def classification_scores(
     Macro-F1 averages over the labels that occur among the references or the predictions, as scikit-learn's does. The
     majority baseline always answers the commonest reference.
     """
+    from sklearn.metrics import f1_score  # It takes most of a second to import.
+
     gold, predicted = np.asarray(references), np.asarray(predictions)
     if len(gold) != len(predicted) or not len(gold):
         raise DataError(f"Expected one prediction for each reference, and got {len(predicted)} for {len(gold)}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import t as student_t
+from scipy.special import stdtrit
 
 # A score of confusion matrices, which are stacked along any leading axes, with the references along the rows.
 Metric = Callable[[np.ndarray], np.ndarray]
@@ -61,7 +61,7 @@ def paired_difference(
     over_rows = _summary(by_seed.mean(), by_resample)
     if seeds == 1:
         return over_rows
-    seed_margin = student_t.ppf(0.975, seeds - 1) * by_seed.std(ddof=1) / np.sqrt(seeds)
+    seed_margin = stdtrit(seeds - 1, 0.975) * by_seed.std(ddof=1) / np.sqrt(seeds)  # By Student's t.
     value = over_rows.value
     below = float(np.hypot(value - over_rows.low, seed_margin))
     above = float(np.hypot(over_rows.high - value, seed_margin))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from transformers import Seq2SeqTrainingArguments
 
-from nkt_hf.models.precision import choose_precision, default_device
+from nkt_hf.models.precision import default_device, has_bf16_gpu
 
 
 @dataclass
@@ -29,7 +29,7 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     )
     packing: bool = field(
         default=True,
-        metadata={"help": "Pack the rows and run one decoder step, where the model is T5. The loss is the same."},
+        metadata={"help": "Take the packed path and the CPU's quickest kernels. The loss is the same."},
     )
     compile_packs: bool | None = field(
         default=None,
@@ -40,6 +40,10 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     )
     cuda_graphs: bool = field(
         default=False, metadata={"help": "Add CUDA graphs to the compiled path. They have not been run on a GPU."}
+    )
+    freeze_layers: int | None = field(
+        default=None,
+        metadata={"help": "Freeze the embeddings and this many of the lowest layers. 0 is the embeddings alone."},
     )
 
     @property
@@ -55,5 +59,5 @@ def device_settings(use_cpu: bool, fp16: bool) -> dict[str, bool]:
     return {
         "use_cpu": device.type == "cpu",  # Without it, several CPU processes would each train alone.
         "dataloader_pin_memory": device.type == "cuda",
-        "bf16": choose_precision(None, device) == "bf16" and not (fp16 or set_by_launcher),
+        "bf16": has_bf16_gpu(device) and not (fp16 or set_by_launcher),
     }

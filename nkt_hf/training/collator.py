@@ -13,7 +13,7 @@ from nkt_hf.training.encoding import LABEL
 
 # The columns that are for the trainer, and not for the model.
 _EXTRAS = ("alpha", LABEL, LABEL_SYSTEM, "lengths")
-_PACKABLE = {"input_ids", "attention_mask", "labels", "decoder_input_ids"}
+_PACKABLE = {"input_ids", "attention_mask", "token_type_ids", "labels", "decoder_input_ids"}
 
 
 @dataclass
@@ -59,10 +59,10 @@ def model_columns(batch: Mapping[str, Any]) -> Batch:
 
 
 def packable_lengths(batch: Mapping[str, Any]) -> list[int] | None:
-    """Return the rows' lengths if each answer is one token and the inputs are plain tokens, padded on the right."""
+    """Return the rows' lengths if each answer is one token or class, and the inputs are padded on the right."""
     if not {"input_ids", "attention_mask"} <= model_columns(batch).keys() <= _PACKABLE:
         return None
-    if any(batch[name].shape[1:] != (1,) for name in ("labels", "decoder_input_ids") if name in batch):
+    if any(batch[name].shape[1:] not in ((), (1,)) for name in ("labels", "decoder_input_ids") if name in batch):
         return None
     mask = batch["attention_mask"]
     is_padded_on_the_right = mask[:, 0].all() and (mask[:, 1:] <= mask[:, :-1]).all()

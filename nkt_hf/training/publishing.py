@@ -38,7 +38,8 @@ def card_settings(args: TrainingArguments) -> dict[str, Any]:
     """Return the training arguments that a card lists."""
     values = args.to_dict() | {"bf16": args.mixed_precision == "bf16"}  # The launcher may have set it.
     rows_per_step = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
-    return {"rows_per_step": rows_per_step, **{name: values[name] for name in _CARD_SETTINGS}}
+    frozen = {} if values.get("freeze_layers") is None else {"freeze_layers": values["freeze_layers"]}
+    return {"rows_per_step": rows_per_step, **{name: values[name] for name in _CARD_SETTINGS}, **frozen}
 
 
 def logged_scores(state: TrainerState, step: int) -> str:

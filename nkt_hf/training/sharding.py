@@ -8,10 +8,12 @@ from transformers import PreTrainedModel
 def name_layers(plugin: FullyShardedDataParallelPlugin, model: PreTrainedModel) -> None:
     """Name the classes of the model's stacked layers, unless the config does. DeBERTa does not name its own."""
     if plugin.transformer_cls_names_to_wrap is None:
-        plugin.transformer_cls_names_to_wrap = sorted(_stacked_layers(model))
+        names = {type(layer).__name__ for stack in layer_stacks(model) for layer in stack}
+        plugin.transformer_cls_names_to_wrap = sorted(names)
 
 
-def _stacked_layers(module: nn.Module) -> set[str]:
+def layer_stacks(module: nn.Module) -> list[nn.ModuleList]:
+    """Return the outermost lists of layers."""
     if isinstance(module, nn.ModuleList):
-        return {type(layer).__name__ for layer in module}
-    return {name for child in module.children() for name in _stacked_layers(child)}
+        return [module]
+    return [stack for child in module.children() for stack in layer_stacks(child)]

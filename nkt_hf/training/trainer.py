@@ -3,7 +3,7 @@
 import inspect
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -30,6 +30,7 @@ from nkt_hf.models.card import CARD_NAME, model_card, settings_table
 from nkt_hf.models.checkpoint import load_checkpoint, record_for_task
 from nkt_hf.models.forward import AnswerLogits
 from nkt_hf.models.label_systems import LABEL_SYSTEM, within_label_system
+from nkt_hf.models.products.routing import quick_linears
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record, record_of
 from nkt_hf.models.registry import backbone_of, backbone_with
@@ -37,6 +38,7 @@ from nkt_hf.stats.classification import classification_scores
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import WeightedCollator, model_columns, packable_lengths
 from nkt_hf.training.encoding import LABEL, encode_rows
+from nkt_hf.training.freezing import freeze_lower_layers
 from nkt_hf.training.loss import weighted_cross_entropy
 from nkt_hf.training.publishing import PICKED_NOTE, UnsavedToken, as_list, card_settings, logged_scores
 from nkt_hf.training.raw_rows import Rows, column_names, source_entries
@@ -152,6 +154,8 @@ class WeightedTrainer(Trainer):
         # Transformers turns Hub kernels on unasked, and a GPU's first step would then download them.
         if plain.use_kernels and plain.kernel_config is None:
             plain.set_use_kernels(False)
+        if getattr(self.args, "freeze_layers", None) is not None:
+            freeze_lower_layers(plain, self.args.freeze_layers, self.backbone.head(plain))
         if self.is_fsdp_enabled:
             name_layers(self.accelerator.state.fsdp_plugin, plain)
 
@@ -298,7 +302,9 @@ class WeightedTrainer(Trainer):
             forward = model if is_wrapped else self.answer_logits
             with self.accelerator.autocast():
                 return forward(inputs, batch.get("lengths") or packable_lengths(batch))
-        return model(**self.backbone.model_inputs(self.model, inputs)).logits.float()
+        is_plain = getattr(self.args, "packing", True) and not base_model(self.model).is_gradient_checkpointing
+        with quick_linears(self.args.device) if is_plain else nullcontext():
+            return model(**self.backbone.model_inputs(self.model, inputs)).logits.float()
 
     def _label_logits(self, logits: Tensor, batch: Batch) -> Tensor:
         return within_label_system(self.backbone.label_logits(logits, self._label_ids), batch[LABEL_SYSTEM])

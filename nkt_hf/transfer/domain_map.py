@@ -76,7 +76,7 @@ def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device
     if model.config.is_encoder_decoder or CausalLM().recognizes(model.config):
         raise CheckpointError(f"{name} has a decoder. A map needs an encoder, such as {defaults.CLASSIFIER}.")
     model = ready_to_predict(model, device)
-    model = model.to(weight_dtype(precision, model.device))
+    model = model.to(weight_dtype(precision, model))
     max_length = min(_TOKENS, tokenizer.model_max_length)
     shortest_first = np.argsort([len(claim) + len(evidence) for claim, evidence in pairs])
     parts = []

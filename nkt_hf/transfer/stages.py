@@ -109,7 +109,7 @@ class Stages:
         study = self.study
         identity: list[Any] = [
             Stage(self.materials.evaluated(target), {}).identity,
-            self.precision,
+            "bf16" if self.precision == "bf16" else None,
             study.free_decoding,
         ]
         if study.task == EVIDENCE_LEARNING:

@@ -115,7 +115,7 @@ def test_a_ranker_is_trained_from_any_kind(family, nkt, saved, tmp_path):
     assert scores[0] != scores[1]
 
 
-@pytest.mark.parametrize("family", sorted(set(FAMILIES) - {"t5"}))
+@pytest.mark.parametrize("family", sorted(set(FAMILIES) - {"t5", "deberta"}))
 def test_int8_is_refused_where_it_is_not_known_to_hold(family, saved):
     with pytest.raises(OptionError, match="int8 is not known"):
         Verifier.from_pretrained(saved(family), precision="int8")

@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from bs4 import UnicodeDammit
-
 from nkt_hf.data.files.limits import MAX_CELL, MAX_DOCUMENT
 from nkt_hf.errors import DataError, OptionError
 
@@ -22,6 +20,8 @@ _NAME_THE_ENCODING = (
 
 def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING) -> str:
     """Read text as its byte-order mark says, or else as UTF-8, or else as Windows-1252. Any but UTF-8 is logged."""
+    from bs4 import UnicodeDammit
+
     if not content:
         return ""
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])

@@ -11,7 +11,6 @@ from datasets import Features
 
 from nkt_hf.data.files.decoding import lines_of, open_text
 from nkt_hf.data.files.delimited import read_delimited
-from nkt_hf.data.files.excel import read_sheet
 from nkt_hf.data.files.json_text import json_document, json_lines, starts_an_array
 from nkt_hf.data.files.records import HeaderScore, Placed, Record, named_records
 from nkt_hf.errors import DataError, MissingFileError
@@ -38,6 +37,8 @@ def read_records(
     suffix = table_format(path)
     try:
         if suffix == ".xlsx":
+            from nkt_hf.data.files.excel import read_sheet  # openpyxl is slow to import.
+
             yield from read_sheet(path, header_score, sheet)
         elif suffix == ".parquet":
             file = pq.ParquetFile(path)

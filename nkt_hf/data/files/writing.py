@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nkt_hf.data.files.delimited import guarded
-from nkt_hf.data.files.excel import check_row, write_sheet
 from nkt_hf.data.files.limits import is_too_deep
 from nkt_hf.data.files.records import Record, as_json, as_text, stored
 from nkt_hf.data.files.tables import table_format
@@ -44,6 +43,8 @@ def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] | None = Non
 def check_record(record: Record, number: int, place: str, path: Path) -> None:
     """Refuse, before any work is done, a record that the output cannot hold. `number` counts the records from 1."""
     if path.suffix.lower() == ".xlsx":
+        from nkt_hf.data.files.excel import check_row
+
         check_row(record.values(), number + 1, place)
 
 
@@ -61,6 +62,8 @@ def write_records(records: Iterable[Record], path: Path) -> None:
             if suffix == ".parquet":
                 _write_parquet(spool, scratch)
             elif suffix == ".xlsx":
+                from nkt_hf.data.files.excel import write_sheet
+
                 write_sheet(spool.lines(), scratch, path)
             else:
                 with _open_text(scratch, path) as text:

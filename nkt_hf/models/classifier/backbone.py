@@ -18,10 +18,20 @@ from transformers import (
 from nkt_hf.errors import CheckpointError
 from nkt_hf.labels import EVIDENCE_LEARNING, TASK_LABELS
 from nkt_hf.models.adapters import Model
-from nkt_hf.models.backbone import Backbone, Batch, Collator, Prompter, class_name_ends_with, saved_class_ends_with
+from nkt_hf.models.backbone import (
+    Backbone,
+    Batch,
+    Collator,
+    PackedPath,
+    Prompter,
+    class_name_ends_with,
+    saved_class_ends_with,
+)
+from nkt_hf.models.classifier import packed
 from nkt_hf.models.classifier.classes import class_names, names_these_classes
 from nkt_hf.models.classifier.pairs import PairPrompter
 from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT, LABEL_SYSTEM, within_label_system
+from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import window
 from nkt_hf.models.weights import LoadRequest
@@ -119,6 +129,16 @@ class Classifier(Backbone):
         body = set(model.base_model.modules())
         layers = [layer for layer in model.modules() if layer not in body and isinstance(layer, nn.Linear)]
         return [layer for layer in layers if layer.out_features == model.config.num_labels]
+
+    def packed_path(self, model: Model) -> PackedPath | None:
+        return self._packed_logits if packed.can_pack(model) else None
+
+    def _packed_logits(self, model: PreTrainedModel, rows: Pack, label_ids: Tensor | None) -> Tensor:
+        logits = packed.class_logits(model, rows)
+        return logits if label_ids is None else self.label_logits(logits, label_ids)
+
+    def holds_in_int8(self, model: Model) -> bool:
+        return model.config.model_type == "deberta-v2" and packed.can_pack(model)
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
         """A classifier has no prefix to adapt its labels by, so a raw row's softmax covers its own label system."""

@@ -1,9 +1,7 @@
 """The backbone of sequence-to-sequence models."""
 
-import copy
 from collections.abc import Mapping
 
-import torch
 from torch import Tensor
 from transformers import (
     AutoModelForSeq2SeqLM,
@@ -85,20 +83,8 @@ class Seq2Seq(Backbone):
     def packed_path(self, model: Model) -> PackedPath | None:
         return t5.first_logits if t5.can_pack(model) else None
 
-    def quantized(self, model: Model) -> Model:
-        """Quantize T5's encoder, apart from `wo`, whose inputs have outliers."""
-        if model.config.model_type not in _T5_TYPES:
-            return super().quantized(model)
-        if not hasattr(getattr(torch.ao, "quantization", None), "quantize_dynamic"):
-            raise OptionError(
-                f"torch {torch.__version__} has dropped the int8 kernels that this uses. Use fp32 or bf16."
-            )
-        layers = {
-            name: torch.ao.quantization.per_channel_dynamic_qconfig
-            for name, module in model.named_modules()
-            if type(module) is torch.nn.Linear and "encoder." in name and not name.endswith(".wo")
-        }
-        return torch.ao.quantization.quantize_dynamic(copy.deepcopy(model), layers, inplace=True)
+    def holds_in_int8(self, model: Model) -> bool:
+        return t5.can_pack(model)
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
         return logits, batch["labels"]

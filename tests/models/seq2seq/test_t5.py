@@ -5,8 +5,9 @@ import torch
 from support.tiny import gradients, make_bart, make_t5, relative_error, with_lora
 
 from nkt_hf.models.forward import AnswerLogits
+from nkt_hf.models.layers import dropout
 from nkt_hf.models.packing import pack
-from nkt_hf.models.seq2seq.t5 import can_pack, dropout
+from nkt_hf.models.seq2seq.t5 import can_pack
 
 MODELS = {
     "t5": lambda tokenizer: make_t5(tokenizer, flan=False),

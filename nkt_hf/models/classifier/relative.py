@@ -1,0 +1,86 @@
+"""DeBERTa's two position terms, as one additive bias of attention.
+
+The stock model projects all relative positions in every call, and multiplies each token with all of them. The
+projections depend on the weights alone, and a row of n tokens has only 2n - 1 distances.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+from nkt_hf.models.layers import layer_dropout
+from nkt_hf.models.products.prepared import remembered
+
+_LENGTH_STEP = 128
+
+
+class Distances(NamedTuple):
+    """One layer's projected positions, as heads by features by distances, and scaled as attention scores are.
+
+    With `reach` distances either way, column `reach - 1 + d` is for a partner that stands d tokens later.
+
+    Attributes:
+        for_queries: What a query is multiplied with, by the distance to the key (content to position).
+        for_keys: What a key is multiplied with, by the distance to the query (position to content).
+    """
+
+    for_queries: Tensor
+    for_keys: Tensor
+
+    @property
+    def reach(self) -> int:
+        return self.for_queries.shape[-1] // 2
+
+    def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Return the bias for queries and keys that are sequences by heads by positions by features."""
+        return self._by_partner(queries, self.for_queries) + self._by_partner(keys, self.for_keys).mT
+
+    def first_token_scores(self, queries: Tensor, keys: Tensor, positions: Tensor) -> Tensor:
+        """Return the bias between each token and the first of its row, whose query it is given, as tokens by heads."""
+        later = self.for_queries.permute(2, 0, 1)[self.reach - 1 + positions]
+        earlier = self.for_keys.permute(2, 0, 1)[self.reach - 1 - positions]
+        return (queries * later + keys * earlier).sum(-1)
+
+    def _by_partner(self, tokens: Tensor, table: Tensor) -> Tensor:
+        """Multiply each token with every distance, and view the products by the partner's position instead."""
+        count, heads, length, _ = tokens.shape
+        products = tokens.transpose(0, 1).flatten(1, 2) @ table[..., self.reach - length : self.reach + length]
+        # Token i's partner j is in column length - 1 + j - i. So each row starts one column before the last one's.
+        flat = products.view(heads, count, -1)[..., length - 1 : -1]
+        return flat.unflatten(-1, (length, 2 * length - 1))[..., :length].transpose(0, 1)
+
+
+def distances(encoder: nn.Module, attention: nn.Module, longest: int, scale: float) -> Distances:
+    """Return a layer's table for rows of up to `longest` tokens. When scoring on a CPU, it is computed once."""
+    reach = -(-longest // _LENGTH_STEP) * _LENGTH_STEP
+    tables: dict[str, Distances] | None = remembered((attention, Distances), dict)
+    if tables is None:
+        return _projected(encoder, attention, longest, scale)
+    if "widest" not in tables or tables["widest"].reach < longest:
+        tables["widest"] = _projected(encoder, attention, reach, scale)
+    return tables["widest"]
+
+
+def _projected(encoder: nn.Module, attention: nn.Module, reach: int, scale: float) -> Distances:
+    span = attention.pos_ebd_size
+    # Far distances share a bucket, so there are never more buckets in use than distances.
+    first, last = max(0, span - reach), min(2 * span, span + reach + 1)
+    embeddings = layer_dropout(attention.pos_dropout, encoder.get_rel_embedding()[first:last])
+    if attention.share_att_key:
+        layers = attention.key_proj, attention.query_proj
+    else:
+        layers = attention.pos_key_proj, attention.pos_query_proj
+    keys, queries = (layer(embeddings).unflatten(1, (attention.num_attention_heads, -1)) * scale for layer in layers)
+    buckets = _buckets(torch.arange(1 - reach, reach + 1, device=embeddings.device), attention)
+    # The stock model looks both up by the query's position less the key's.
+    for_queries = keys[(span - buckets).clamp(first, last - 1) - first]
+    for_keys = queries[(span + buckets).clamp(first, last - 1) - first]
+    return Distances(for_queries.permute(1, 2, 0).contiguous(), for_keys.permute(1, 2, 0).contiguous())
+
+
+def _buckets(distance: Tensor, attention: nn.Module) -> Tensor:
+    if attention.position_buckets <= 0:
+        return distance
+    return make_log_bucket_position(distance, attention.position_buckets, attention.max_relative_positions).long()
