@@ -168,6 +168,7 @@ def main(argv: Sequence[str] | None = None) -> dict[str, Any]:
     parser.add_argument("--score-rows", type=int, default=32768 if gpu else 384)
     parser.add_argument("--score-batch", type=int, default=512 if gpu else 32, help="Ours sizes its own batches.")
     parser.add_argument("--claim-rows", type=int, default=16)
+    parser.add_argument("--longest", type=int, help="Draw only rows with at most this many characters of evidence.")
     parser.add_argument("--evidence-tokens", type=int, help="Join or cut each row's evidence to this length.")
     parser.add_argument("--freeze-layers", type=int, help="Also train with this many of the lowest layers frozen.")
     parser.add_argument("--rounds", type=int, default=3)
@@ -188,7 +189,7 @@ def main(argv: Sequence[str] | None = None) -> dict[str, Any]:
     with TemporaryDirectory() as scratch:
         save_model(flags.model, folder := Path(scratch))
         for task in flags.tasks:
-            rows = make_rows(flags.data, getattr(flags, f"{task}_rows"))
+            rows = make_rows(flags.data, getattr(flags, f"{task}_rows"), flags.longest)
             if flags.evidence_tokens:
                 rows = with_evidence_of(rows, flags.evidence_tokens, AutoTokenizer.from_pretrained(folder))
             setup = ways.Setup(folder, rows, getattr(flags, f"{task}_batch"), flags.compile, flags.cuda_graphs)

@@ -84,11 +84,19 @@ def _deberta(width: int, inner: int, layers: int, heads: int) -> tuple[PreTraine
     return DebertaV2ForSequenceClassification(config), tokenizer
 
 
-def make_rows(specs: list[str], count: int) -> Dataset:
-    """Draw rows evenly from the datasets or, with none, make up rows whose lengths are as skewed as real ones."""
+def make_rows(specs: list[str], count: int, longest: int | None = None) -> Dataset:
+    """Draw rows evenly from the datasets or, with none, make up rows whose lengths are as skewed as real ones.
+
+    `longest` leaves out the datasets' rows whose evidence has more characters.
+    """
     rng = np.random.default_rng(0)
     if specs:
         parts = [load_spec(spec) for spec in specs]
+        if longest:
+            parts = [
+                part.select([at for at, text in enumerate(part[:]["evidence"]) if len(text) <= longest])
+                for part in parts
+            ]
         share = -(-count // len(parts))
         drawn = [part.select(rng.choice(len(part), share, replace=share > len(part))) for part in parts]
         rows = nkt_hf.build_cv_corpus({"rows": concatenate_datasets(drawn)}).shuffle(0).select(range(count))
