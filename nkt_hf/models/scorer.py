@@ -84,8 +84,9 @@ class Scorer:
         lengths = np.array([len(prompt) for prompt in prompts])
         longest_first = np.argsort(-lengths, kind="stable")
         parts, done = [], 0
-        was_training = self.forward.model.training
-        self.forward.eval()
+        in_training = [module for module in self.forward.model.modules() if module.training]
+        if in_training:
+            self.forward.eval()
         try:
             self._prepare()
             while done < len(prompts):
@@ -103,7 +104,8 @@ class Scorer:
                 if on_batch:
                     on_batch(len(rows))
         finally:
-            self.forward.train(was_training)
+            for module in in_training:
+                module.training = True
 
         logits = torch.cat(parts).cpu().numpy()[np.argsort(longest_first)]
         if not np.isfinite(logits).all():
