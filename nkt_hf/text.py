@@ -1,10 +1,18 @@
 """Rules for text in any script."""
 
+import re
 import unicodedata
 from functools import cache
 from itertools import groupby
 
 _LAST_MARK = 0x1FFFF
+_LEVEL, _RAISED = "0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_RAISE = str.maketrans(_LEVEL + "\u2212\u2013", _RAISED + "⁻⁻")
+_LOWER = str.maketrans(_RAISED, _LEVEL)
+_SUPERSCRIPT = re.compile(f"[{_RAISED}]+(?:,[{_RAISED}]+)*")
+_ORDINALS = ("st", "nd", "rd", "th")
+# What takes an exponent: a number of one digit, ten, or a unit or a variable of one or two letters.
+_BASE = re.compile(r"(?:(?<![\d.,])(?:10|\d)|(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|mi|yd))$")
 
 
 def without_surrogates(text: str) -> str:
@@ -27,3 +35,29 @@ def word_character() -> str:
     runs = groupby(map(chr, range(_LAST_MARK)), key=lambda char: unicodedata.category(char).startswith("M"))
     marks = [list(run) for is_mark, run in runs if is_mark]
     return r"[\w" + "".join(f"{run[0]}-{run[-1]}" for run in marks) + "]"
+
+
+def raised(text: str) -> str:
+    """Return the text of a superscript so that it cannot join what stands before it.
+
+    >>> "10" + raised("-5"), "4" + raised("th"), "2" + raised("n")
+    ('10⁻⁵', '4th', '2^n')
+    """
+    if any(map(str.isdecimal, text)) and not any(map(str.isalpha, text)):
+        return text.translate(_RAISE)
+    return text if text.strip() in _ORDINALS or not any(map(str.isalnum, text)) else f"^{text}"
+
+
+def without_superscripts(text: str) -> str:
+    """Write exponents with a caret, and leave out footnote marks. Tokenizers would read 10⁵ as 105.
+
+    >>> without_superscripts("10⁵ cells per m², and 14² injured.³")
+    '10^5 cells per m^2, and 14 injured.'
+    """
+
+    def spelled(match: re.Match[str]) -> str:
+        before = text[max(0, match.start() - 4) : match.start()]
+        is_signed = match[0][0] in "⁺⁻"
+        return f"^{match[0].translate(_LOWER)}" if is_signed or _BASE.search(before) else ""
+
+    return _SUPERSCRIPT.sub(spelled, text)

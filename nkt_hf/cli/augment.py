@@ -59,7 +59,7 @@ def main(argv: Sequence[str]) -> None:
     settings = validated(Generation, given | {"training": training_settings(flags)})
     options = flags.data_dir, table_options(flags)
     if flags.documents:
-        texts = [passage.text for passage in PassageIndex.from_documents(flags.documents, None).passages]
+        texts = [passage.full_text for passage in PassageIndex.from_documents(flags.documents, None).passages]
         target = Dataset.from_dict({"evidence": texts, "num_labels": [3] * len(texts)})
     else:
         target = load_spec(flags.data, "train", *options)

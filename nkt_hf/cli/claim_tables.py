@@ -91,7 +91,7 @@ class VerdictColumns:
         opposing = [passage for passage in verdict.passages if passage.label in other_side]
         fields["disputed"] = verdict.disputed
         for role, passages in (("cited", verdict.passages), ("opposing", opposing)):
-            for name in ("file", "position", "text"):
+            for name in ("file", "position", "text", "context"):
                 fields[f"{role}_{name}"] = (getattr(passages[0], name) if passages else None) or ""
         if self.nested:
             fields["passages"] = verdict.to_dict()["passages"]

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data import schema
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import file_of, load_spec, naming_lines, public_name
+from nkt_hf.data.specs import file_of, load_spec, naming_lines, own_table, public_name
 from nkt_hf.data.splits import sample
 from nkt_hf.disk import write_text
 from nkt_hf.labels import EVIDENCE_LEARNING
@@ -31,13 +32,25 @@ def main(argv: Sequence[str]) -> None:
         help="The scores as .json, or as .png, .svg or .pdf the curve of coverage or of recall at k.",
     )
     models.add_model_options(parser)
-    search = models.add_search_options(parser, documents=False)
-    search.add_argument("--ranker", nargs="*", help="Measure ranking, with these models after the first stage.")
+    search = models.add_search_options(parser)
+    models.add_check_options(search)
+    search.add_argument(
+        "--ranker",
+        nargs="*",
+        help="Measure ranking, with these models after the first stage. With --documents, one reorders the passages.",
+    )
     search.add_argument("--exhaustive", type=int, default=0, metavar="N", help="Also read the whole pool for N claims.")
     add_table_options(parser)
     flags = parser.parse_args(argv)
+    has_documents = bool(flags.documents or flags.index)
+    if has_documents and len(flags.ranker or ()) > 1:
+        parser.error("--documents takes one --ranker")
     if flags.out:
-        check_output(flags.out, *map(file_of, flags.data), suffixes=[".json", *plots.SUFFIXES], tables=False)
+        suffixes = [".json", *(() if has_documents else plots.SUFFIXES)]
+        check_output(flags.out, *map(file_of, flags.data), *(flags.documents or ()), suffixes=suffixes, tables=False)
+    if has_documents:
+        _on_documents(flags)
+        return
     data = {spec: load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data}
 
     from nkt_hf.models.record_lookup import find_record
@@ -56,6 +69,33 @@ def main(argv: Sequence[str]) -> None:
             write_text(flags.out, json.dumps(scores, indent=2) + "\n")
         elif flags.out:
             plots.save(draw(scores), flags.out)
+
+
+def _on_documents(flags: argparse.Namespace) -> None:
+    from nkt_hf.evaluation.documents import evaluate_on_documents
+    from nkt_hf.reports.verdicts import document_scores_text
+
+    samples = {spec: sample(_claims(spec, flags), flags.max_rows) for spec in flags.data}
+    with naming_lines(flags.data, table_options(flags)):
+        for rows in samples.values():
+            schema.verification_labels(rows)
+        verifier, index = models.load_verifier(flags), models.load_index(flags, flags.data)
+        search = models.check_options(flags, flags.ranker[0] if flags.ranker else None)
+        scores = {spec: evaluate_on_documents(verifier, rows, index, **search) for spec, rows in samples.items()}
+    if models.is_main(flags):
+        print(json.dumps(scores, indent=2) if flags.json else document_scores_text(scores))
+        if flags.out:
+            write_text(flags.out, json.dumps(scores, indent=2) + "\n")
+
+
+def _claims(spec: str, flags: argparse.Namespace) -> Dataset:
+    """Load labelled claims, for which a column of evidence is optional."""
+    options, table = table_options(flags), own_table(spec, "validation")
+    if table is not None and "evidence" not in options.columns:
+        first = next(options.read(table, ["claim"]))
+        if not options.candidates("evidence", list(first.record)):
+            options = replace(options, columns={**options.columns, "evidence": None})
+    return load_spec(spec, "validation", flags.data_dir, options)
 
 
 def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:

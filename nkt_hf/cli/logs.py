@@ -12,6 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 _LIBRARIES = (
+    "pdfminer",
     "accelerate",
     "bm25s",
     "datasets",

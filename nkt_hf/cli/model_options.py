@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Iterable
 from contextlib import nullcontext
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from nkt_hf.cli.data_options import assignment
+from nkt_hf.data.specs import file_of
 from nkt_hf.errors import OptionError
 from nkt_hf.models import defaults
 
@@ -67,16 +69,28 @@ def training_settings(flags: argparse.Namespace) -> dict[str, Any]:
         raise OptionError(f"Cannot read a value of --training: {error}") from error
 
 
-def add_search_options(parser: argparse.ArgumentParser, documents: bool = True) -> argparse._ArgumentGroup:
+def add_search_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("finding passages")
-    if documents:
-        group.add_argument(
-            "--documents", type=Path, nargs="+", help="Folders or files of text, Markdown, HTML, PDF and Word."
-        )
-        group.add_argument("--index", type=Path, help="A folder to keep their index in, or alone, one to search.")
+    group.add_argument("--documents", type=Path, nargs="+", help="Folders or files: text, web pages, PDF, Office, CSV.")
+    group.add_argument("--index", type=Path, help="A folder to keep their index in, or alone, one to search.")
     group.add_argument("--encoder", default=defaults.ENCODER, help="A sentence-transformers model, or none for BM25.")
     group.add_argument("--depth", type=int, help="How many of the first stage's passages a ranker reads.")
     return group
+
+
+def add_check_options(search: argparse._ArgumentGroup) -> None:
+    search.add_argument("--top-k", "--top_k", type=int, help="The most passages to find for a claim.")
+    search.add_argument("--min-similarity", "--min_similarity", type=float, help="The cosine that makes one relevant.")
+
+
+def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, Any]:
+    """Return the options of `Verifier.check` that were given."""
+    search = {
+        "top_k": flags.top_k,
+        "min_similarity": flags.min_similarity,
+        "ranker": ranker and load_ranker(flags, ranker),
+    }
+    return {name: value for name, value in search.items() if value is not None}
 
 
 def _state(flags: argparse.Namespace) -> Any:
@@ -122,10 +136,13 @@ def load_encoder(flags: argparse.Namespace) -> "Encoder | None":
     return as_encoder(flags.encoder, flags.device or _state(flags).device, flags.precision)
 
 
-def load_index(flags: argparse.Namespace) -> "PassageIndex":
+def load_index(flags: argparse.Namespace, claims: Iterable[str | None] = ()) -> "PassageIndex":
+    """`claims` names the data to be checked. A file of it that lies among the documents would support itself."""
     from nkt_hf.retrieval.index import PassageIndex
 
     with _state(flags).main_process_first() if flags.index else nullcontext():  # The others read what it saved.
-        if not flags.documents:
-            return PassageIndex.load(flags.index, flags.device, flags.precision)
-        return PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)
+        if flags.documents:
+            index = PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)
+        else:
+            index = PassageIndex.load(flags.index, flags.device, flags.precision)
+    return index.without([file_of(spec) for spec in claims if spec and file_of(spec).is_file()])

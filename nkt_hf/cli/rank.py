@@ -59,7 +59,7 @@ def main(argv: Sequence[str]) -> None:
             asked.append((claim.record, claim.question[0]))
     ranker = models.load_ranker(flags, flags.model)
     if has_documents:
-        index = models.load_index(flags)
+        index = models.load_index(flags, [flags.data])
     else:
         texts = schema.texts(load_spec(pool, "validation", *options), "evidence").unique().to_pylist()
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)

@@ -94,11 +94,8 @@ def _load_run(flags: argparse.Namespace) -> "LongRun":
     verifier = models.load_verifier(flags, threshold=flags.threshold)
     if not _cites(flags):
         return LongRun(verifier)
-    search = {"top_k": flags.top_k, "min_similarity": flags.min_similarity}
-    if flags.ranker:
-        search["ranker"] = models.load_ranker(flags, flags.ranker)
-    given = {name: value for name, value in search.items() if value is not None}
-    return LongRun(verifier, models.load_index(flags), given)
+    search = models.check_options(flags, flags.ranker or None)
+    return LongRun(verifier, models.load_index(flags, [flags.data]), search)
 
 
 def _print(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
@@ -170,7 +167,7 @@ def _key(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> str:
     if index is not None:
         encoder = index.encoder and model_identity(index.encoder.name)
         ranker = flags.ranker and model_identity(flags.ranker)
-        passages = [(passage.text, passage.file, passage.position) for passage in index.passages]
+        passages = [(passage.full_text, passage.file, passage.position) for passage in index.passages]
         parts += [passages, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
     return key_of(parts)
 

@@ -32,8 +32,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     models.add_model_options(parser)
     search = models.add_search_options(parser)
     search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
-    search.add_argument("--top-k", "--top_k", type=int, help="The most passages to read for a claim.")
-    search.add_argument("--min-similarity", "--min_similarity", type=float, help="The cosine that makes one relevant.")
+    models.add_check_options(search)
     add_table_options(parser)
     flags = parser.parse_args(argv)
     if (flags.data is None) == (flags.claim is None):
@@ -54,8 +53,9 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
 
 def _evidence_text(given: str) -> str:
     """Return the text of the file that `--evidence` names, or else the text that it is."""
-    from nkt_hf.documents.passages import read_passages
+    from nkt_hf.documents.passages import joined_text
     from nkt_hf.documents.readers import READERS
+    from nkt_hf.documents.splitting import read_passages
 
     if os.path.isdir(given):
         raise OptionError(f"--evidence {given} is a folder. Search it with --documents {given}")
@@ -69,4 +69,4 @@ def _evidence_text(given: str) -> str:
     except DataError as error:
         raise DataError(f"--evidence {given}: {error}") from error
     logger.info("The evidence is the text of %s. To search a long file, use --documents.", given)
-    return " ".join(passage.text for passage in passages)
+    return joined_text(passages)

@@ -1,87 +1,69 @@
-"""Find a user's documents, and split them into passages."""
+"""A passage: a document's own words, and the context in which a model reads them."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
-from os import PathLike
-from pathlib import Path
 
-from semantic_text_splitter import TextSplitter
+from nkt_hf.documents.sentences import ends_a_sentence
 
-from nkt_hf.errors import DataError, MissingFileError, NktError
-from nkt_hf.text import without_surrogates
-
-Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
-
-# A few sentences. They fit the window of every encoder and verifier, so no part of a document is ever cut off.
-PASSAGE_CHARACTERS = 400
-_SPLITTER = TextSplitter(PASSAGE_CHARACTERS)
-_WINDOW = 20 * PASSAGE_CHARACTERS
+BETWEEN_CELLS, BETWEEN_HEADINGS = " | ", " > "
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A piece of text, and where it starts: a `position` such as `line 12`, `page 3` or `paragraph 7` of a `file`."""
+    """A piece of a document, in its own words.
+
+    Attributes:
+        text: The words. A table's cells are parted by ` | `.
+        file: The document.
+        position: Where it starts there, such as `line 12`, `page 3`, `slide 2` or `paragraph 7`.
+        context: The title, the headings above, and a list's lead-in or a table's caption, parted by ` > `.
+        columns: For a table's row, the name of each cell's column. A name may be empty.
+    """
 
     text: str
     file: str | None = None
     position: str | None = None
+    context: str = ""
+    columns: tuple[str, ...] = ()
+
+    @property
+    def cells(self) -> list[str]:
+        return self.text.split(BETWEEN_CELLS)
+
+    @property
+    def shown_context(self) -> str:
+        """The context with the columns' names, as a citation shows it."""
+        names = BETWEEN_CELLS.join(self.columns) if any(self.columns) else ""
+        return BETWEEN_HEADINGS.join(filter(None, (self.context, names)))
+
+    @property
+    def body(self) -> str:
+        """The text as a model reads it. In a row, each value stands with its column's name and the row's first cell."""
+        if not self.columns:
+            return self.text
+        (key_name, key), *others = zip(self.columns, self.cells, strict=True)
+        if not any(name for name, _ in others):
+            return _closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}" if others else key)
+        subject = f"{key_name} {key}".strip()
+        return " ".join(_closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)
+
+    @property
+    def full_text(self) -> str:
+        """What is searched and verified: the context, and then the body."""
+        return joined_text([self])
 
 
-def as_paths(documents: Paths) -> list[Path]:
-    return [Path(documents)] if isinstance(documents, str | PathLike) else [Path(path) for path in documents]
+def joined_text(passages: Iterable[Passage]) -> str:
+    """Return passages as one text. A heading is given once for all the passages under it."""
+    parts: list[str] = []
+    said: list[str] = []
+    for passage in passages:
+        context = passage.context.split(BETWEEN_HEADINGS) if passage.context else []
+        parts += [_closed(part) for part in context if part not in said]
+        parts.append(passage.body)
+        said = context
+    return " ".join([*map(_closed, parts[:-1]), *parts[-1:]])
 
 
-def find_documents(documents: Paths) -> dict[str, Path]:
-    """Return each file under the name that cites it, which is its path within the folder. Hidden files are left out."""
-    found, roots = {}, as_paths(documents)
-    for root in roots:
-        if len(root.name) > 255 or not root.exists():
-            raise MissingFileError(
-                f"{str(root)[:200]}: there is no such file or folder. For texts, use PassageIndex.from_texts."
-            )
-        top = root if root.is_dir() and len(roots) == 1 else root.parent
-        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-            if not path.is_dir() and not any(part.startswith((".", "~$")) for part in path.relative_to(root).parts):
-                name = path.relative_to(top).as_posix()
-                found[path.as_posix() if name in found else name] = path
-    return {name.encode(errors="backslashreplace").decode(): path for name, path in found.items()}
-
-
-def read_passages(path: Path, name: str) -> list[Passage]:
-    """Split a document at paragraphs, and long paragraphs at sentences. A `DataError` says why it cannot be read."""
-    from nkt_hf.documents.readers import READERS  # The parsers are slow to import.
-
-    if path.suffix.lower() not in READERS:
-        raise DataError(f"only {', '.join(READERS)} files are read.")
-    reader, unit = READERS[path.suffix.lower()]
-    try:
-        paragraphs = list(reader(path))
-    except NktError as error:
-        raise DataError(str(error).replace(str(path), "it")) from error
-    except Exception as error:  # A parser of damaged files may raise anything.
-        raise DataError(
-            f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
-        ) from error
-    passages = []
-    for paragraph in paragraphs:
-        pieces = [" ".join(without_surrogates(text).split()) for _, text in paragraph]
-        pieces = [piece and f"{piece} " for piece in pieces]
-        ends = list(accumulate(map(len, pieces)))
-        for start, text in _chunks("".join(pieces)):
-            if any(map(str.isalnum, text)):
-                passages.append(Passage(text, name, f"{unit} {paragraph[bisect_right(ends, start)][0]}"))
-    if not passages:
-        raise DataError("it holds no text. A scanned page needs text recognition first.")
-    return passages
-
-
-def _chunks(text: str) -> Iterator[tuple[int, str]]:
-    """Split a window at a time: where no sentence ends, the splitter's time grows with the square of its input."""
-    at = 0
-    while at + _WINDOW < len(text):
-        *whole, (rest, _) = _SPLITTER.chunk_indices(text[at : at + _WINDOW])
-        yield from ((at + start, chunk) for start, chunk in whole)
-        at += rest
-    yield from ((at + start, chunk) for start, chunk in _SPLITTER.chunk_indices(text[at:]))
+def _closed(text: str) -> str:
+    return text if ends_a_sentence(text) or text.endswith((":", ";", ",")) else f"{text}."

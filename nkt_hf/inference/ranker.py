@@ -31,6 +31,7 @@ class Hit:
         score: The model's log-odds that it is relevant, in fp32. With two stages, the first's score is added.
         file: The document that it came from, if any.
         position: Where it starts there.
+        context: The headings above it, and for a table's row the columns' names.
 
     Example:
         >>> [hit] = nkt_hf.EvidenceRanker.from_pretrained().rank("Mars has moons.", ["Mars has two moons."])
@@ -43,6 +44,7 @@ class Hit:
     score: float
     file: str | None = None
     position: str | None = None
+    context: str = ""
 
 
 class EvidenceRanker(PairReader):
@@ -155,7 +157,7 @@ class EvidenceRanker(PairReader):
     def score_lists(self, claims: Sequence[str], index: PassageIndex, lists: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return the log-odds of each claim's own list of passages."""
         repeated = [claim for claim, among in zip(claims, lists, strict=True) for _ in among]
-        scores = self.score(repeated, [index.passages[place].text for among in lists for place in among])
+        scores = self.score(repeated, [index.passages[place].full_text for among in lists for place in among])
         return np.split(scores, np.cumsum([len(among) for among in lists]))[:-1] if lists else []
 
     def _index_of(self, texts: list[str]) -> PassageIndex:
@@ -184,5 +186,6 @@ def hits(index: PassageIndex, among: np.ndarray, scores: np.ndarray, top_k: int)
     found = []
     for place in index.best(scores, top_k, among):
         passage = index.passages[among[place]]
-        found.append(Hit(int(among[place]), passage.text, float(scores[place]), passage.file, passage.position))
+        source = passage.file, passage.position, passage.shown_context
+        found.append(Hit(int(among[place]), passage.text, float(scores[place]), *source))
     return found

@@ -12,7 +12,12 @@ from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, label_system
 
 @dataclass(frozen=True)
 class Citation:
-    """A passage that was read for a claim, where it stands, and what it says of the claim by itself.
+    """A passage that was read for a claim, where it stands, and what it says of the claim.
+
+    Attributes:
+        text: The document's own words.
+        context: The title and the headings above them, a list's lead-in, and a table's caption and columns.
+        read_together: Whether `label` is that of this passage and others, read as one text.
 
     Example:
         >>> [verdict] = nkt_hf.Verifier.from_pretrained().check("The quay opened in May.", documents="reports/")
@@ -25,6 +30,8 @@ class Citation:
     position: str | None
     label: str
     probabilities: dict[str, float]
+    context: str = ""
+    read_together: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
-from nkt_hf.documents.passages import Paths
+from nkt_hf.documents.finding import Paths
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.inference.ranker import EvidenceRanker, Hit
+from nkt_hf.inference.checking import Checker
+from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Reading, Row
 from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
-from nkt_hf.inference.verdicts import Citation, Verdict, combine
+from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
@@ -138,7 +139,7 @@ class Verifier(PairReader):
         store: str | PathLike[str] | None = None,
         min_similarity: float = MIN_SIMILARITY,
     ) -> list[Verdict]:
-        """Find passages for each claim, verify it against each, and return one verdict with its `passages`.
+        """Find passages for each claim, verify it against them, and return one verdict with its `passages`.
 
         With no relevant passage a claim is `not_enough_info`. A two-way claim cannot be, so it is judged with no
         evidence and marked `unsure`, as it is when no passage takes a side.
@@ -165,14 +166,8 @@ class Verifier(PairReader):
             documents = PassageIndex.from_documents(documents, self._kept_encoder(encoder), store)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
         found = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
-
-        asked: list[Row] = []
-        for (claim, _, size), hits in zip(rows, found, strict=True):
-            asked += [(claim, hit.text, 3) for hit in hits]
-            if size == 2 and not hits:
-                asked.append((claim, "", 2))
-        answers = iter(list(self.stream(asked, len(asked))))
-        return [self._verdict_on(hits, size, answers) for (_, _, size), hits in zip(rows, found, strict=True)]
+        checker = Checker(lambda asked: list(self.stream(asked, len(asked))), documents, self.threshold)
+        return checker(texts, [size for _, _, size in rows], [[hit.index for hit in hits] for hits in found])
 
     def _kept_encoder(self, name: str | Encoder | None) -> Encoder | None:
         """Return the last call's encoder if it is asked for again, since its model is then loaded already."""
@@ -180,17 +175,6 @@ class Verifier(PairReader):
         if encoder != self._encoder or isinstance(name, Encoder):
             self._encoder = encoder
         return self._encoder
-
-    def _verdict_on(self, hits: Sequence[Hit], num_labels: int, answers: Iterator[Verdict]) -> Verdict:
-        """Take one claim's answers off the front of `answers`, and make them one verdict."""
-        if num_labels == 2 and not hits:
-            return replace(next(answers), unsure=True)
-        own = [next(answers) for _ in hits]
-        citations = [
-            Citation(hit.text, hit.file, hit.position, answer.label, answer.probabilities)
-            for hit, answer in zip(hits, own, strict=True)
-        ]
-        return combine(citations, num_labels, any(answer.truncated for answer in own), self.threshold)
 
     def assess(self, rows: Dataset) -> Assessment:
         """Answer labelled rows, each in its own label system."""

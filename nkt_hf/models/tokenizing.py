@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from nkt_hf.errors import OptionError, RowError
-from nkt_hf.text import without_surrogates
+from nkt_hf.text import without_superscripts, without_surrogates
 
 _CHARACTERS_PER_TOKEN = 6
 # A word that is cut in two gets other tokens. With this many to spare, those lie outside the window.
@@ -22,7 +22,7 @@ class Cleaner:
         self._special = re.compile("|".join(map(re.escape, special))) if special else None
 
     def __call__(self, text: str) -> str:
-        text = without_surrogates(text).strip()
+        text = without_superscripts(without_surrogates(text)).strip()
         if self._special is None:
             return text
         return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)

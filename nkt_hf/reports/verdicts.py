@@ -1,16 +1,23 @@
 """Verdicts and ranked passages, for a terminal and as a page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from nkt_hf.data.specs import public_name
 from nkt_hf.inference.ranker import Hit
 from nkt_hf.inference.verdicts import Citation, Verdict
 from nkt_hf.labels import LABELS
+from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.reports.pages import render
 from nkt_hf.retrieval.index import PassageIndex
 
 _WORDS = dict(zip(LABELS, ("Supported", "Refuted", "Not enough information"), strict=True))
+_CAUSES = {
+    True: "its evidence was found",
+    False: "its evidence was not found",
+    None: "the row gives no evidence, so whether it was found is not known",
+}
 _SAYS = dict(zip(LABELS, ("supports the claim", "refutes the claim", "does not settle it"), strict=True))
 
 
@@ -52,8 +59,24 @@ def hit_lines(claim: str, hits: Sequence[Hit]) -> str:
 
 
 def _quoted(passage: Hit | Citation) -> str:
-    return (f"{passage.file}, {passage.position}: " if passage.file else "") + _one_line(passage.text)
+    source = f"{passage.file}, {passage.position}: " if passage.file else ""
+    return source + (f"[{passage.context}] " if passage.context else "") + _one_line(passage.text)
 
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def document_scores_text(scores: Mapping[str, Mapping[str, Any]]) -> str:
+    """Return the table of `nkt evaluate --documents`, and under it each error with the passages that were cited."""
+    header = ["Data", "Rows", "Accuracy", "Macro-F1", "Majority class", "False or unsupported, yet supported"]
+    table, lines = [], []
+    for name, found in scores.items():
+        shares = (percent(found[key]) for key in ("accuracy", "macro_f1", "majority_accuracy"))
+        wrongly = f"{found['wrongly_supported']:,} of {found['false_or_unsupported']:,}"
+        table.append([name, f"{found['rows']:,}", *shares, wrongly])
+        for error in found["errors"]:
+            cause = _CAUSES[error["evidence_found"]] if error["label"] in LABELS[:2] else "there is no evidence to find"
+            verdict = verdict_lines(error["claim"], Verdict.from_dict(error["verdict"]))
+            lines.append(f"\nShould be {error['label']}; {cause}.\n{verdict}")
+    return "\n".join([markdown_table(header, table), *lines])

@@ -14,19 +14,24 @@ from typing import Any
 import numpy as np
 
 from nkt_hf.disk import check_writable
-from nkt_hf.documents.passages import Passage, Paths, as_paths, find_documents, read_passages
+from nkt_hf.documents.finding import Paths, as_paths, find_documents
+from nkt_hf.documents.passages import Passage
+from nkt_hf.documents.readers import READERS, check_readable
+from nkt_hf.documents.splitting import read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.weights import model_name
 from nkt_hf.progress import tracked
+from nkt_hf.retrieval.scale import Scale
 from nkt_hf.retrieval.scores import Encoder, WordScores
-from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
+from nkt_hf.retrieval.storage import FORMAT_VERSION, INDEX_NAME, read_index, write_index
 from nkt_hf.text import without_surrogates
 
 logger = logging.getLogger(__name__)
 
 DENSE_WEIGHT = 0.7
 _SCORES_AT_ONCE = 2**23
+_HOLDS_CLAIMS = "it is a table of claims, which are no evidence for themselves."
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,18 @@ class Scores:
 
     bm25: np.ndarray
     dense: np.ndarray | None
+    scale: Scale = field(default_factory=Scale)
+
+    @cached_property
+    def similarity(self) -> np.ndarray | None:
+        """The cosine, on the default encoder's scale."""
+        return None if self.dense is None else self.scale(self.dense)
 
     @cached_property
     def fused(self) -> np.ndarray:
-        """A weighted mean of the cosine and of BM25 as a share of its best."""
+        """A weighted mean of the similarity and of BM25 as a share of its best."""
         words = self.bm25 / (self.bm25.max() or 1)
-        return words if self.dense is None else DENSE_WEIGHT * self.dense + (1 - DENSE_WEIGHT) * words
+        return words if self.similarity is None else DENSE_WEIGHT * self.similarity + (1 - DENSE_WEIGHT) * words
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +65,12 @@ class PassageIndex:
         documents: The files and folders that the passages came from.
         hashes: The SHA-256 of each file that was read, by its name.
         unreadable: Why each of the other files was not.
+        format_version: 1 for an older index whose documents are gone. It is searched and read by the rules of its time.
 
     Example:
         >>> nkt_hf.PassageIndex.from_documents("reports/").save("reports.index")
-        >>> nkt_hf.PassageIndex.load("reports.index").passages[0]
-        Passage(text='The new quay opened in May.', file='harbour.txt', position='line 1')
+        >>> nkt_hf.PassageIndex.load("reports.index").passages[0].text
+        'The new quay opened in May.'
         >>> len(nkt_hf.PassageIndex.from_texts(["Mars is red.", "Venus is hot."], encoder=None))
         2
     """
@@ -69,6 +81,7 @@ class PassageIndex:
     documents: Sequence[str] = ()
     hashes: dict[str, str] = field(default_factory=dict, repr=False)
     unreadable: dict[str, str] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
 
     @classmethod
     def from_texts(cls, texts: Sequence[str], encoder: str | Encoder | None = defaults.ENCODER) -> "PassageIndex":
@@ -105,7 +118,7 @@ class PassageIndex:
     ) -> "PassageIndex":
         """Open a saved index, and update it in its folder if its documents are still there and have changed."""
         index = cls._read(Path(folder))
-        index = replace(index, encoder=index.encoder and Encoder(index.encoder.name, device, precision))
+        index = replace(index, encoder=index.encoder and replace(index.encoder, device=device, precision=precision))
         if gone := [path for path in index.documents if not Path(path).exists()]:
             logger.warning("%s is not here, so the index is used as it was saved.", gone[0])
         updated = (
@@ -120,19 +133,38 @@ class PassageIndex:
 
     def save(self, folder: str | PathLike[str]) -> None:
         facts = {"encoder": _name(self.encoder), "documents": list(self.documents), "hashes": self.hashes}
-        write_index(Path(folder), self.passages, self.vectors, facts)
+        write_index(Path(folder), self.passages, self.vectors, {"format_version": self.format_version, **facts})
+
+    def without(self, files: Sequence[Path]) -> "PassageIndex":
+        """Leave out the documents that are these files or copies of them, and name them in `unreadable`."""
+        digests = set(map(_digest, files)) if self.hashes else set()
+        names = {name for name, digest in self.hashes.items() if digest in digests}
+        if not names:
+            return self
+        logger.warning("Skipped %s: %s", ", ".join(sorted(names)), _HOLDS_CLAIMS)
+        kept = [at for at, passage in enumerate(self.passages) if passage.file not in names]
+        if not kept:
+            raise DataError("There are no documents but the file of the claims.")
+        return replace(
+            self,
+            passages=[self.passages[at] for at in kept],
+            vectors=None if self.vectors is None else self.vectors[kept],
+            hashes={name: digest for name, digest in self.hashes.items() if name not in names},
+            unreadable=self.unreadable | dict.fromkeys(names, _HOLDS_CLAIMS),
+        )
 
     def __len__(self) -> int:
         return len(self.passages)
 
     def scores(self, claims: Sequence[str]) -> Iterator[Scores]:
         """Yield each claim's scores, holding those of a few claims at a time."""
+        scale = self.encoder.scale if self.encoder and self.format_version > 1 else Scale()
         step = min(256, max(1, _SCORES_AT_ONCE // len(self)))
         for start in tracked(range(0, len(claims), step), "Searching", "batches"):
             part = claims[start : start + step]
             dense = self.encoder.claims(part) @ self.vectors.T if self.encoder and self.vectors is not None else None
             for row, bm25 in enumerate(self._words(part)):
-                yield Scores(bm25, None if dense is None else dense[row])
+                yield Scores(bm25, None if dense is None else dense[row], scale)
 
     def best(self, scores: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
         """Return the places of the `count` highest scores, which are those of the passages `among`, or of all.
@@ -147,16 +179,13 @@ class PassageIndex:
         return places[np.lexsort((ties, -scores[places]))[:count]]
 
     def _differs_from(self, other: "PassageIndex") -> bool:
-        is_same = (self.passages, self.hashes, list(self.documents)) == (
-            other.passages,
-            other.hashes,
-            list(other.documents),
-        )
-        return not is_same or self.vectors is not other.vectors
+        own, others = ((one.passages, one.hashes, list(one.documents), one.format_version) for one in (self, other))
+        return own != others or self.vectors is not other.vectors
 
     @cached_property
     def _words(self) -> WordScores:
-        return WordScores([passage.text for passage in self.passages])
+        texts = [passage.full_text for passage in self.passages]
+        return WordScores(texts, shortest=2 if self.format_version == 1 else 1)
 
     @cached_property
     def _tie_breakers(self) -> np.ndarray:
@@ -165,8 +194,9 @@ class PassageIndex:
     @classmethod
     def _read(cls, folder: Path) -> "PassageIndex":
         passages, vectors, facts = read_index(folder)
-        encoder = Encoder(facts["encoder"]) if facts["encoder"] else None
-        return cls(passages, encoder, vectors, facts["documents"], facts["hashes"])
+        version = facts["format_version"]
+        encoder = Encoder(facts["encoder"], adds_prefixes=version > 1) if facts["encoder"] else None
+        return cls(passages, encoder, vectors, facts["documents"], facts["hashes"], format_version=version)
 
     def _with(self, passages: Sequence[Passage]) -> "PassageIndex":
         """Return the index of other passages, encoding only the texts that this one lacks."""
@@ -176,19 +206,22 @@ class PassageIndex:
             return replace(self, passages=passages, vectors=None)
         old = self.vectors
         if old is not None:  # A model may have been trained further under the same name.
-            now = self.encoder.passages([self.passages[0].text])[0]
+            now = self.encoder.passages([self.passages[0].full_text])[0]
             old = old if now.shape == old[0].shape and now @ old[0] > 0.99 else None
         if old is not None and passages == self.passages:
             return self
-        rows = {passage.text: row for row, passage in enumerate(self.passages)} if old is not None else {}
+        rows = {passage.full_text: row for row, passage in enumerate(self.passages)} if old is not None else {}
         parts = [] if old is None else [old]
-        if new := list(dict.fromkeys(passage.text for passage in passages if passage.text not in rows)):
+        texts = [passage.full_text for passage in passages]
+        if new := list(dict.fromkeys(text for text in texts if text not in rows)):
             rows |= {text: row for row, text in enumerate(new, sum(map(len, parts)))}
             parts.append(self.encoder.passages(new))
         vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return replace(self, passages=passages, vectors=vectors[[rows[passage.text] for passage in passages]])
+        return replace(self, passages=passages, vectors=vectors[[rows[text] for text in texts]])
 
     def _refreshed(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
+        if self.format_version < FORMAT_VERSION:
+            return self._upgraded(roots, store)
         known = defaultdict(list)
         for passage in self.passages:
             known[passage.file].append(passage)
@@ -197,9 +230,12 @@ class PassageIndex:
             if store is not None and path == Path(store, INDEX_NAME).absolute():
                 continue
             try:
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                passages += known[name] if self.hashes.get(name) == digest else read_passages(path, name)
+                check_readable(path)
+                digest = _digest(path)
+                own = known[name] if self.hashes.get(name) == digest else read_passages(path, name)
+                if str(path) not in roots and _is_table_of_claims(path, own):
+                    raise DataError(f"{_HOLDS_CLAIMS} To read it all the same, name the file itself.")
+                passages += own
                 hashes[name] = digest
             except (DataError, OSError) as error:
                 unreadable[name] = str(getattr(error, "strerror", None) or error)
@@ -211,6 +247,25 @@ class PassageIndex:
             more = f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""
             logger.warning("Changed since the index was saved: %s%s. It is updated.", ", ".join(changed[:5]), more)
         return replace(self._with(passages), documents=roots, hashes=hashes, unreadable=unreadable)
+
+    def _upgraded(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
+        """Read every document again, as an older index has no context. If one no longer reads, nothing changes."""
+        encoder = self.encoder and replace(self.encoder, adds_prefixes=True)
+        try:
+            upgraded = PassageIndex([], encoder)._refreshed(roots, store)
+        except DataError as error:
+            if list(roots) != list(self.documents):
+                raise
+            lost = str(error)
+        else:
+            lost = next((f"{name}: {why}" for name, why in upgraded.unreadable.items() if name in self.hashes), "")
+        if not lost:
+            logger.warning("The index has an older format, so its documents were read again. It is updated.")
+            return upgraded
+        if list(roots) != list(self.documents):
+            return upgraded
+        logger.warning("The index has an older format, and is used as it was saved, because of this: %s", lost)
+        return self._with(self.passages)
 
 
 def as_encoder(
@@ -243,6 +298,17 @@ def mine_negatives(
     """
     index = PassageIndex.from_texts(pool, encoder)
     return np.array([index.best(scores.fused, count) for scores in index.scores(claims)])
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:
+    """A sheet of claims, or of their verdicts, is often kept in the folder of the documents."""
+    is_sheet = READERS[path.suffix.lower()][0] == "sheets"
+    return is_sheet and any(name.casefold() == "claim" for passage in passages for name in passage.columns)
 
 
 def _name(encoder: Encoder | None) -> str | None:

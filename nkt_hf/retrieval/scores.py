@@ -1,5 +1,6 @@
 """The two ways in which the first stage compares a claim with every passage: by words, and by meaning."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,8 @@ from nkt_hf.models.precision import Device, weight_dtype
 from nkt_hf.models.products.routing import quick_linears
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked
-from nkt_hf.text import without_surrogates, word_character
+from nkt_hf.retrieval.scale import Scale
+from nkt_hf.text import without_superscripts, without_surrogates, word_character
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -20,24 +22,29 @@ if TYPE_CHECKING:
 _TEXTS_AT_ONCE = 1024
 _TEXTS_PER_BATCH = 32
 _TINY = 1e-12
+_CLITIC = re.compile(r"(?<=\w)['’][st]\b")
+# These encoders were trained with a prefix on each text, which their configs do not give.
+_E5 = re.compile(r"(?:^|[-/_])e5-(?:small|base|large)(?!.*instruct)")
+_E5_PROMPTS = {"query": "query: ", "document": "passage: "}
 
 
-def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
-    """Return each text's lower-cased word stems, without English stop words."""
+def stems(texts: Sequence[str], as_ids: bool = False, shortest: int = 1) -> Any:
+    """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is a word."""
     import bm25s
 
-    pattern, stemmer = word_character() + "{2,}", Stemmer.Stemmer("english")
-    return bm25s.tokenize(list(texts), token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
+    pattern, stemmer = f"{word_character()}{{{shortest},}}", Stemmer.Stemmer("english")
+    texts = [_CLITIC.sub("", without_superscripts(text)) for text in texts] if shortest == 1 else list(texts)
+    return bm25s.tokenize(texts, token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
 
 class WordScores:
-    """BM25 over some texts."""
+    """BM25 over some texts, whose words have at least `shortest` characters."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], shortest: int = 1) -> None:
         import bm25s
 
-        self._size, self._index = len(texts), bm25s.BM25()
-        tokens = stems(texts, as_ids=True)
+        self._size, self._index, self._shortest = len(texts), bm25s.BM25(), shortest
+        tokens = stems(texts, as_ids=True, shortest=shortest)
         self._has_words = any(tokens.vocab)
         if self._has_words:
             self._index.index(tokens, show_progress=False)
@@ -45,7 +52,7 @@ class WordScores:
     def __call__(self, claims: Sequence[str]) -> np.ndarray:
         """Return the scores as claims by texts."""
         scores = np.zeros((len(claims), self._size), dtype=np.float32)
-        for row, words in enumerate(stems(claims)):
+        for row, words in enumerate(stems(claims, shortest=self._shortest)):
             if self._has_words and any(words):
                 scores[row] = self._index.get_scores(words)
         return scores
@@ -53,11 +60,15 @@ class WordScores:
 
 @dataclass(frozen=True)
 class Encoder:
-    """A sentence-transformers model, loaded when it is first used. Its vectors have length 1."""
+    """A sentence-transformers model, loaded when it is first used. Its vectors have length 1.
+
+    Without `adds_prefixes`, an e5 model gets bare texts, as it did for an index of format version 1.
+    """
 
     name: str
     device: Device = None
     precision: str | None = None
+    adds_prefixes: bool = True
 
     @cached_property
     def _model(self) -> "SentenceTransformer":
@@ -67,7 +78,13 @@ class Encoder:
         device = None if self.device is None else str(self.device)
         with explained(f"the encoder {name}"):
             model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True, **STOCK_LAYERS})
+        if self.adds_prefixes and _E5.search(name.lower()) and not any(model.prompts.values()):
+            model.prompts = dict(_E5_PROMPTS)
         return model.to(weight_dtype(self.precision, model))
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.measured(self.claims, self.passages)
 
     def claims(self, claims: Sequence[str]) -> np.ndarray:
         return self._vectors(self._model.encode_query, claims)
@@ -78,7 +95,7 @@ class Encoder:
         return np.concatenate([self._vectors(encode, texts[start : start + _TEXTS_AT_ONCE]) for start in starts])
 
     def _vectors(self, encode: Callable[..., np.ndarray], texts: Sequence[str]) -> np.ndarray:
-        texts = [without_surrogates(text) for text in texts]
+        texts = [without_superscripts(without_surrogates(text)) for text in texts]
         # sentence-transformers batches by characters, and over a quarter of its work is then padding.
         mask = self._model.preprocess(texts).get("attention_mask")
         order = np.arange(len(texts)) if mask is None else mask.sum(1).numpy().argsort(kind="stable")

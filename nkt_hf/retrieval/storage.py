@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +14,23 @@ from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, MissingFileError
 
 INDEX_NAME = "nkt_index.parquet"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = b"nkt_index"
-_COLUMNS = pa.schema([(name, pa.string()) for name in ("text", "file", "position")])
+_FIRST_COLUMNS = pa.schema([(name, pa.string()) for name in ("text", "file", "position")])
+_COLUMNS = {
+    1: _FIRST_COLUMNS,
+    2: pa.schema([*_FIRST_COLUMNS, ("context", pa.string()), ("columns", pa.list_(pa.string()))]),
+}
 
 
 def write_index(folder: Path, passages: Sequence[Passage], vectors: np.ndarray | None, facts: dict[str, Any]) -> None:
-    table = pa.Table.from_pylist([asdict(passage) for passage in passages], _COLUMNS)
+    """`facts` has the `format_version` to write."""
+    table = pa.Table.from_pylist([vars(passage) for passage in passages], _COLUMNS[facts["format_version"]])
     if vectors is not None:
         table = table.append_column("vector", pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]))
-    metadata = {_KEY: json.dumps({"format_version": FORMAT_VERSION, **facts})}
+    metadata = {_KEY: json.dumps(facts)}
     with replacing(folder / INDEX_NAME) as scratch:
-        pq.write_table(table.replace_schema_metadata(metadata), scratch, use_dictionary=["file", "position"])
+        pq.write_table(table.replace_schema_metadata(metadata), scratch, use_dictionary=["file", "context"])
 
 
 def read_index(folder: Path) -> tuple[list[Passage], np.ndarray | None, dict[str, Any]]:
@@ -34,9 +38,10 @@ def read_index(folder: Path) -> tuple[list[Passage], np.ndarray | None, dict[str
         raise MissingFileError(f"{folder} holds no index: it has no {INDEX_NAME}.")
     try:
         facts = json.loads(pq.read_schema(path).metadata[_KEY])
-        if (version := facts.pop("format_version")) <= FORMAT_VERSION:
+        if (version := facts["format_version"]) <= FORMAT_VERSION:
             table = pq.read_table(path)
-            passages = [Passage(**row) for row in table.select(_COLUMNS.names).to_pylist()]
+            rows = table.select(_COLUMNS[version].names).to_pylist()
+            passages = [Passage(**row | {"columns": tuple(row.get("columns", ()))}) for row in rows]
             if "vector" not in table.column_names:
                 return passages, None, facts
             return passages, table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1), facts

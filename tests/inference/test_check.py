@@ -1,11 +1,16 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import HashingVectorizer
 
-from nkt_hf import EvidenceRanker, Verdict, Verifier
+from nkt_hf import EvidenceRanker, PassageIndex, Verdict, Verifier
+from nkt_hf.cli import model_options
+from nkt_hf.labels import LABELS
 from nkt_hf.reports.verdicts import verdicts_page
+from nkt_hf.retrieval.scores import Encoder
 
 CLAIM = "The harbour bridge is open."
 
@@ -98,3 +103,139 @@ def test_the_command_cites_in_the_users_table_and_reuses_its_index(nkt, berts, d
     assert [json.loads(line)["verdict"] for line in nkt(*flags, "--json")[1].splitlines()] == table.verdict.tolist()
     assert nkt(*flags, "--out", tmp_path / "out.html")[0] == 0
     assert "broken.pdf" in (tmp_path / "out.html").read_text()
+
+
+@pytest.fixture
+def answering(tiny_folder, tmp_path):
+    """Check a claim against Markdown, with a model that answers as `rule` says. It keeps the texts that it read."""
+
+    def check(claim, page, rule, **options):
+        class Ruled(Verifier):
+            def stream(self, rows, total=None):
+                for _, text, _ in rows:
+                    check.read.append(text)
+                    label = rule if isinstance(rule, str) else rule(text)
+                    yield Verdict(label, {name: 0.8 if name == label else 0.1 for name in LABELS}, False)
+
+        (tmp_path / "page.md").write_text(page)
+        index = replace(PassageIndex.from_documents(tmp_path / "page.md", None), **options)
+        return Ruled.from_pretrained(tiny_folder).check(claim, index)[0]
+
+    check.read = []
+    return check
+
+
+RELEASES = (
+    "# Tern\n\n| Release | Users | End of life |\n|-|-|-|\n| 6.x | 30 | 2019-04-30 |\n| 8.x | 45 | 2021-01-31 |\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("claim", "page", "label"),
+    [
+        ("Tern 6.x reached end of life on 2025-04-30.", RELEASES, "refutes"),
+        ("Tern 18.x reached end of life on 2025-04-30.", RELEASES, "not_enough_info"),
+        ("Tern 6.x is written in Go.", RELEASES, "not_enough_info"),
+        ("Berth 2 is 900 metres long.", "Berth 2 is 174 metres long.", "refutes"),
+        ("Berth 2 is 900 metres long.", "Berth 7 is 174 metres long.", "not_enough_info"),
+        ("The bridge opened on 3 May 1990.", "The bridge opened on 9 June 1991.", "refutes"),
+        ("The port of Holm has 9 cranes.", "The port of Skerry has 4 cranes.", "not_enough_info"),
+    ],
+)
+def test_only_a_passage_about_the_claims_subject_refutes_it(answering, claim, page, label):
+    verdict = answering(claim, page, "refutes")
+    assert verdict.passages and verdict.label == label
+    assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("claim", "page", "label"),
+    [
+        ("The port has 1200 workers.", "The port has 1,200.0 workers.", "supports"),
+        ("The port has 3 cranes.", "The port has three cranes.", "supports"),
+        ("The port has 42 cranes.", "The port has forty-two cranes.", "supports"),
+        ("The port has over 1000 workers.", "The port has 1,200 workers.", "supports"),
+        ("The port opened on 5 May 2020.", "The port opened on 2020-05-05.", "supports"),
+        ("The port has 1300 workers.", "The port has 1,200 workers.", "not_enough_info"),
+        ("The sample held 105 cells.", "The sample held 10<sup>5</sup> cells.", "not_enough_info"),
+        ("Ada Moss runs the port of the town.", "She runs the port of the town.", "not_enough_info"),
+        ("Tern 6.x has 2019 users.", RELEASES, "not_enough_info"),
+    ],
+)
+def test_a_claim_is_not_supported_without_its_figures_and_names(answering, claim, page, label):
+    verdict = answering(claim, page, "supports")
+    assert verdict.passages and verdict.label == label
+
+
+def test_a_row_is_read_by_the_claims_columns_and_cited_whole_with_its_context_apart(answering):
+    verdict = answering("Tern 8.x has 45 users.", RELEASES, "supports")
+    assert answering.read[0] == "Tern. Release 8.x, Users: 45."
+    cited = verdict.passages[0]
+    assert (cited.text, cited.context) == ("8.x | 45 | 2021-01-31", "Tern > Release | Users | End of life")
+    assert "Tern &gt; Release" in verdicts_page([("Claim", "", verdict)], "model")
+
+
+@pytest.mark.parametrize(
+    ("claim", "page", "joined"),
+    [
+        (
+            "Ada Moss was born in Holm in 1970.",
+            "Ada Moss sails.\n\nShe was born in Holm in 1970.",
+            "sails. She was born",
+        ),
+        (
+            "The ferry is red and the ferry is old.",
+            "The ferry is old.\n\nBees dance.\n\nThe ferry is red.",
+            "old. The ferry",
+        ),
+    ],
+)
+def test_passages_are_read_together_in_the_documents_order(answering, claim, page, joined):
+    def rule(text):
+        return "supports" if joined in text else "not_enough_info"
+
+    verdict = answering(claim, page, rule)
+    assert (verdict.label, [one.read_together for one in verdict.passages]) == ("supports", [True, True])
+    assert answering(claim, page, rule, format_version=1).label == "not_enough_info"
+
+
+def test_a_first_version_index_answers_by_the_rules_of_its_time(answering):
+    claim, page = "Berth 2 is 900 metres long.", "Berth 7 is 174 metres long."
+    assert answering(claim, page, "refutes", format_version=1).label == "refutes"
+
+
+def test_an_encoder_that_finds_all_texts_alike_lets_in_no_unrelated_one(literal, documents):
+    class Crowded(Encoder):
+        """The cosine of two texts is 0.7, and more for the words that they share."""
+
+        def passages(self, texts):
+            words = HashingVectorizer(stop_words="english", alternate_sign=False, n_features=4096).transform(texts)
+            return np.hstack([np.full((len(texts), 1), 0.7**0.5), 0.3**0.5 * words.toarray()])
+
+        claims = passages
+
+    [verdict] = literal.check(CLAIM, documents(a="The egg farm is closed."), encoder=Crowded("crowded"))
+    assert (verdict.label, verdict.passages) == ("not_enough_info", [])
+
+
+@pytest.mark.parametrize("with_evidence", [True, False])
+def test_evaluate_says_of_each_error_whether_its_evidence_was_found(
+    nkt, literal, documents, monkeypatch, with_evidence
+):
+    monkeypatch.setattr(model_options, "load_verifier", lambda flags: literal)
+    folder = documents(a="The harbour bridge is open.\n\nNo vessel sails on Sundays.")
+    rows = pd.DataFrame(
+        [
+            (CLAIM, "supports", "The harbour bridge is open."),
+            ("The harbour bridge is shut.", "refutes", "The harbour bridge is open."),
+            ("Ferries run daily.", "refutes", "No vessel sails on Sundays."),
+            ("Zebras sing.", "not_enough_info", ""),
+        ],
+        columns=["Statement", "label", "evidence" if with_evidence else "desk"],
+    )
+    rows.to_csv(folder / "mine.csv", index=False)  # Among the documents, where it must not count.
+    flags = ("evaluate", folder / "mine.csv", "--documents", folder, "--encoder", "none")
+    [scores] = json.loads(nkt(*flags, "--json")[1]).values()
+    assert (scores["accuracy"], scores["wrongly_supported"]) == (0.5, 1)
+    assert [error["evidence_found"] for error in scores["errors"]] == ([True, False] if with_evidence else [None] * 2)
+    assert ("its evidence was not found" in nkt(*flags)[1]) == with_evidence

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 
@@ -7,6 +8,7 @@ import pytest
 
 import nkt_hf
 from nkt_hf import PassageIndex
+from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, MissingFileError
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.retrieval.storage import INDEX_NAME
@@ -23,8 +25,8 @@ def folder(tmp_path):
 def test_words_and_meaning_both_count(berts):
     index = PassageIndex.from_texts(["Bees dance.", "Mars has two moons."], berts.encoder)
     (scores,) = index.scores(["Mars has two moons."])
-    assert (scores.bm25[0], scores.dense[1], scores.fused[1]) == pytest.approx((0, 1, 1), abs=1e-5)
-    assert scores.fused[0] == pytest.approx(0.7 * scores.dense[0])
+    assert (scores.bm25[0], scores.dense[1]) == pytest.approx((0, 1), abs=1e-5)
+    assert scores.fused == pytest.approx(0.7 * scores.similarity + [0, 0.3])
 
 
 def test_ties_do_not_depend_on_the_order_of_the_passages():
@@ -65,7 +67,7 @@ def test_an_index_that_is_newer_damaged_or_absent_is_refused(tmp_path):
         PassageIndex.load(tmp_path)
     PassageIndex.from_texts(["text"], None).save(tmp_path)
     table = pq.read_table(path := tmp_path / INDEX_NAME)
-    pq.write_table(table.replace_schema_metadata({"nkt_index": json.dumps({"format_version": 2})}), path)
+    pq.write_table(table.replace_schema_metadata({"nkt_index": json.dumps({"format_version": 3})}), path)
     with pytest.raises(DataError, match="Upgrade nkt_hf"):
         PassageIndex.load(tmp_path)
     path.write_bytes(path.read_bytes()[:50])
@@ -100,3 +102,53 @@ def test_loading_saves_the_update_that_it_announces(tmp_path, caplog):
 def test_words_with_vowel_signs_are_matched_whole():
     [scores] = PassageIndex.from_texts(["दिल्ली शहर", "दाल शहर"], None).scores(["दिल्ली"])
     assert scores.bm25[0] > scores.bm25[1] == 0
+
+
+def test_a_single_character_is_a_word():
+    index = PassageIndex.from_texts([f"Berth {number} is free." for number in range(1, 10)], None)
+    assert next(index.scores(["Berth 4 is taken."])).bm25.argmax() == 3
+
+
+def test_an_e5_encoder_gets_its_prefixes(berts, tmp_path):
+    e5 = Encoder(str(shutil.copytree(berts.encoder, tmp_path / "e5-small-v2")))
+    plain = Encoder(berts.encoder)
+    assert e5.claims(["Bees dance."]) == pytest.approx(plain.claims(["query: Bees dance."]), abs=1e-5)
+    assert e5.passages(["Bees dance."]) == pytest.approx(plain.passages(["passage: Bees dance."]), abs=1e-5)
+
+
+def test_context_and_columns_are_saved(tmp_path):
+    (tmp_path / "a.md").write_text("# Ports\n\n| Port | Ships |\n|-|-|\n| Holm | 4 |\n")
+    PassageIndex.from_documents(tmp_path / "a.md", None, tmp_path / "index")
+    (tmp_path / "a.md").unlink()
+    [row] = PassageIndex.load(tmp_path / "index").passages
+    assert (row.text, row.context, row.columns) == ("Holm | 4", "Ports", ("Port", "Ships"))
+
+
+@pytest.fixture
+def first_version(tmp_path):
+    """An index of format version 1, of a document that has not changed since."""
+    (document := tmp_path / "a.md").write_text("# Berth 4\n\nIt is free.\n")
+    passages = [Passage("Berth 4", "a.md", "line 1"), Passage("It is free.", "a.md", "line 3")]
+    hashes = {"a.md": hashlib.sha256(document.read_bytes()).hexdigest()}
+    PassageIndex(passages, None, None, [str(document)], hashes, format_version=1).save(tmp_path / "index")
+    assert pq.read_schema(tmp_path / "index" / INDEX_NAME).names == ["text", "file", "position"]
+    return tmp_path / "index", document
+
+
+@pytest.mark.parametrize("by_documents", [False, True])
+def test_a_first_version_index_is_brought_up_to_date_from_its_documents(first_version, by_documents):
+    store, document = first_version
+    PassageIndex.from_documents(document, None, store) if by_documents else PassageIndex.load(store)
+    document.unlink()
+    saved = PassageIndex.load(store)
+    assert (saved.format_version, [one.full_text for one in saved.passages]) == (2, ["Berth 4. It is free."])
+
+
+@pytest.mark.parametrize("is_gone", [True, False])
+def test_a_first_version_index_whose_document_is_gone_or_unreadable_stays_as_it_was(first_version, is_gone):
+    store, document = first_version
+    before = (store / INDEX_NAME).read_bytes()
+    document.unlink() if is_gone else document.write_bytes(b"\0")
+    index = PassageIndex.load(store)
+    assert (index.format_version, len(index), (store / INDEX_NAME).read_bytes()) == (1, 2, before)
+    assert not next(index.scores(["4"])).bm25.any()

@@ -21,5 +21,6 @@ def answers():
     ranker = nkt_hf.EvidenceRanker.from_pretrained("ranker")
     found["ranker"] = {"holds": asdict(ranker.record), "numbers": ranker.score(CLAIMS, EVIDENCE).tolist()}
     index = nkt_hf.PassageIndex.load("index")
-    holds = {"passages": [asdict(passage) for passage in index.passages], "hashes": index.hashes}
+    passages = [{name: value for name, value in asdict(one).items() if value} for one in index.passages]
+    holds = {"passages": passages, "hashes": index.hashes}
     return found | {"index": {"holds": holds, "numbers": next(index.scores(CLAIMS)).dense.tolist()}}

@@ -18,14 +18,15 @@ _NAME_THE_ENCODING = (
 )
 
 
-def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING) -> str:
-    """Read text as its byte-order mark says, or else as UTF-8, or else as Windows-1252. Any but UTF-8 is logged."""
-    from bs4 import UnicodeDammit
+def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING, is_html: bool = False) -> str:
+    """Read text as its byte-order mark says, or else as UTF-8, as a web page declares, or as Windows-1252."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
     if not content:
         return ""
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    if decoded.original_encoding not in ("utf-8", None):
+    declared = EncodingDetector.find_declared_encoding(content, is_html=True) if is_html else None
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
+    if decoded.original_encoding not in ("utf-8", declared, None):
         logger.warning("%s is not UTF-8, and is read as %s. %s", path, decoded.original_encoding, advice)
     return decoded.unicode_markup or ""
 

@@ -15,7 +15,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
 
 from nkt_hf.data.files import limits
-from nkt_hf.data.files.merged_cells import filled_down, merged_ranges
+from nkt_hf.data.files.merged_cells import filled_down, sheet_layout
 from nkt_hf.data.files.number_formats import DATES, as_shown
 from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, Shown, as_text, column_names, stored
 from nkt_hf.errors import DataError, NktError
@@ -32,7 +32,7 @@ def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Plac
         with closing(load_workbook(path, True, data_only=True)) as values, closing(load_workbook(path, True)) as typed:
             name = _choose(values, header_score, sheet, path)
             rows = _cells(values[name], typed[name])
-            yield from _records(rows, merged_ranges(path, name), header_score, f"{path}, sheet {name}")
+            yield from _records(rows, sheet_layout(path, name).merged, header_score, f"{path}, sheet {name}")
     except NktError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
@@ -9,21 +10,37 @@ from xml.etree.ElementTree import iterparse
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.worksheet.cell_range import CellRange
 
+_MOST_COLUMNS = 2**14  # Excel's own.
 
-def merged_ranges(path: Path, sheet: str) -> list[CellRange]:
-    """Return a sheet's merged ranges. openpyxl gives them only for a workbook that it holds whole in memory."""
-    reader = ExcelReader(path, read_only=True)
+
+@dataclass
+class SheetLayout:
+    """A sheet's merged ranges, and the numbers of the rows and columns that it hides."""
+
+    merged: list[CellRange] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+
+
+def sheet_layout(path: Path, sheet: str) -> SheetLayout:
+    """openpyxl gives a sheet's layout only for a workbook that it holds whole in memory."""
+    reader, layout = ExcelReader(path, read_only=True), SheetLayout()
     with closing(reader.archive):
         reader.read_manifest()
         reader.read_workbook()
         part = next(link.target for found, link in reader.parser.find_sheets() if found.name == sheet)
-        ranges = []
         with reader.archive.open(part) as xml:
             for _, element in iterparse(xml):
+                is_hidden = element.get("hidden") in ("1", "true")
                 if element.tag.endswith("}mergeCell"):
-                    ranges.append(CellRange(element.get("ref")))
+                    layout.merged.append(CellRange(element.get("ref")))
+                elif is_hidden and element.tag.endswith("}row"):
+                    layout.hidden_rows.add(int(element.get("r", 0)))
+                elif is_hidden and element.tag.endswith("}col"):
+                    last = min(int(element.attrib["max"]), _MOST_COLUMNS)
+                    layout.hidden_columns.update(range(int(element.attrib["min"]), last + 1))
                 element.clear()
-    return ranges
+    return layout
 
 
 def filled_down(rows: Iterable[tuple[int, list[Any]]], ranges: list[CellRange]) -> Iterator[tuple[int, list[Any]]]:

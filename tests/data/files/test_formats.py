@@ -134,7 +134,7 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
             file.truncate(2**32)
     code = f"""
 import pathlib, resource, sys, nkt_hf
-from nkt_hf.documents.passages import read_passages
+from nkt_hf.documents.splitting import read_passages
 read_pairs = nkt_hf.read_pairs
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit({resource.RLIMIT_AS}, (used + 400 * 2**20,) * 2)

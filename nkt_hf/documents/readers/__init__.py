@@ -1,0 +1,49 @@
+"""Read each kind of document as its reader sees it, into one tree. A reader is imported when it is first needed."""
+
+from importlib import import_module
+from pathlib import Path
+
+from nkt_hf.documents.tree import Document
+from nkt_hf.errors import DataError, NktError
+from nkt_hf.extras import require
+
+# The module whose `read` takes each suffix, and the package of the extra `documents` that it needs.
+READERS = {
+    ".txt": ("plain", None),
+    ".md": ("markdown", None),
+    ".markdown": ("markdown", None),
+    ".html": ("html", None),
+    ".htm": ("html", None),
+    ".pdf": ("pdf", "pdfplumber"),
+    ".docx": ("word", "mammoth"),
+    ".pptx": ("slides", "pptx"),
+    ".xlsx": ("sheets", None),
+    ".csv": ("sheets", None),
+    ".tsv": ("sheets", None),
+}
+
+
+def check_readable(path: Path) -> None:
+    """Refuse a file before it is opened. A named pipe would wait for a writer for ever."""
+    if path.is_dir():
+        raise DataError("it is a folder that cannot be listed, or a link to one above the documents.")
+    if not path.is_file():
+        raise DataError("it is a pipe, a device or a broken link, and not a file.")
+    if path.suffix.lower() not in READERS:
+        raise DataError(f"only {', '.join(READERS)} files are read.")
+
+
+def read_document(path: Path) -> Document:
+    """A `DataError` says why the file cannot be read."""
+    check_readable(path)
+    module, package = READERS[path.suffix.lower()]
+    try:
+        if package:
+            require(package, "documents", f"Reading {path.suffix.lower()}")
+        return import_module(f"{__name__}.{module}").read(path)
+    except NktError as error:
+        raise DataError(str(error).replace(str(path), "it")) from error
+    except Exception as error:  # A parser of damaged files may raise anything.
+        raise DataError(
+            f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
+        ) from error

@@ -1,0 +1,188 @@
+"""HTML, parsed as a browser does. Markdown and Word come this way too."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count, islice
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from nkt_hf.documents.readers.plain import text_of
+from nkt_hf.documents.readers.unseen import unseen_elements
+from nkt_hf.documents.tables import SpanningCell, spread
+from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
+from nkt_hf.text import raised
+
+# The parser keeps no line numbers, so they are put into the markup as this attribute.
+LINE = "data-nkt-line"
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_LISTS = {"ul", "ol", "dd"}
+_MARGINS = {"header", "footer", "aside"}
+_BLOCKS = {
+    *(*_HEADINGS, *_LISTS, *_MARGINS),
+    *("address", "article", "blockquote", "caption", "center", "details", "div", "dl", "dt", "figcaption", "figure"),
+    *("form", "hr", "li", "main", "p", "pre", "section", "summary", "table", "td", "th", "tr"),
+}
+_BLOCK_START = re.compile(rf"<(?:{'|'.join(sorted(_BLOCKS))})(?=[\s>])", re.IGNORECASE)
+_NOTE_ID = re.compile(r"(?:footnote|endnote|fn|cite_note)[-:_\d]")
+_WORDS_OF_A_BUTTON = 2
+
+
+def read(path: Path) -> Document:
+    return from_html(with_line_numbers(text_of(path, is_html=True)))
+
+
+def with_line_numbers(markup: str, first: int = 1) -> str:
+    lines = enumerate(markup.split("\n"), first)
+    return "\n".join(_BLOCK_START.sub(rf"\g<0> {LINE}={number} ", line) for number, line in lines)
+
+
+def from_html(markup: str, by_line: bool = True) -> Document:
+    """A position is the line that `LINE` gives, or else the number of the paragraph or the table's row."""
+    page = LexborHTMLParser(markup)
+    title = page.css_first("head > title")
+    blocks = _Blocks(page, by_line).read(page.body) if page.body else []
+    return Document(blocks, title.text() if title else "")
+
+
+class _Blocks:
+    """Gathers a page's text into blocks."""
+
+    def __init__(self, page: LexborHTMLParser, by_line: bool) -> None:
+        self._unseen = unseen_elements(page)
+        self._has_main = page.css_first("main") is not None
+        self._paragraph_numbers = None if by_line else count(1)
+        self._blocks: list[Block] = []
+        self._open: Counter[str] = Counter()
+        self._line = 1
+        self._texts: dict[int, list[str]] = {}  # Of the open block, by line.
+        self._is_all_links = True
+        self._level = 0
+
+    def read(self, body: LexborNode) -> list[Block]:
+        for node, step in self._events(body):
+            if isinstance(node, str):
+                self._add(node)
+                continue
+            tag = node.tag or ""
+            if tag in _BLOCKS:
+                self._end_block()
+            if step >= 0:
+                self._line = _number(node, LINE, self._line)
+            if step == 0:
+                self._blocks.append(self._table(node))
+            if tag in _HEADINGS:
+                self._level = _HEADINGS[tag] if step > 0 else 0
+            self._open[tag] += step
+            if tag == "footer" or (tag == "li" and _NOTE_ID.match(node.id or "")):
+                self._open["note"] += step
+        self._end_block()
+        return self._blocks
+
+    def _events(self, root: LexborNode) -> Iterator[tuple[LexborNode | str, int]]:
+        """Yield texts, and elements with 1 where they open and -1 where they close. A table of data has just a 0."""
+        pending: list[tuple[LexborNode, bool]] = [(root, True)]
+        while pending:  # A page may be nested far deeper than Python can recurse.
+            node, opens = pending.pop()
+            if not opens:
+                yield node, -1
+            elif node.is_text_node:
+                yield node.text_content or "", 0
+            elif not node.is_element_node or _is_mark(node):
+                continue
+            elif node.mem_id in self._unseen or node.tag == "br":
+                yield " " if node.tag == "br" or node.tag in _BLOCKS else "", 0
+            elif node.tag == "sup":
+                yield raised(node.text()), 0
+            elif node.tag == "table" and _holds_data(node):
+                yield node, 0
+            else:
+                yield node, 1
+                pending.append((node, False))
+                pending += [(child, True) for child in reversed(list(node.iter(include_text=True)))]
+
+    def _add(self, text: str) -> None:
+        if not self._open["a"] and any(map(str.isalnum, text)):
+            self._is_all_links = False
+        for number, line in enumerate(text.split("\n"), self._line):
+            self._texts.setdefault(number, []).append(line)
+        self._line += text.count("\n")
+
+    def _end_block(self) -> None:
+        lines = {number: "".join(parts).strip() for number, parts in self._texts.items()}
+        text = " ".join(filter(None, lines.values()))
+        if text and self._level:
+            self._blocks.append(Heading(self._position(min(lines)), text, self._level))
+        elif text and not (self._is_all_links and self._is_menu(text)):
+            if self._paragraph_numbers:
+                lines = {0: text}
+            pieces = tuple(Piece(self._position(number), line) for number, line in lines.items() if line)
+            self._blocks.append(Paragraph(pieces, self._depth, bool(self._open["note"])))
+        self._texts, self._is_all_links = {}, True
+
+    @property
+    def _depth(self) -> int:
+        return 0 if self._open["note"] else sum(self._open[tag] for tag in _LISTS)
+
+    def _is_menu(self, links: str) -> bool:
+        """Say whether a block of nothing but links is navigation. In the main text, a list of links is not."""
+        is_in_margin = any(self._open[tag] for tag in _MARGINS) or (self._has_main and not self._open["main"])
+        return is_in_margin or (not self._depth and len(links.split()) <= _WORDS_OF_A_BUTTON)
+
+    def _position(self, line: int) -> str:
+        return f"paragraph {next(self._paragraph_numbers)}" if self._paragraph_numbers else f"line {line}"
+
+    def _table(self, table: LexborNode) -> Table:
+        parts = self._seen(table)
+        caption = " ".join(self._text(part) for part in parts if part.tag == "caption")
+        rows = [row for part in parts for row in self._seen(part) if row.tag == "tr"]
+        cells = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in rows]
+        grid = spread(map(self._cell, own) for own in cells)
+        found = []
+        for row, own, texts in zip(rows, cells, grid, strict=True):
+            is_header = (row.parent is not None and row.parent.tag == "thead") or all(map(_is_set_as_header, own))
+            found.append(Row(self._position(_number(row, LINE, self._line)), texts, is_header))
+        return Table(tuple(found), caption)
+
+    def _seen(self, parent: LexborNode) -> list[LexborNode]:
+        return [child for child in parent.iter() if child.mem_id not in self._unseen]
+
+    def _cell(self, cell: LexborNode) -> SpanningCell:
+        return SpanningCell(self._text(cell), _number(cell, "rowspan", 1), _number(cell, "colspan", 1))
+
+    def _text(self, element: LexborNode) -> str:
+        events = self._events(element)
+        parts = (node if isinstance(node, str) else " " if node.tag in _BLOCKS else "" for node, _ in events)
+        return " ".join("".join(parts).split())
+
+
+def _number(element: LexborNode, attribute: str, default: int) -> int:
+    value = element.attrs.get(attribute) or ""
+    return int(value) if value.isdecimal() and len(value) < 10 else default
+
+
+def _is_mark(element: LexborNode) -> bool:
+    """Say whether an element is a footnote's mark, or the link from a note or a heading back to its place."""
+    if element.tag == "sup":
+        is_linked = element.css_first("a") or (element.parent and element.parent.tag == "a")
+        return bool(is_linked) or element.text().lstrip().startswith("[")
+    if element.tag != "a" or not (element.attrs.get("href") or "").startswith("#"):
+        return False
+    text = element.text().strip()
+    is_note_number = text.strip("[]").isdecimal() and (
+        text[0] == "[" or bool(_NOTE_ID.search(element.attrs["href"] or ""))
+    )
+    return is_note_number or not any(map(str.isalnum, text))
+
+
+def _holds_data(table: LexborNode) -> bool:
+    """A table that holds headings or other tables is the page's layout."""
+    inner = islice(table.traverse(), 1, None)
+    is_layout = any(node.tag == "table" or node.tag in _HEADINGS for node in inner)
+    return not is_layout and table.attrs.get("role") != "presentation"
+
+
+def _is_set_as_header(cell: LexborNode) -> bool:
+    bold = "".join(part.text() for part in islice(cell.css("b, strong"), 10))
+    return cell.tag == "th" or bold.split() == cell.text().split()

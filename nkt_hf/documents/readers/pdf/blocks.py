@@ -1,0 +1,131 @@
+"""Join lines into headings, paragraphs, list items and notes. A paragraph may run on over a page or a column."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from nkt_hf.documents.readers.pdf.lines import Line
+from nkt_hf.documents.sentences import ends_a_sentence
+from nkt_hf.documents.tree import Block, Heading, Paragraph, Piece, Table
+
+_HEADING_WORDS = 20
+_TITLE_SIZE = 22
+_NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹*†‡]|\d{1,2} ?[A-Za-z]")
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){6}\s*\w{1,5}$")
+_BROKEN_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
+_COMPOUND = re.compile(r"\b(?=(\w{1,40}-\w{1,40}))")
+
+
+def blocks_of(parts: list[Line | Table]) -> list[Block]:
+    parts = [part for part in parts if isinstance(part, Table) or not _CONTENTS_ENTRY.search(part.text)]
+    layout = _Layout([part for part in parts if isinstance(part, Line)])
+    runs: list[list[Line] | Table] = []
+    notes: list[list[Line]] = []
+    in_note = False
+    for part in parts:
+        last = runs[-1] if runs else None
+        if isinstance(part, Table):
+            runs.append(part)
+            in_note = False
+        elif layout.starts_a_note(part):
+            notes.append([part])
+            in_note = True
+        elif in_note and part.page == notes[-1][-1].page and layout.goes_on(notes[-1], part):
+            notes[-1].append(part)
+        else:
+            in_note = False
+            if isinstance(last, list) and layout.goes_on(last, part):
+                last.append(part)
+            else:
+                runs.append([part])
+    blocks = [run if isinstance(run, Table) else layout.block(run) for run in runs]
+    return [*_under_the_title(blocks), *(Paragraph(layout.pieces(note), is_note=True) for note in notes)]
+
+
+def _under_the_title(blocks: list[Block]) -> list[Block]:
+    """On a cover, a logo of a word or two may be set larger than the title. It heads nothing."""
+    on_cover = [block for block in blocks if isinstance(block, Heading) and block.position == "page 1"]
+    titles = [one.level for one in on_cover if len(one.text.split()) > 2 and one.level <= -_TITLE_SIZE]
+    logos = [one for one in on_cover if titles and one.level < min(titles)]
+    return [
+        Paragraph((Piece(one.position, one.text),)) if isinstance(one, Heading) and one in logos else one
+        for one in blocks
+    ]
+
+
+class _Layout:
+    """What is usual in one document: the size of its text, the distance between lines, and the width of its columns."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        fonts: Counter[tuple[float, bool]] = Counter()
+        self._right_edges: dict[tuple[int, int], float] = defaultdict(float)
+        for line in lines:
+            fonts[line.size, line.is_bold] += len(line.text)
+            self._right_edges[self._column(line)] = max(self._right_edges[self._column(line)], line.right)
+        usual_font: tuple[float, bool] = max(fonts, key=lambda font: fonts[font], default=(0, False))
+        self._size, self._is_bold = usual_font
+        # A line that starts in lower case is in the same paragraph as the one above.
+        pitches = Counter(round(_pitch(*pair), 1) for pair in pairwise(lines) if pair[1].text[:1].islower())
+        self._pitch = max((one for one in pitches if 0 < one < 3), key=pitches.__getitem__, default=1.3)
+        self._compounds = {word.lower() for line in lines for word in _COMPOUND.findall(line.text)}
+
+    @staticmethod
+    def _column(line: Line) -> tuple[int, int]:
+        return line.page, round(line.left / 20)
+
+    def starts_a_note(self, line: Line) -> bool:
+        is_small = line.size < 0.95 * self._size
+        return is_small and line.share_down > 0.6 and bool(_NOTE_MARK.match(line.text))
+
+    def goes_on(self, run: list[Line], line: Line) -> bool:
+        """Say whether a line belongs to the paragraph of the lines before it."""
+        last = run[-1]
+        is_mid_sentence = not ends_a_sentence(last.text) and not last.text.endswith(":")
+        is_bullet = bool(line.bullet) and not (line.bullet[0].isdigit() and is_mid_sentence and not run[0].bullet)
+        if abs(line.size - last.size) > 0.6 or is_bullet:
+            return False
+        starts_in_lower_case = line.text[:1].islower()
+        if line.is_bold != last.is_bold and not starts_in_lower_case:
+            return False
+        if line.page != last.page or line.baseline < last.baseline:
+            return is_mid_sentence and not self._stands_out(last) and len(last.text.split()) > 2
+        if _pitch(last, line) > 1.25 * self._pitch and not (starts_in_lower_case and is_mid_sentence):
+            return False
+        if starts_in_lower_case or self._stands_out(last):
+            return True
+        is_indented = line.left > last.left + 0.5 * line.size and not last.bullet
+        fill = (last.right - last.left) / max(1, self._right_edges[self._column(last)] - last.left)
+        return fill > 0.7 if is_mid_sentence else fill > 0.85 and not is_indented
+
+    def _stands_out(self, line: Line) -> bool:
+        return line.size > 1.12 * self._size or (line.is_bold and not self._is_bold and line.size > 0.95 * self._size)
+
+    def block(self, run: list[Line]) -> Heading | Paragraph:
+        """A heading's level goes by its size. Of one size, a bold heading is the higher."""
+        first, pieces = run[0], self.pieces(run)
+        text = " ".join(piece.text for piece in pieces)
+        is_name = (
+            len(text.split()) <= _HEADING_WORDS and not text.endswith((".", ",", ";")) and any(map(str.isalpha, text))
+        )
+        if is_name and all(map(self._stands_out, run)):
+            return Heading(first.position, text.rstrip(":"), -round(first.size) - 0.5 * first.is_bold)
+        return Paragraph(pieces, depth=int(bool(first.bullet)))
+
+    def pieces(self, run: list[Line]) -> tuple[Piece, ...]:
+        """Mend the words that a line's end broke. One that the document hyphenates elsewhere keeps its hyphen."""
+        bullet = "" if run[0].bullet[:1].isdigit() else run[0].bullet
+        texts = [run[0].text.removeprefix(bullet), *(line.text for line in run[1:])]
+        last = 0
+        for at in range(1, len(texts)):
+            broken = _BROKEN_WORD.search(texts[last][-50:])
+            if broken:
+                rest, _, texts[at] = texts[at].partition(" ")
+                is_one_word = rest[:1].islower() and broken[1][-1].isalpha()
+                is_compound = f"{broken[1]}-{rest.strip('.,;:)')}".lower() in self._compounds
+                texts[last] = (texts[last][:-1] if is_one_word and not is_compound else texts[last]) + rest
+            last = at if texts[at] else last
+        return tuple(Piece(line.position, text) for line, text in zip(run, texts, strict=True) if text)
+
+
+def _pitch(above: Line, line: Line) -> float:
+    return (line.baseline - above.baseline) / max(line.size, 1)

@@ -1,0 +1,86 @@
+"""Which characters of a page a reader sees, and does not see struck out."""
+
+from collections import defaultdict
+from typing import Any
+
+from pdfplumber.page import Page
+
+# One of pdfplumber's objects, with `x0`, `x1`, `top` and `bottom` in points from the page's upper left corner.
+Box = dict[str, Any]
+_WHITE = ((1,), (1, 1, 1), (0, 0, 0, 0))
+_SMALLEST_TEXT = 1.0
+_THICKEST_RULE = 2.0
+_MOST_BACKGROUNDS = 200
+
+
+def seen_characters(page: Page) -> list[Box]:
+    """Return the characters in the order in which the file draws them, which is the order of reading."""
+    strikes = _strikes(page)
+    backgrounds = [*page.images, *(one for one in (*page.rects, *page.curves) if one["fill"] and not _is_white(one))]
+    left, top, right, bottom = page.bbox
+    found, places = [], set()
+    for char in page.chars:
+        x, y = middle(char)
+        place = char["text"], round(x, 1), round(y, 1)
+        is_on_page = left <= x <= right and top <= y <= bottom and max(char["width"], char["height"]) >= _SMALLEST_TEXT
+        if not is_on_page or place in places or _is_struck(char, strikes):
+            continue
+        if (
+            _is_white(char)
+            and len(backgrounds) <= _MOST_BACKGROUNDS
+            and not any(holds(one, x, y) for one in backgrounds)
+        ):
+            continue
+        places.add(place)
+        found.append(char)
+    return found
+
+
+def middle(box: Box) -> tuple[float, float]:
+    return (box["x0"] + box["x1"]) / 2, (box["top"] + box["bottom"]) / 2
+
+
+def holds(box: Box, x: float, y: float) -> bool:
+    return box["x0"] <= x <= box["x1"] and box["top"] <= y <= box["bottom"]
+
+
+def is_rule(shape: Box) -> bool:
+    return min(shape["width"], shape["height"]) <= _THICKEST_RULE
+
+
+def _is_white(shape: Box) -> bool:
+    """In a space of spot colours, 1 is full ink."""
+    color = shape["non_stroking_color"]
+    is_ink = shape.get("ncs") in ("Separation", "DeviceN", "Indexed")
+    return not is_ink and (tuple(color) if isinstance(color, list | tuple) else (color,)) in _WHITE
+
+
+def _strikes(page: Page) -> dict[int, list[Box]]:
+    """Return the level rules and the strike-out annotations, by their height on the page."""
+    rules = [shape for shape in (*page.lines, *page.rects) if shape["height"] <= _THICKEST_RULE < shape["width"]]
+    for note in page.annots:
+        if getattr(note["data"].get("Subtype"), "name", "") == "StrikeOut":
+            rules += _struck_spans(note, page)
+    by_height = defaultdict(list)
+    for rule in rules:
+        by_height[round(middle(rule)[1])].append(rule)
+    return by_height
+
+
+def _struck_spans(note: Box, page: Page) -> list[Box]:
+    """An annotation has four corners for each line that it covers, measured from the foot of the page."""
+    points, spans = note["data"].get("QuadPoints") or [], []
+    for at in range(0, len(points) - 7, 8):
+        xs, ys = points[at : at + 8 : 2], points[at + 1 : at + 8 : 2]
+        spans.append({"x0": min(xs), "x1": max(xs), "top": page.height - max(ys), "bottom": page.height - min(ys)})
+    return spans or [note]
+
+
+def _is_struck(char: Box, strikes: dict[int, list[Box]]) -> bool:
+    """A strike runs through the middle third of a character. An underline or a table's rule does not."""
+    if not strikes or not char["upright"]:
+        return False
+    x, y = middle(char)
+    reach = min(char["height"], 100) / 6
+    rules = (rule for height in range(round(y - reach), round(y + reach) + 1) for rule in strikes.get(height, ()))
+    return any(rule["x0"] <= x <= rule["x1"] and abs(middle(rule)[1] - y) <= reach for rule in rules)

@@ -1,0 +1,98 @@
+"""PowerPoint files. A slide's title is a heading, and a chart is read as the table of its values."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pptx import Presentation
+from pptx.enum.shapes import PP_PLACEHOLDER
+from pptx.oxml.ns import qn
+from pptx.shapes.group import GroupShape
+
+from nkt_hf.data.files import limits
+from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
+from nkt_hf.text import raised
+
+_RUNNING = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.HEADER)
+
+
+def read(path: Path) -> Document:
+    limits.check_archive(path)
+    blocks: list[Block] = []
+    for number, slide in enumerate(Presentation(str(path)).slides, 1):
+        if slide.element.get("show") in ("0", "false"):
+            continue
+        position, title = f"slide {number}", slide.shapes.title
+        is_cover = not blocks and title is not None and _role(title) == PP_PLACEHOLDER.CENTER_TITLE
+        blocks.append(Heading(position, "" if title is None else _text(title.text_frame), 1 if is_cover else 2))
+        for shape in _shown(slide.shapes):
+            if shape != title:
+                blocks += _blocks(shape, position)
+        if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
+            blocks += _paragraphs(slide.notes_slide.notes_text_frame, f"{position}, notes")
+    return Document(blocks)
+
+
+def _role(shape: Any) -> PP_PLACEHOLDER | None:
+    return shape.placeholder_format.type if shape.is_placeholder else None
+
+
+def _shown(shapes: Iterable[Any]) -> Iterator[Any]:
+    """Yield the shapes from the top down, without their groups."""
+    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+        is_hidden = shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']")
+        if not is_hidden and _role(shape) not in _RUNNING:
+            yield from _shown(shape.shapes) if isinstance(shape, GroupShape) else [shape]
+
+
+def _blocks(shape: Any, position: str) -> Iterator[Block]:
+    if shape.has_text_frame:
+        yield from _paragraphs(shape.text_frame, position)
+    elif getattr(shape, "has_table", False):
+        yield _table(shape.table, position)
+    elif getattr(shape, "has_chart", False):
+        yield from _chart(shape.chart, position)
+
+
+def _paragraphs(frame: Any, position: str) -> Iterator[Paragraph]:
+    for paragraph in frame.paragraphs:
+        text = _line(paragraph).strip()
+        # A slide's lines are the items of a list, but for one that leads in to them.
+        yield Paragraph((Piece(position, text),), depth=paragraph.level + (not text.endswith(":")))
+
+
+def _text(frame: Any) -> str:
+    return " ".join(" ".join(map(_line, frame.paragraphs)).split())
+
+
+def _line(paragraph: Any) -> str:
+    """python-pptx has no public way to a field's text, or to whether a run is struck or raised."""
+    parts = []
+    for run in paragraph._p.iter(qn("a:r"), qn("a:fld"), qn("a:br")):
+        style = run.find(qn("a:rPr"))
+        style = {} if style is None else style.attrib
+        text = " " if run.tag == qn("a:br") else run.findtext(qn("a:t")) or ""
+        if style.get("strike", "noStrike") == "noStrike" and run.get("type") != "slidenum":
+            parts.append(raised(text) if float(style.get("baseline", "0").rstrip("%")) > 0 else text)
+    return "".join(parts)
+
+
+def _table(table: Any, position: str) -> Table:
+    cells = [list(row.cells) for row in table.rows]
+    texts = [[_text(cell.text_frame) for cell in row] for row in cells]
+    for top, row in enumerate(cells):
+        for left, cell in enumerate(row):
+            if cell.is_merge_origin:
+                width = min(cell.span_width, len(row) - left)
+                for covered in texts[top : top + cell.span_height]:
+                    covered[left : left + width] = [texts[top][left]] * width
+    return Table(tuple(Row(position, tuple(row), table.first_row and not at) for at, row in enumerate(texts)))
+
+
+def _chart(chart: Any, position: str) -> Iterator[Table]:
+    caption = _text(chart.chart_title.text_frame) if chart.has_title else ""
+    for plot in chart.plots:
+        rows = [Row(position, ("", *(series.name for series in plot.series)), is_header=True)]
+        for category, *values in zip(plot.categories, *(series.values for series in plot.series), strict=False):
+            rows.append(Row(position, (str(category), *("" if one is None else f"{one:.12g}" for one in values))))
+        yield Table(tuple(rows), caption)

@@ -1,0 +1,124 @@
+"""Word files. mammoth turns them into HTML, once their XML says only what a reader sees."""
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import mammoth
+from lxml import etree
+
+from nkt_hf.data.files import limits
+from nkt_hf.documents.readers.html import from_html
+from nkt_hf.documents.tree import Document, Paragraph, Piece
+
+_BODY = re.compile(r"word/document\d*\.xml")
+_NOTES = re.compile(r"word/(?:footnotes|endnotes)\.xml")
+_FOOTER = re.compile(r"word/footer\d*\.xml")
+_STYLES = "word/styles.xml"
+_FOOTER_STYLE = "NktFooter"
+_STYLE_MAP = f"""
+p[style-name='Title'] => h1:fresh
+p[style-name='List Bullet'] => ul > li:fresh
+p[style-name='List Number'] => ol > li:fresh
+p.{_FOOTER_STYLE} => footer:fresh
+""" + "\n".join(f"p[style-name='heading {level}'] => h{min(level + 1, 6)}:fresh" for level in range(1, 10))
+_CANCELS = "w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike]"
+_IS_ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"
+_PLACEHOLDERS = "//w:sdt[w:sdtPr/w:showingPlcHdr]"
+_CONTENTS = "//w:p[w:pPr/w:pStyle[starts-with(@w:val, 'TOC')]]"
+_PAGE_NUMBER = re.compile(r"(?:\bpage\s*)?\ue000(?:\s*(?:of|/)\s*\ue000)?", re.IGNORECASE)
+_PAGE_FIELD = re.compile(r"\s*(?:NUM|SECTION)?PAGES?\b")
+
+
+def read(path: Path) -> Document:
+    limits.check_archive(path)
+    html = mammoth.convert_to_html(
+        _as_seen(path), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=lambda image: []
+    ).value
+    document = from_html(html, by_line=False)
+    blocks = [_without_page_numbers(block) if isinstance(block, Paragraph) else block for block in document.blocks]
+    return replace(document, blocks=blocks)
+
+
+def _as_seen(path: Path) -> io.BytesIO:
+    """Return the file without its hidden text, and with its footers at the end of its body. Running heads stay out."""
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(rewritten, "w") as target:
+        names = [name for name in source.namelist() if name.endswith((".xml", ".rels"))]
+        styles = _parsed(source.read(_STYLES)) if _STYLES in names else None
+        hiding = set() if styles is None else set(_find(styles, f"w:style[{_CANCELS}{_IS_ON}]/@w:styleId"))
+        for name in names:
+            content = source.read(name)
+            if _BODY.fullmatch(name) or _NOTES.fullmatch(name):
+                part = _parsed(content)
+                for body in _find(part, "w:body"):
+                    for footer in filter(_FOOTER.fullmatch, names):
+                        body.extend(_footer_paragraphs(_parsed(source.read(footer))))
+                _keep_what_is_seen(part, hiding)
+                content = etree.tostring(part)
+            target.writestr(name, content)
+    return rewritten
+
+
+def _parsed(xml: bytes) -> etree._Element:
+    return etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
+
+
+def _namespace(element: etree._Element) -> str:
+    return etree.QName(element).namespace
+
+
+def _find(element: etree._Element, query: str) -> list:
+    return element.xpath(query, namespaces={"w": _namespace(element)})
+
+
+def _keep_what_is_seen(part: etree._Element, hiding_styles: set[str]) -> None:
+    unseen = _find(part, f"//w:r[{_CANCELS}{_IS_ON}]") + _find(part, _CONTENTS)
+    unseen += [run for control in _find(part, _PLACEHOLDERS) for run in _find(control, ".//w:r")]
+    for style in _find(part, "//w:r/w:rPr/w:rStyle") + _find(part, "//w:p/w:pPr/w:pStyle"):
+        if style.get(f"{{{_namespace(part)}}}val") in hiding_styles:
+            unseen.append(style.getparent().getparent())
+    for element in unseen:
+        element[:] = []
+    # mammoth skips a simple field, and a content control around a row or a cell.
+    wrappers = [f"{{{_namespace(part)}}}{name}" for name in ("fldSimple", "sdt", "sdtContent")]
+    etree.strip_elements(part, *(f"{{{_namespace(part)}}}{name}" for name in ("sdtPr", "sdtEndPr")))
+    etree.strip_tags(part, *wrappers)
+    # It reads a text box only in its older form, which Word writes too and other programs may not.
+    for box in _find(part, "//w:drawing//w:txbxContent[not(ancestor::*[local-name()='AlternateContent'])]"):
+        [*_, paragraph] = _find(box, "ancestor::w:p")
+        for child in reversed(box):
+            paragraph.addnext(child)
+
+
+def _footer_paragraphs(footer: etree._Element) -> list[etree._Element]:
+    """Return a footer's paragraphs in `_FOOTER_STYLE`, with a private character in place of each page number."""
+    w = f"{{{_namespace(footer)}}}"
+    is_page_number = False
+    for element in footer.iter(f"{w}fldSimple", f"{w}instrText", f"{w}fldChar", f"{w}t"):
+        if element.tag == f"{w}fldSimple" and _PAGE_FIELD.match(element.get(f"{w}instr", "")):
+            for text in element.iter(f"{w}t"):
+                text.text = "\ue000"
+        elif element.tag == f"{w}instrText" and _PAGE_FIELD.match(element.text or ""):
+            is_page_number = True
+        elif element.get(f"{w}fldCharType") == "end":
+            is_page_number = False
+        elif element.tag == f"{w}t" and is_page_number:
+            element.text = "\ue000"
+    # A link's address is in the footer's own part, and would be looked up in the body's.
+    etree.strip_tags(footer, f"{w}hyperlink")
+    paragraphs = _find(footer, ".//w:p[not(ancestor::*[local-name()='Fallback'])]")
+    for paragraph in paragraphs:
+        etree.strip_elements(paragraph, f"{w}pPr", f"{w}drawing", f"{w}pict", f"{w}object")
+        paragraph.insert(0, etree.Element(f"{w}pPr"))
+        etree.SubElement(paragraph[0], f"{w}pStyle", {f"{w}val": _FOOTER_STYLE})
+    return paragraphs
+
+
+def _without_page_numbers(paragraph: Paragraph) -> Paragraph:
+    if not paragraph.is_note:
+        return paragraph
+    pieces = (Piece(position, _PAGE_NUMBER.sub("", text).strip(" |-–")) for position, text in paragraph.pieces)
+    return replace(paragraph, pieces=tuple(pieces))

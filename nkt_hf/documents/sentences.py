@@ -1,0 +1,61 @@
+"""Split text into sentences, with a library that knows abbreviations such as "Dr." and "vs."."""
+
+import re
+from collections.abc import Iterator
+
+import sentencex
+
+_SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’)\]⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
+# The library's time grows faster than its input, so it gets this many characters at a time.
+_WINDOW = 4000
+
+
+def ends_a_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-5:]))
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each sentence starts and ends. Only white space lies between them.
+
+    >>> list(sentence_spans("Dr. Hale left. He came back."))
+    [(0, 14), (15, 28)]
+    """
+    at = 0
+    while at < len(text):
+        window = text[at : at + _WINDOW]
+        spans, offset = [], 0
+        for sentence in filter(None, map(str.strip, sentencex.segment("en", window))):
+            start = window.index(sentence, offset)
+            offset = start + len(sentence)
+            spans.append((at + start, at + offset))
+        if at + _WINDOW < len(text) and len(spans) > 1:
+            at, _ = spans.pop()  # The window may have cut it.
+        else:
+            at += _WINDOW
+        yield from spans
+
+
+def chunk_spans(text: str, usual: int, longest: int) -> Iterator[tuple[int, int]]:
+    """Yield spans of whole sentences, of up to `usual` characters. A sentence is cut only if it is over `longest`."""
+    chunk: tuple[int, int] | None = None
+    for start, end in sentence_spans(text):
+        if chunk and end - chunk[0] <= usual:
+            chunk = chunk[0], end
+            continue
+        if chunk:
+            yield chunk
+        while end - start > longest:
+            cut = _place_to_cut(text, start + usual // 2, start + usual)
+            yield start, cut
+            start = cut + text[cut].isspace()
+        chunk = start, end
+    if chunk:
+        yield chunk
+
+
+def _place_to_cut(text: str, earliest: int, latest: int) -> int:
+    for mark in ("; ", ", ", " "):
+        at = text.rfind(mark, earliest, latest)
+        if at >= 0:
+            return at + len(mark) - 1
+    return latest

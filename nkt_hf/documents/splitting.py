@@ -1,0 +1,130 @@
+"""Split a document into passages, each with the context that its reader has."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+from nkt_hf.data.files import limits
+from nkt_hf.documents.passages import BETWEEN_CELLS, BETWEEN_HEADINGS, Passage
+from nkt_hf.documents.readers import read_document
+from nkt_hf.documents.sentences import chunk_spans, ends_a_sentence, sentence_spans
+from nkt_hf.documents.tables import NamedRow, named_rows
+from nkt_hf.documents.tidying import tidied
+from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Table
+from nkt_hf.errors import DataError
+
+# A few sentences. With their context they fit the window of the default models.
+PASSAGE_CHARACTERS = 400
+_LONGEST_SENTENCE = 700
+_LONGEST_CONTEXT_PART = 160
+_LEAD_IN_WORDS = 12
+_CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
+
+
+def read_passages(path: Path, name: str) -> list[Passage]:
+    """Return a file's passages, each once. A `DataError` says why the file cannot be read."""
+    found: dict[tuple[str, str], Passage] = {}
+    size = 0
+    for passage in _passages(tidied(read_document(path))):
+        size += len(passage.text)
+        limits.check_size(Path("it"), limits.MAX_DOCUMENT, size)
+        if any(map(str.isalnum, passage.text)):
+            found.setdefault((passage.shown_context, passage.text), replace(passage, file=name))
+    if not found:
+        raise DataError("it holds no text. A scanned page needs text recognition first.")
+    return list(found.values())
+
+
+def _passages(document: Document) -> Iterator[Passage]:
+    blocks, title = document.blocks, document.title
+    headings: list[Heading] = []
+    lead_ins: dict[int, str] = {}  # By the depth of the paragraph that leads in.
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if isinstance(block, Heading):
+            headings = [one for one in headings if one.level < block.level]
+            # A heading is evidence by being the context of what is under it.
+            if following is None or (isinstance(following, Heading) and following.level <= block.level):
+                yield from _split([Piece(block.position, block.text)], _context(title, headings))
+            headings.append(block)
+            lead_ins = {}
+        elif isinstance(block, Table):
+            caption = block.caption or _caption(lead_ins, following)
+            for row in named_rows(block.rows):
+                yield from _row_passages(row, _context(title, headings, caption, row.title))
+            lead_ins = {}
+        elif block.is_note:
+            yield from _split(block.pieces, _context(title, []))
+        else:
+            lead_ins = {depth: text for depth, text in lead_ins.items() if depth < block.depth}
+            yield from _split(block.pieces, _context(title, headings, *list(lead_ins.values())[-2:]))
+            lead_ins[block.depth] = _lead_in(block)
+
+
+def _context(title: str, headings: Sequence[Heading], *lead_ins: str) -> str:
+    """The first heading and the last two say the most. A title that repeats the first adds only the site's name."""
+    names = [heading.text for heading in headings if heading.text]
+    names = names if len(names) <= 3 else [names[0], *names[-2:]]
+    parts = ["" if names and names[0] in title else title, *names, *lead_ins]
+    return BETWEEN_HEADINGS.join(dict.fromkeys(_shortened(part) for part in parts if part))
+
+
+def _shortened(text: str) -> str:
+    text = text.replace(BETWEEN_HEADINGS, " >\u00a0")
+    return text if len(text) <= _LONGEST_CONTEXT_PART else text[:_LONGEST_CONTEXT_PART].rpartition(" ")[0] + "…"
+
+
+def _lead_in(paragraph: Paragraph) -> str:
+    """Return the sentence with which a paragraph may introduce a list or a table."""
+    end = paragraph.text[-_LONGEST_SENTENCE:]
+    is_label = len(end.split()) <= _LEAD_IN_WORDS and not ends_a_sentence(end) and ":" not in end
+    if is_label or _CAPTION.match(end):
+        return end
+    if not end.endswith(":") and not paragraph.depth:
+        return ""
+    sentences = [end[start:stop] for start, stop in sentence_spans(end)]
+    return sentences[-1] if end.endswith(":") else sentences[0]
+
+
+def _caption(lead_ins: dict[int, str], following: Block | None) -> str:
+    above = lead_ins.get(0, "")
+    below = following.text if isinstance(following, Paragraph) else ""
+    return below if _CAPTION.match(below) and not _CAPTION.match(above) else above
+
+
+def _split(pieces: Sequence[Piece], context: str) -> Iterator[Passage]:
+    text = " ".join(piece.text for piece in pieces)
+    ends = list(accumulate(len(piece.text) + 1 for piece in pieces))
+    spans = (
+        [(0, len(text))]
+        if len(text) <= PASSAGE_CHARACTERS
+        else chunk_spans(text, PASSAGE_CHARACTERS, _LONGEST_SENTENCE)
+    )
+    for start, end in spans:
+        yield Passage(text[start:end], None, pieces[bisect_right(ends, start)].position, context)
+
+
+def _row_passages(row: NamedRow, context: str) -> Iterator[Passage]:
+    """A long row becomes several passages, each of which starts with the row's first cell."""
+    if not row.columns:
+        yield from _split([Piece(row.position, row.cells[0])], context)
+        return
+    named = dict.fromkeys((_shortened(name), cell) for name, cell in zip(row.columns, row.cells, strict=True) if cell)
+    (key_name, key), *others = named
+    if len(key) > _LONGEST_CONTEXT_PART:
+        key, others = _shortened(key), [(key_name, key), *others]
+    groups: list[list[tuple[str, str]]] = [[]]
+    size = 0
+    for name, cell in others:
+        for part in _split([Piece(row.position, cell)], ""):
+            length = len(key_name) + len(key) + len(name) + len(part.text)
+            if groups[-1] and size + length > PASSAGE_CHARACTERS:
+                groups.append([])
+                size = 0
+            groups[-1].append((name, part.text))
+            size += length
+    for group in groups:
+        names, cells = zip((key_name, key), *group, strict=True)
+        yield Passage(BETWEEN_CELLS.join(cell.replace("|", "¦") for cell in cells), None, row.position, context, names)

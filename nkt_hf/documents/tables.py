@@ -1,0 +1,116 @@
+"""Make sense of a grid of cells: which rows name the columns, and which are titles."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from nkt_hf.documents.tree import Row
+
+# No cell is spread past this column, so that a small file cannot make a huge grid.
+_WIDEST_SPAN = 256
+_MOST_HEADER_ROWS = 3
+_WORDS_IN_A_NAME = 8
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+class SpanningCell(NamedTuple):
+    text: str
+    rows: int = 1
+    columns: int = 1
+
+
+@dataclass(frozen=True)
+class NamedRow:
+    """A row of data with its columns' names, which may be empty, and the title that stands above it in the table."""
+
+    position: str
+    cells: tuple[str, ...]
+    columns: tuple[str, ...] = ()
+    title: str = ""
+
+
+def spread(rows: Iterable[Iterable[SpanningCell]]) -> Iterator[tuple[str, ...]]:
+    """Yield each row's texts, with a merged cell's in every place that it covers."""
+    hanging: dict[int, SpanningCell] = {}
+    for cells in rows:
+        places, column = dict(hanging), 0
+        for cell in cells:
+            while column in places:
+                column += 1
+            width = max(1, min(cell.columns, _WIDEST_SPAN - column))
+            places.update(dict.fromkeys(range(column, column + width), cell))
+        yield tuple(places[at].text if at in places else "" for at in range(max(places, default=-1) + 1))
+        hanging = {
+            at: cell._replace(rows=cell.rows - 1) for at, cell in places.items() if cell.rows > 1 and at < _WIDEST_SPAN
+        }
+
+
+def named_rows(rows: Sequence[Row]) -> Iterator[NamedRow]:
+    """Yield the rows of data. A row with one text across the table is a title to those below it, if there are any."""
+    rows = [row for row in rows if any(row.cells)]
+    width = max((sum(map(bool, row.cells)) for row in rows), default=0)
+    columns: tuple[str, ...] = ()
+    title, has_data, at = "", False, 0
+    while at < len(rows):
+        row, header = rows[at], _header_at(rows, at, may_guess=not has_data)
+        if width == 1 or _is_title(row, has_data, columns):
+            text = next(filter(None, row.cells))
+            is_last = at + 1 == len(rows) or _is_title(rows[at + 1], has_data, columns)
+            if width == 1 or is_last or len(text.split()) > _WORDS_IN_A_NAME:
+                yield NamedRow(row.position, (text,), title=title if width > 1 else "")
+            title = text
+        elif header:
+            stacks = zip_longest(*(one.cells for one in header), fillvalue="")
+            columns = tuple(" ".join(dict.fromkeys(filter(None, stack))) for stack in stacks)
+            at += len(header) - 1
+            has_data = True
+        else:
+            names = columns[: len(row.cells)]
+            yield NamedRow(row.position, row.cells, names + ("",) * (len(row.cells) - len(names)), title)
+            has_data = True
+        at += 1
+
+
+def _is_title(row: Row, has_data: bool, columns: tuple[str, ...]) -> bool:
+    """A title is a row's only text, in its first cell or across the table. Above the data, it may stand in any cell."""
+    filled = [cell for cell in row.cells if cell]
+    if len(set(filled)) > 1 or (len(filled) > 1 and (is_number(filled[0]) or len(columns) == 2)):
+        return False
+    return bool(row.cells[0]) or not (has_data or (row.is_header and len(row.cells) == 2))
+
+
+def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
+    """Return the rows from `at` on that name the columns. The last row never does, and nor does a bold total."""
+    top = rows[at : min(at + _MOST_HEADER_ROWS, len(rows) - 1)]
+    if not top:
+        return []
+    if may_guess:
+        # Two columns of text are as likely to be names and their values.
+        is_wide = sum(map(bool, top[0].cells)) > 2 or len(top[0].cells) > 2
+        has_numbers = any(map(is_number, rows[at + 1].cells[1:])) and any(map(is_number, rows[-1].cells[1:]))
+        is_header = top[0].is_header or (_holds_names(top[0]) and (is_wide or has_numbers))
+    else:
+        is_header = top[0].is_header and _holds_names(top[0])
+    size = int(is_header)
+    while 0 < size < len(top) and _holds_names(top[size]) and _divides(top[size], top[size - 1]):
+        size += 1
+    return top[:size]
+
+
+def _holds_names(row: Row) -> bool:
+    return all(
+        len(cell.split()) <= _WORDS_IN_A_NAME and (_YEAR.fullmatch(cell) or not is_number(cell)) for cell in row.cells
+    )
+
+
+def _divides(row: Row, above: Row) -> bool:
+    """Say whether a row names the parts of the merged cells above it. Its first cell then names no row of its own."""
+    has_merged_cells = any(cell and cell == following for cell, following in pairwise(above.cells))
+    return has_merged_cells and (row.is_header or row.cells[0] in ("", above.cells[0]))
+
+
+def is_number(cell: str) -> bool:
+    """Amounts and dates count too."""
+    return any(map(str.isdecimal, cell)) and not any(map(str.isalpha, cell))

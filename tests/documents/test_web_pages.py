@@ -1,0 +1,96 @@
+"""HTML and Markdown, as a browser shows them."""
+
+import pytest
+from support.documents import in_context, passages_of, texts_of
+
+from nkt_hf.errors import DataError
+
+SEEN = "The quay is open."
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<p hidden>It is shut.</p>",
+        "<div style='color: red; DISPLAY : none !important'><p>It is shut.</div>",
+        "<style>p::bad { display: none } div .old { display: none }</style><div><p class=old>It is shut.</div>",
+        "<p><del>It is shut.</del><s>It was shut.</s><span style='text-decoration: red line-through'>Shut.</span></p>",
+        "<nav><p>Home is where we are.</nav><div role=navigation>All of our other pages.</div>",
+        "<header><ul><li><a href=x>Read all about our ferries</a></ul></header><p><a href=y>Edit</a></p>",
+        "<template><p>It is shut.</template><script>shut()</script><!-- It is shut. -->",
+        "<table><tr hidden><td>It<td>is shut</table>",
+    ],
+)
+def test_what_is_hidden_cancelled_or_navigation_is_no_evidence(tmp_path, unseen):
+    assert texts_of(tmp_path / "a.html", f"{unseen}<p>{SEEN}") == [SEEN]
+
+
+def test_what_a_later_rule_shows_again_is_read(tmp_path):
+    page = f"<style>body, .a {{display: none}} .a.on {{display: block}}</style><p class='a on'>{SEEN}<p class=a>No."
+    assert texts_of(tmp_path / "a.html", page) == [SEEN]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("a.html", "<p>It costs <s>15</s>8 euros.", "It costs 8 euros."),
+        ("a.md", "It costs ~~15~~ 8 euros.", "It costs 8 euros."),
+        ("a.html", "<p>It held 10<sup>\u22126</sup> g on the 4<sup>th</sup>.", "It held 10⁻⁶ g on the 4th."),
+        (
+            "a.html",
+            "<p>It hurt 27<sup><a href='#n'>3</a></sup> or 2<a href='#n'><sup>4</sup></a> men.",
+            "It hurt 27 or 2 men.",
+        ),
+        ("a.html", "<p>It hurt 27<a href='#_ftn1'>[1]</a> men.", "It hurt 27 men."),
+        ("a.html", "<p>The \ufb01sh is in&shy;edible.<br>It is old.", "The fish is inedible. It is old."),
+        ("a.md", "---\nauthor: Nobody at all\n---\nThe quay is open.", SEEN),
+    ],
+)
+def test_inline_markup_does_not_change_what_is_said(tmp_path, name, content, text):
+    assert texts_of(tmp_path / name, content) == [text]
+
+
+def test_a_markdown_footnote_is_read_and_its_mark_is_not(tmp_path):
+    text = "# Storm\n\nIt hurt 27[^1] men.\n\n[^1]: The count is the hospital's.\n"
+    assert in_context(tmp_path / "a.md", text) == [("Storm", "It hurt 27 men."), ("", "The count is the hospital's.")]
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("koi8-r", "Порт открыт."), ("shift_jis", "港は開いている。")])
+def test_a_page_is_read_in_its_declared_encoding(tmp_path, encoding, text):
+    assert texts_of(tmp_path / "a.html", f"<meta charset={encoding}><p>{text}".encode(encoding)) == [text]
+
+
+def test_a_row_has_its_caption_its_columns_and_its_merged_cells(tmp_path):
+    page = """<title>Ports</title><table><caption>Calls</caption>
+    <tr><th rowspan=2>Port<th colspan=2>Ships
+    <tr><th>2023<th>2024
+    <tr><td>Holm<td rowspan=2>7<td>9
+    <tr><td>Skerry<td>4</table>"""
+    holm, skerry = passages_of(tmp_path / "a.html", page)
+    assert (holm.text, skerry.text, skerry.position) == ("Holm | 7 | 9", "Skerry | 7 | 4", "line 5")
+    assert skerry.shown_context == "Ports > Calls > Port | Ships 2023 | Ships 2024"
+    assert skerry.full_text.endswith("Skerry, Ships 2024: 4.")
+
+
+def test_two_columns_of_names_and_values_have_no_header(tmp_path):
+    found = passages_of(tmp_path / "a.html", "<table><tr><td>Owner<td>The town<tr><td>Flag<td>Norway</table>")
+    assert [passage.full_text for passage in found] == ["Owner: The town.", "Flag: Norway."]
+
+
+def test_a_table_that_is_the_pages_layout_is_read_as_text(tmp_path):
+    page = f"<table><tr><td><h1>News</h1><p>{SEEN}<td><p>It is May."
+    assert in_context(tmp_path / "a.html", page) == [("News", SEEN), ("News", "It is May.")]
+
+
+@pytest.mark.parametrize("tag", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<sup>"])
+def test_thousands_of_unclosed_tags_lose_no_text(tmp_path, tag):
+    assert SEEN in " ".join(texts_of(tmp_path / "a.html", tag * 5000 + SEEN))
+
+
+def test_text_after_a_deep_list_is_read_and_a_deeper_one_is_refused(tmp_path):
+    def nested(levels):
+        return "".join(f"{'  ' * level}- Item {level}\n" for level in range(levels)) + f"\n{SEEN}\n"
+
+    assert texts_of(tmp_path / "a.md", nested(60))[-1] == SEEN
+    with pytest.raises(DataError, match="limit"):
+        texts_of(tmp_path / "a.md", nested(150))
