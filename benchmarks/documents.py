@@ -33,7 +33,7 @@ def gather(names: set[str], source: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("source", type=Path, help="The folder of the documents.")
-    parser.add_argument("--half", choices=("tuning", "held_out"), default="tuning")
+    parser.add_argument("--half", choices=("tuning", "first_held_out", "held_out"), default="tuning")
     parser.add_argument("--errors", action="store_true", help="Print each wrong verdict with its passages.")
     flags = parser.parse_args()
 
