@@ -18,6 +18,7 @@ from nkt_hf.text import without_superscripts
 # A passage that refutes a claim holds this share of its other words.
 _SHARED_TO_REFUTE = 0.5
 _NUMBER = re.compile(r"\d+(?:[.,^]\d+)*")
+_IDENTIFIER = re.compile(r"\b[^\W_]+_\w+")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -34,7 +35,9 @@ _HEDGE = re.compile(
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(word for word in stems([text.replace("_", " ")])[0] if word and not word.isdecimal())
+    """An identifier such as `MAX_SIZE` gives itself and its parts."""
+    words = stems([" ".join([text.replace("_", " "), *_IDENTIFIER.findall(text)])])[0]
+    return frozenset(word for word in words if word and not word.isdecimal())
 
 
 def _numbers(text: str) -> frozenset[str]:
@@ -61,8 +64,8 @@ class Terms:
         return cls(_stems(text), _numbers(text))
 
     def names(self, other: "Terms") -> bool:
-        """Say whether this text has all the numbers of the other, and half of its words."""
-        has_words = 2 * len(self.words & other.words) >= len(other.words)
+        """Say whether this text has all the numbers of the other, and most of its words."""
+        has_words = not other.words or 2 * len(self.words & other.words) > len(other.words)
         return bool(other.words or other.numbers) and has_words and other.numbers <= self.numbers
 
 
@@ -84,9 +87,20 @@ class Claim:
     @cached_property
     def names(self) -> list[frozenset[str]]:
         """The stems of each run of capitalized words. A sentence's first word counts only if it starts a longer run."""
-        runs = re.finditer(r"(?<![\w-])[^\W\da-z_][^\W\d]*(?: [^\W\da-z_][^\W\d]*)*", self.text)
+        text = _IDENTIFIER.sub("-", self.text)
+        runs = re.finditer(r"(?<![\w-])[^\W\da-z_][^\W\d]*(?: [^\W\da-z_][^\W\d]*)*", text)
         names = (run[0] for run in runs if run[0][0].isupper() and (run.start() or not run[0][1:].islower()))
-        return [words for name in names if not _MONTH.fullmatch(name) and (words := _stems(name))]
+        found = (_stems(name) for name in names if not _MONTH.fullmatch(name))
+        return [*filter(None, found), *(frozenset([word]) for word in self._identifiers)]
+
+    @cached_property
+    def _identifiers(self) -> frozenset[str]:
+        return frozenset(word for word in self.terms.words if "_" in word)
+
+    @cached_property
+    def subject(self) -> str | None:
+        """The stem of the first word that is no stop word."""
+        return next((word for word in stems([self.text])[0] if word in self.terms.words), None)
 
     def missing_details(self, evidence: Terms) -> int:
         """Count the claim's figures and names that the evidence lacks."""
@@ -99,7 +113,7 @@ class Claim:
         return found / max(1, len(self.terms.words) + len(self.terms.numbers))
 
     def may_be_supported_by(self, passages: Sequence[Passage]) -> bool:
-        """A claim's exact figures must stand in the evidence, and a word of each name of several words.
+        """A claim's exact figures and identifiers must stand in the evidence, and a word of each name of several words.
 
         Of a table's row, it must name a cell or a column. A number alone may be there by chance.
         """
@@ -108,7 +122,8 @@ class Claim:
             return False
         evidence = Terms.of(joined_text(passages))
         has_figures = _HEDGE.search(self.text) or all(figure <= evidence.numbers for figure in self.figures)
-        return bool(has_figures) and all(name & evidence.words for name in self.names if len(name) > 1)
+        has_names = all(name & evidence.words for name in self.names if len(name) > 1)
+        return bool(has_figures) and has_names and self._identifiers <= evidence.words
 
     def may_be_refuted_by(self, passages: Sequence[Passage]) -> bool:
         """A false claim differs from its evidence in one detail. Evidence that lacks two is about something else."""

@@ -15,6 +15,7 @@ SUPPORTS, REFUTES, UNKNOWN = LABELS
 _REFERS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These|That|Those)\b")
 # Passages that are read together must fit the model's window.
 _CHARACTERS_TOGETHER = 1800
+_SURE = 0.7
 
 Ask = Callable[[list[Row]], list[Verdict]]
 
@@ -25,11 +26,19 @@ class _Finding:
 
     places: tuple[int, ...]
     answer: Verdict
-    missing_details: int
+    missing_details: int = 0
+    is_doubtful: bool = False
 
     @property
     def label(self) -> str:
         return self.answer.label
+
+    @property
+    def rank(self) -> tuple[bool, int, bool]:
+        """Those that take a side come first, by how many of the claim's details they have, and then by doubt."""
+        if self.label == UNKNOWN:
+            return True, 0, False
+        return False, self.missing_details, self.is_doubtful
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class Checker:
         """`found` has the places of each claim's passages, the most relevant first."""
         asked = list(map(Claim, claims))
         alone = self._read(asked, [[(at,) for at in places] for places in found])
+        alone = [self._with_subject(claim, own) for claim, own in zip(asked, alone, strict=True)]
         groups = [self._groups(claim, own) for claim, own in zip(asked, alone, strict=True)]
         together = self._read(asked, groups)
         # A two-way claim must take a side, also where no passage is about it.
@@ -78,7 +88,7 @@ class Checker:
     def _finding(self, claim: Claim, places: tuple[int, ...], answer: Verdict) -> _Finding:
         """A side that the passages are not fit to take becomes not enough info."""
         if self.index.format_version == 1:
-            return _Finding(places, answer, 0)
+            return _Finding(places, answer)
         passages = self._passages(sorted(places))
         focused = list(map(claim.focused, passages))
         is_one_place = max(places) - min(places) < len(places)
@@ -87,7 +97,20 @@ class Checker:
         else:
             is_fit = answer.label == UNKNOWN or (is_one_place and claim.may_be_refuted_by(passages))
         answer = answer if is_fit else _without_side(answer)
-        return _Finding(places, answer, claim.missing_details(Terms.of(joined_text(focused))))
+        missing_details = claim.missing_details(Terms.of(joined_text(focused)))
+        return _Finding(places, answer, missing_details, answer.probabilities[answer.label] < _SURE)
+
+    def _with_subject(self, claim: Claim, alone: list[_Finding]) -> list[_Finding]:
+        """Where one passage names the claim's subject, another that does not cannot support it by itself."""
+        names_it = [claim.subject in Terms.of(self._evidence(claim, finding.places)).words for finding in alone]
+        if self.index.format_version == 1 or not any(names_it):
+            return alone
+        return [
+            replace(finding, answer=_without_side(finding.answer))
+            if finding.label == SUPPORTS and not does
+            else finding
+            for finding, does in zip(alone, names_it, strict=True)
+        ]
 
     def _groups(self, claim: Claim, alone: list[_Finding]) -> list[tuple[int, ...]]:
         """Return the passages to read together: each with the one that it refers back to, and then the best few."""
@@ -117,11 +140,9 @@ class Checker:
         return claim.shared(Terms.of(self._evidence(claim, places)))
 
     def _verdict(self, alone: list[_Finding], together: list[_Finding], size: int) -> Verdict:
-        """Of the findings that take a side, the first of those with the most of the claim's details decides."""
+        """Of findings with the same rank, the most relevant decides."""
         findings = [*alone, *(finding for finding in together if finding.label != UNKNOWN)]
-        findings.sort(
-            key=lambda finding: (finding.label == UNKNOWN, finding.label != UNKNOWN and finding.missing_details)
-        )
+        findings.sort(key=lambda finding: finding.rank)
         citations: dict[int, Citation] = {}
         for finding in findings:
             for at in finding.places:

@@ -159,12 +159,22 @@ def test_only_a_passage_about_the_claims_subject_refutes_it(answering, claim, pa
         ("The port has 1300 workers.", "The port has 1,200 workers.", "not_enough_info"),
         ("The sample held 105 cells.", "The sample held 10<sup>5</sup> cells.", "not_enough_info"),
         ("Ada Moss runs the port of the town.", "She runs the port of the town.", "not_enough_info"),
+        ("The option max_size is set in bytes.", "The option min_size is set in bytes.", "not_enough_info"),
         ("Tern 6.x has 2019 users.", RELEASES, "not_enough_info"),
     ],
 )
 def test_a_claim_is_not_supported_without_its_figures_and_names(answering, claim, page, label):
     verdict = answering(claim, page, "supports")
     assert verdict.passages and verdict.label == label
+
+
+def test_a_passage_about_another_subject_does_not_support_where_one_names_the_claims(answering):
+    def rule(text):
+        return "refutes" if "never" in text else "supports"
+
+    page = "Pilots may board ships at night.\n\nVisitors may never board ships, whether it is day or night."
+    verdict = answering("Visitors may board ships at night.", page, rule)
+    assert (verdict.label, verdict.disputed) == ("refutes", False)
 
 
 def test_a_row_is_read_by_the_claims_columns_and_cited_whole_with_its_context_apart(answering):

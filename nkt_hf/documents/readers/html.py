@@ -26,7 +26,6 @@ _BLOCKS = {
 }
 _BLOCK_START = re.compile(rf"<(?:{'|'.join(sorted(_BLOCKS))})(?=[\s>])", re.IGNORECASE)
 _NOTE_ID = re.compile(r"(?:footnote|endnote|fn|cite_note)[-:_\d]")
-_WORDS_OF_A_BUTTON = 2
 
 
 def read(path: Path) -> Document:
@@ -128,7 +127,7 @@ class _Blocks:
     def _is_menu(self, links: str) -> bool:
         """Say whether a block of nothing but links is navigation. In the main text, a list of links is not."""
         is_in_margin = any(self._open[tag] for tag in _MARGINS) or (self._has_main and not self._open["main"])
-        return is_in_margin or (not self._depth and len(links.split()) <= _WORDS_OF_A_BUTTON)
+        return (is_in_margin and not self._open["article"]) or (not self._depth and len(links.split()) == 1)
 
     def _position(self, line: int) -> str:
         return f"paragraph {next(self._paragraph_numbers)}" if self._paragraph_numbers else f"line {line}"
