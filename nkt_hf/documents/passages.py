@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from nkt_hf.documents.sentences import ends_a_sentence
+from nkt_hf.documents.tables import is_number
 
 BETWEEN_CELLS, BETWEEN_HEADINGS = " | ", " > "
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,9 @@ class Passage:
         if not any(name for name, _ in others):
             return _closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}" if others else key)
         subject = f"{key_name} {key}".strip()
+        if is_number(key):  # A serial number alone would not say whose the values are.
+            names = (cell for _, cell in others if not is_number(cell) and len(cell) <= _LONGEST_NAME)
+            subject += "".join(f" ({name})" for name in islice(names, 1))
         return " ".join(_closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)
 
     @property

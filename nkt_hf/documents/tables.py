@@ -106,9 +106,11 @@ def _holds_names(row: Row) -> bool:
 
 
 def _divides(row: Row, above: Row) -> bool:
-    """Say whether a row names the parts of the merged cells above it. Its first cell then names no row of its own."""
+    """Say whether a row names the parts of the merged cells above it. A CSV file has empty cells in their place."""
     has_merged_cells = any(cell and cell == following for cell, following in pairwise(above.cells))
-    return has_merged_cells and (row.is_header or row.cells[0] in ("", above.cells[0]))
+    names_no_row = row.is_header or row.cells[0] in ("", above.cells[0])
+    fills_gaps = all(row.cells[1:]) and sum(map(bool, row.cells[1:])) >= sum(map(bool, above.cells[1:])) + 2
+    return (has_merged_cells and names_no_row) or fills_gaps
 
 
 def is_number(cell: str) -> bool:

@@ -152,3 +152,13 @@ def test_a_csv_file_gives_its_rows_with_their_columns(tmp_path, content):
 def test_a_quote_that_would_swallow_the_rest_of_a_csv_file_is_refused(tmp_path):
     with pytest.raises(DataError, match="line 2"):
         texts_of(tmp_path / "ports.csv", 'Port,Depth\n"Holm,4\nSkerry,5\n')
+
+
+def test_a_csv_header_may_have_two_rows(tmp_path):
+    [row] = passages_of(tmp_path / "a.csv", "Place,Calls,,\nPort,May,June,July\nHolm,1,2,3\n")
+    assert row.columns == ("Place Port", "Calls May", "June", "July")
+
+
+def test_a_row_that_starts_with_a_serial_number_is_read_with_its_name(tmp_path):
+    [row] = passages_of(tmp_path / "a.csv", "No,Port,Ships\n7,Holm,40\n")
+    assert row.body.endswith("No 7 (Holm), Ships: 40.")

@@ -135,7 +135,7 @@ RELEASES = (
     [
         ("Tern 6.x reached end of life on 2025-04-30.", RELEASES, "refutes"),
         ("Tern 18.x reached end of life on 2025-04-30.", RELEASES, "not_enough_info"),
-        ("Tern 6.x is written in Go.", RELEASES, "not_enough_info"),
+        ("The Tern release 6.x is lovely.", RELEASES, "not_enough_info"),
         ("Berth 2 is 900 metres long.", "Berth 2 is 174 metres long.", "refutes"),
         ("Berth 2 is 900 metres long.", "Berth 7 is 174 metres long.", "not_enough_info"),
         ("The bridge opened on 3 May 1990.", "The bridge opened on 9 June 1991.", "refutes"),

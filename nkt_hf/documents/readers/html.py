@@ -25,6 +25,10 @@ _BLOCKS = {
     *("form", "hr", "li", "main", "p", "pre", "section", "summary", "table", "td", "th", "tr"),
 }
 _BLOCK_START = re.compile(rf"<(?:{'|'.join(sorted(_BLOCKS))})(?=[\s>])", re.IGNORECASE)
+# The elements that no other tag closes.
+_NESTING = "article|aside|b|blockquote|center|div|dl|em|font|i|ol|section|span|strong|sup|ul"
+_NESTING_TAG = re.compile(rf"<(/?)({_NESTING})(?=[\s>])", re.IGNORECASE)
+_DEEPEST = 512
 _NOTE_ID = re.compile(r"(?:footnote|endnote|fn|cite_note)[-:_\d]")
 
 
@@ -33,13 +37,29 @@ def read(path: Path) -> Document:
 
 
 def with_line_numbers(markup: str, first: int = 1) -> str:
-    lines = enumerate(markup.split("\n"), first)
-    return "\n".join(_BLOCK_START.sub(rf"\g<0> {LINE}={number} ", line) for number, line in lines)
+    def numbered(line: str, number: int) -> str:
+        return _BLOCK_START.sub(lambda tag: f"{tag[0]} {LINE}={number} ", line)
+
+    return "\n".join(map(numbered, markup.split("\n"), count(first)))
+
+
+def _with_limited_depth(markup: str) -> str:
+    """Past a depth, make each element the sibling of the last, as browsers do. Parsing takes time by the depth."""
+    depths: Counter[str] = Counter()
+
+    def limited(tag: re.Match[str]) -> str:
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        if depths[name] + step > _DEEPEST:
+            return f"</{name}>{tag[0]}"
+        depths[name] = max(0, depths[name] + step)
+        return tag[0]
+
+    return _NESTING_TAG.sub(limited, markup)
 
 
 def from_html(markup: str, by_line: bool = True) -> Document:
     """A position is the line that `LINE` gives, or else the number of the paragraph or the table's row."""
-    page = LexborHTMLParser(markup)
+    page = LexborHTMLParser(_with_limited_depth(markup))
     title = page.css_first("head > title")
     blocks = _Blocks(page, by_line).read(page.body) if page.body else []
     return Document(blocks, title.text() if title else "")

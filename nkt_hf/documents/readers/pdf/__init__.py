@@ -6,6 +6,7 @@ import pdfplumber
 
 from nkt_hf.data.files import limits
 from nkt_hf.documents.readers.pdf.blocks import blocks_of
+from nkt_hf.documents.readers.pdf.drawn import Drawn
 from nkt_hf.documents.readers.pdf.lines import Line
 from nkt_hf.documents.readers.pdf.running import without_running_lines
 from nkt_hf.documents.readers.pdf.seen import seen_characters
@@ -19,8 +20,9 @@ def read(path: Path) -> Document:
     size = 0
     with pdfplumber.open(path) as pdf:
         for page in pdf.pages:
-            size += len(page.chars)
+            drawn = Drawn.on(page)
+            size += len(drawn.chars)
             limits.check_size(path, limits.MAX_DOCUMENT, size)
-            pages.append(with_ruled_tables(page, seen_characters(page)))
+            pages.append(with_ruled_tables(page, seen_characters(page, drawn), drawn.shapes))
             page.close()
     return Document(blocks_of([part for page in without_running_lines(pages) for part in with_unruled_tables(page)]))

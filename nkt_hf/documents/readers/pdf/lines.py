@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pdfplumber.page import Page
 
-from nkt_hf.documents.readers.pdf.seen import Box
+from nkt_hf.documents.readers.pdf.drawn import Box
 from nkt_hf.text import raised
 
 # Gaps, as shares of the font's size.

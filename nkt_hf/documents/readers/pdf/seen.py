@@ -1,25 +1,23 @@
 """Which characters of a page a reader sees, and does not see struck out."""
 
 from collections import defaultdict
-from typing import Any
 
 from pdfplumber.page import Page
 
-# One of pdfplumber's objects, with `x0`, `x1`, `top` and `bottom` in points from the page's upper left corner.
-Box = dict[str, Any]
+from nkt_hf.documents.readers.pdf.drawn import Box, Drawn, is_rule, middle
+
 _WHITE = ((1,), (1, 1, 1), (0, 0, 0, 0))
 _SMALLEST_TEXT = 1.0
-_THICKEST_RULE = 2.0
 _MOST_BACKGROUNDS = 200
 
 
-def seen_characters(page: Page) -> list[Box]:
+def seen_characters(page: Page, drawn: Drawn) -> list[Box]:
     """Return the characters in the order in which the file draws them, which is the order of reading."""
-    strikes = _strikes(page)
-    backgrounds = [*page.images, *(one for one in (*page.rects, *page.curves) if one["fill"] and not _is_white(one))]
+    strikes = _strikes(page, drawn)
+    backgrounds = [one for one in drawn.shapes if one["object_type"] == "image" or (one["fill"] and not _is_white(one))]
     left, top, right, bottom = page.bbox
     found, places = [], set()
-    for char in page.chars:
+    for char in drawn.chars:
         x, y = middle(char)
         place = char["text"], round(x, 1), round(y, 1)
         is_on_page = left <= x <= right and top <= y <= bottom and max(char["width"], char["height"]) >= _SMALLEST_TEXT
@@ -28,7 +26,7 @@ def seen_characters(page: Page) -> list[Box]:
         if (
             _is_white(char)
             and len(backgrounds) <= _MOST_BACKGROUNDS
-            and not any(holds(one, x, y) for one in backgrounds)
+            and not any(_holds(one, x, y) for one in backgrounds)
         ):
             continue
         places.add(place)
@@ -36,16 +34,8 @@ def seen_characters(page: Page) -> list[Box]:
     return found
 
 
-def middle(box: Box) -> tuple[float, float]:
-    return (box["x0"] + box["x1"]) / 2, (box["top"] + box["bottom"]) / 2
-
-
-def holds(box: Box, x: float, y: float) -> bool:
+def _holds(box: Box, x: float, y: float) -> bool:
     return box["x0"] <= x <= box["x1"] and box["top"] <= y <= box["bottom"]
-
-
-def is_rule(shape: Box) -> bool:
-    return min(shape["width"], shape["height"]) <= _THICKEST_RULE
 
 
 def _is_white(shape: Box) -> bool:
@@ -55,9 +45,9 @@ def _is_white(shape: Box) -> bool:
     return not is_ink and (tuple(color) if isinstance(color, list | tuple) else (color,)) in _WHITE
 
 
-def _strikes(page: Page) -> dict[int, list[Box]]:
+def _strikes(page: Page, drawn: Drawn) -> dict[int, list[Box]]:
     """Return the level rules and the strike-out annotations, by their height on the page."""
-    rules = [shape for shape in (*page.lines, *page.rects) if shape["height"] <= _THICKEST_RULE < shape["width"]]
+    rules = [shape for shape in drawn.shapes if is_rule(shape) and shape["width"] > shape["height"]]
     for note in page.annots:
         if getattr(note["data"].get("Subtype"), "name", "") == "StrikeOut":
             rules += _struck_spans(note, page)

@@ -9,21 +9,21 @@ from typing import Any
 
 from pdfplumber.page import Page
 
+from nkt_hf.documents.readers.pdf.drawn import Box, is_rule, middle
 from nkt_hf.documents.readers.pdf.lines import Line, lines_of
-from nkt_hf.documents.readers.pdf.seen import Box, is_rule, middle
 from nkt_hf.documents.tree import Row, Table
 
 # A page with more is a drawing, and the search for cells grows with the square of their number.
 _MOST_EDGES = 3000
+_FEWEST_RULES = 3
 _WORDS_IN_A_CELL = 6
 _ROWS_IN_A_CELL = 3
 
 
-def with_ruled_tables(page: Page, chars: list[Box]) -> list[Line | Table]:
+def with_ruled_tables(page: Page, chars: list[Box], shapes: list[Box]) -> list[Line | Table]:
     """Return a page's lines, with each ruled table after the line that stands above it."""
-    ruled = page.filter(lambda one: one["object_type"] != "char" and _is_drawn_as_line(one))
     tables = []
-    for found in ruled.find_tables() if len(ruled.edges) <= _MOST_EDGES else []:
+    for found in _grids(page, shapes):
         table, others = _ruled_table(found, chars, page)
         if table is not None:
             tables.append((found.bbox, table))
@@ -37,6 +37,13 @@ def with_ruled_tables(page: Page, chars: list[Box]) -> list[Line | Table]:
     for line in lines:
         parts += [line, *following[line]]
     return parts
+
+
+def _grids(page: Page, shapes: list[Box]) -> list[Any]:
+    if sum(map(_is_drawn_as_line, shapes)) < _FEWEST_RULES:
+        return []
+    ruled = page.filter(lambda one: one["object_type"] != "char" and _is_drawn_as_line(one))
+    return ruled.find_tables() if len(ruled.edges) <= _MOST_EDGES else []
 
 
 def _is_drawn_as_line(shape: Box) -> bool:
