@@ -1,5 +1,6 @@
 """Word, PowerPoint, Excel and CSV, as their programs show them."""
 
+import pandas as pd
 import pytest
 from docx import Document
 from docx.oxml import parse_xml
@@ -162,3 +163,9 @@ def test_a_csv_header_may_have_two_rows(tmp_path):
 def test_a_row_that_starts_with_a_serial_number_is_read_with_its_name(tmp_path):
     [row] = passages_of(tmp_path / "a.csv", "No,Port,Ships\n7,Holm,40\n")
     assert row.body.endswith("No 7 (Holm), Ships: 40.")
+
+
+def test_a_formula_that_was_never_calculated_is_not_read_as_zero(tmp_path):
+    table = pd.DataFrame({"Port": ["Holm"], "Wrecks": [0], "Ships": ["=2+3"]})
+    table.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    assert in_context(tmp_path / "a.xlsx") == [("a > Port | Wrecks", "Holm | 0")]

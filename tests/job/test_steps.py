@@ -42,7 +42,10 @@ def test_the_example_trains_scores_and_says_what_comes_next(tiny_folder, starter
     done = launch_two(SCRIPT, "--model", tiny_folder, *QUICK, "--json", cwd=tmp_path)
     results = json.loads(done.stdout)
     for name, folder in (("before", tiny_folder), ("after", tmp_path / "runs/starter")):
-        assert results[name]["starter"] == nkt_hf.Verifier.from_pretrained(folder).evaluate(starter["validation"])
+        expected = nkt_hf.Verifier.from_pretrained(folder).evaluate(starter["validation"])
+        # Two processes batch the rows otherwise than one does, which changes the rounding.
+        expected["calibration_error"] = pytest.approx(expected["calibration_error"], abs=1e-6)
+        assert results[name]["starter"] == expected
     assert results["settings"]["rows_per_step"] == 32
     assert done.stderr.count("recipes/cv.yaml") == done.stderr.count("at all") == 1
     assert [sign for sign in ("%|", "it/s", "Warning:", "[transformers]") if sign in done.stderr] == []

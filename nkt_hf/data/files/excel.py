@@ -15,9 +15,9 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
 
 from nkt_hf.data.files import limits
-from nkt_hf.data.files.merged_cells import filled_down, sheet_layout
 from nkt_hf.data.files.number_formats import DATES, as_shown
 from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, Shown, as_text, column_names, stored
+from nkt_hf.data.files.sheet_layout import SheetLayout, filled_down, sheet_layout
 from nkt_hf.errors import DataError, NktError
 
 _MOST_ROWS, _MOST_CHARACTERS = 2**20, 2**15 - 1  # Excel's own.
@@ -31,20 +31,21 @@ def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Plac
         # A formula that was never calculated has no value, and is then read as its text.
         with closing(load_workbook(path, True, data_only=True)) as values, closing(load_workbook(path, True)) as typed:
             name = _choose(values, header_score, sheet, path)
-            rows = _cells(values[name], typed[name])
-            yield from _records(rows, sheet_layout(path, name).merged, header_score, f"{path}, sheet {name}")
+            layout = sheet_layout(path, name)
+            rows = _cells(values[name], typed[name], layout)
+            yield from _records(rows, layout.merged, header_score, f"{path}, sheet {name}")
     except NktError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError) as error:
         raise DataError(f"{path} is damaged, locked by a password, or not an Excel workbook: {error}") from error
 
 
-def _cells(values: Any, typed: Any) -> Iterator[list[Any]]:
+def _cells(values: Any, typed: Any, layout: SheetLayout) -> Iterator[list[Any]]:
     for sheet in (values, typed):
         sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
     for row, formulas in zip(values.iter_rows(), typed.iter_rows(values_only=True), strict=True):
         cells = [
-            own if cell.value is None and cell.data_type != "str" else as_shown(cell.value, cell.number_format)
+            own if layout.has_no_value(cell) and cell.data_type != "str" else as_shown(cell.value, cell.number_format)
             for cell, own in zip(row, formulas, strict=True)
         ]
         yield [unescape(cell).replace("\r\n", "\n") if type(cell) is str else cell for cell in cells]
@@ -60,7 +61,10 @@ def _choose(book: Any, header_score: HeaderScore, asked: str | None, path: Path)
         if asked not in names:
             raise DataError(f"{path} has no sheet named {asked!r}. It has {', '.join(map(repr, names))}.")
         return asked
-    tops = {name: [_texts(row) for row in islice(_cells(book[name], book[name]), HEADER_WITHIN)] for name in names}
+    tops = {
+        name: [_texts(row) for row in islice(_cells(book[name], book[name], SheetLayout()), HEADER_WITHIN)]
+        for name in names
+    }
     found = [name for name, rows in tops.items() if any(map(header_score, rows))]
     if len(found) > 1:
         raise DataError(

@@ -14,8 +14,8 @@ from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils.escape import unescape
 
 from nkt_hf.data.files import limits
-from nkt_hf.data.files.merged_cells import sheet_layout
 from nkt_hf.data.files.number_formats import as_shown
+from nkt_hf.data.files.sheet_layout import sheet_layout
 from nkt_hf.documents.readers.plain import text_of
 from nkt_hf.documents.tables import is_number
 from nkt_hf.documents.tree import Block, Document, Heading, Row, Table
@@ -67,7 +67,7 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
     open_ranges: list[tuple[Any, str]] = []
     sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        texts = {column: _shown(cell) for column, cell in enumerate(cells, 1)}
+        texts = {column: "" if layout.has_no_value(cell) else _shown(cell) for column, cell in enumerate(cells, 1)}
         while pending and pending[-1].min_row <= number:
             merged = pending.pop()
             open_ranges.append((merged, texts.get(merged.min_col, "")))
@@ -84,8 +84,6 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
 def _shown(cell: Any) -> str:
     if isinstance(cell.value, CellRichText):
         return "".join(part if isinstance(part, str) else _styled(part.text, part.font) for part in cell.value).strip()
-    if cell.value is None:
-        return ""
     return _styled(unescape(str(as_shown(cell.value, cell.number_format))), cell.font).strip()
 
 

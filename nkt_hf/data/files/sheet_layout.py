@@ -1,4 +1,4 @@
-"""Give every row of a merged range the value that the sheet shows beside it."""
+"""What a streamed sheet does not say of its cells: which are merged, hidden, or not yet calculated."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -15,11 +15,18 @@ _MOST_COLUMNS = 2**14  # Excel's own.
 
 @dataclass
 class SheetLayout:
-    """A sheet's merged ranges, and the numbers of the rows and columns that it hides."""
+    """A sheet's merged ranges, the numbers of the rows and columns that it hides, and its formulas that await a value.
+
+    XlsxWriter, which pandas prefers, stores 0 for every formula and has Excel calculate it when the file is opened.
+    """
 
     merged: list[CellRange] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
+    uncalculated: set[str] = field(default_factory=set)
+
+    def has_no_value(self, cell: Any) -> bool:
+        return cell.value is None or (cell.value == 0 and cell.coordinate in self.uncalculated)
 
 
 def sheet_layout(path: Path, sheet: str) -> SheetLayout:
@@ -29,11 +36,14 @@ def sheet_layout(path: Path, sheet: str) -> SheetLayout:
         reader.read_manifest()
         reader.read_workbook()
         part = next(link.target for found, link in reader.parser.find_sheets() if found.name == sheet)
+        awaits_calculation = b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name)
         with reader.archive.open(part) as xml:
             for _, element in iterparse(xml):
                 is_hidden = element.get("hidden") in ("1", "true")
                 if element.tag.endswith("}mergeCell"):
                     layout.merged.append(CellRange(element.get("ref")))
+                elif awaits_calculation and element.tag.endswith("}c") and element.find("{*}f") is not None:
+                    layout.uncalculated.add(element.get("r", ""))
                 elif is_hidden and element.tag.endswith("}row"):
                     layout.hidden_rows.add(int(element.get("r", 0)))
                 elif is_hidden and element.tag.endswith("}col"):
