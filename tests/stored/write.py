@@ -44,7 +44,7 @@ def write_documents():
     index = nkt_hf.PassageIndex.from_documents("documents", "encoder")
     # As `save` does, but with relative paths, so that it opens in any checkout.
     facts = {"encoder": "encoder", "documents": ["documents"], "hashes": index.hashes}
-    write_index(Path("index"), index.passages, index.vectors, facts)
+    write_index(Path("index"), index.passages, index.vectors, {"format_version": index.format_version, **facts})
 
 
 def write_grid(rows):
