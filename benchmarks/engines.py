@@ -12,13 +12,18 @@ from benchmarks.contestants import DEVICE, Round, Setup, in_batches, timed
 _INPUTS = ("input_ids", "attention_mask")
 
 
+def convert_for_ctranslate2(setup: Setup, compute_type: str) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    converted = _ctranslate2_folder(setup, compute_type)
+    TransformersConverter(str(setup.folder)).convert(converted, quantization=compute_type, force=True)
+
+
 def score_ctranslate2(setup: Setup, compute_type: str) -> Round:
     """One greedy step of T5. CTranslate2 sorts the rows by length itself."""
     import ctranslate2
-    from ctranslate2.converters import TransformersConverter
 
-    converted = str(setup.folder / f"ctranslate2-{compute_type}")
-    TransformersConverter(str(setup.folder)).convert(converted, quantization=compute_type, force=True)
+    converted = _ctranslate2_folder(setup, compute_type)
     threads = torch.get_num_threads()
     translator = ctranslate2.Translator(converted, DEVICE, compute_type=compute_type, intra_threads=threads)
 
@@ -75,6 +80,10 @@ def score_openvino(setup: Setup, precision: str) -> Round:
     }
     model = openvino.Core().compile_model(_onnx_file(setup, "fp32"), "CPU", settings)
     return in_batches(setup, lambda batch: model(_arrays(batch))[0][:, setup.label_columns], by_length=True)
+
+
+def _ctranslate2_folder(setup: Setup, compute_type: str) -> str:
+    return str(setup.folder / f"ctranslate2-{compute_type}")
 
 
 def _onnx_file(setup: Setup, precision: str) -> Path:

@@ -119,14 +119,16 @@ def scorers(setup: ways.Setup, precisions: list[str]) -> Contestants:
         **({"stock generate": ways.score_by_generating} if setup.is_t5 else {}),
         "ours": partial(ways.score_ours, precision=None),
         **{f"ours, {precision}": partial(ways.score_ours, precision=precision) for precision in precisions},
-        **(_t5_engines(precisions) if setup.is_t5 else _classifier_engines(setup, precisions)),
+        **(_t5_engines(setup, precisions) if setup.is_t5 else _classifier_engines(setup, precisions)),
     }
 
 
-def _t5_engines(precisions: list[str]) -> Contestants:
+def _t5_engines(setup: ways.Setup, precisions: list[str]) -> Contestants:
     if ways.DEVICE not in ("cpu", "cuda") or not _is_installed("ctranslate2"):
         return {}
     kinds = ["bfloat16" if ways.ON_GPU else "float32", *(["int8"] if "int8" in precisions else [])]
+    for kind in kinds:  # Not in the contestant's process, whose peak memory is reported.
+        isolated(engines.convert_for_ctranslate2, setup, kind)
     return {f"CTranslate2, {kind}": partial(engines.score_ctranslate2, compute_type=kind) for kind in kinds}
 
 

@@ -1,6 +1,7 @@
-"""Write files that appear whole or not at all, keep two commands off one output, and name a full disk."""
+"""Write files that appear whole or not at all, keep two commands off one output, name a full disk, and hash a file."""
 
 import errno
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -108,3 +109,8 @@ def _is_out_of_room(error: Exception) -> bool:
 
 def _nearest_existing(path: Path) -> Path:
     return next(one for one in (path, *path.absolute().parents) if os.path.exists(one))
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

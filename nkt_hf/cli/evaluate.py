@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,29 +63,30 @@ def main(argv: Sequence[str]) -> None:
         else:
             scores = _verifying(flags, data)
             text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
-    if models.is_main(flags):
-        print(json.dumps(scores, indent=2) if flags.json else text)
-        if flags.out and flags.out.suffix.lower() == ".json":
-            write_text(flags.out, json.dumps(scores, indent=2) + "\n")
-        elif flags.out:
-            plots.save(draw(scores), flags.out)
+    _show(flags, scores, text, draw)
+
+
+def _show(flags: argparse.Namespace, scores: dict[str, Any], text: str, draw: Callable[..., Any] | None = None) -> None:
+    if not models.is_main(flags):
+        return
+    print(json.dumps(scores, indent=2) if flags.json else text)
+    if flags.out and flags.out.suffix.lower() == ".json":
+        write_text(flags.out, json.dumps(scores, indent=2) + "\n")
+    elif flags.out and draw:
+        plots.save(draw(scores), flags.out)
 
 
 def _on_documents(flags: argparse.Namespace) -> None:
     from nkt_hf.evaluation.documents import evaluate_on_documents
     from nkt_hf.reports.verdicts import document_scores_text
 
-    samples = {spec: sample(_claims(spec, flags), flags.max_rows) for spec in flags.data}
+    data = {spec: _claims(spec, flags) for spec in flags.data}
     with naming_lines(flags.data, table_options(flags)):
-        for rows in samples.values():
-            schema.verification_labels(rows)
+        samples = _labelled_samples(flags, data)
         verifier, index = models.load_verifier(flags), models.load_index(flags, flags.data)
         search = models.check_options(flags, flags.ranker[0] if flags.ranker else None)
         scores = {spec: evaluate_on_documents(verifier, rows, index, **search) for spec, rows in samples.items()}
-    if models.is_main(flags):
-        print(json.dumps(scores, indent=2) if flags.json else document_scores_text(scores))
-        if flags.out:
-            write_text(flags.out, json.dumps(scores, indent=2) + "\n")
+    _show(flags, scores, document_scores_text(scores))
 
 
 def _claims(spec: str, flags: argparse.Namespace) -> Dataset:
@@ -98,10 +99,15 @@ def _claims(spec: str, flags: argparse.Namespace) -> Dataset:
     return load_spec(spec, "validation", flags.data_dir, options)
 
 
-def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+def _labelled_samples(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Dataset]:
     samples = {spec: sample(rows, flags.max_rows) for spec, rows in data.items()}
     for rows in samples.values():
         schema.verification_labels(rows)  # Refuses a row with no label before any is scored.
+    return samples
+
+
+def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+    samples = _labelled_samples(flags, data)
     verifier = models.load_verifier(flags)
     return {spec: verifier.evaluate(rows) for spec, rows in samples.items()}
 

@@ -88,7 +88,7 @@ def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, An
     search = {
         "top_k": flags.top_k,
         "min_similarity": flags.min_similarity,
-        "ranker": ranker and load_ranker(flags, ranker),
+        "ranker": load_ranker(flags, ranker) if ranker else None,
     }
     return {name: value for name, value in search.items() if value is not None}
 

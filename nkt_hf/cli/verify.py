@@ -94,7 +94,7 @@ def _load_run(flags: argparse.Namespace) -> "LongRun":
     verifier = models.load_verifier(flags, threshold=flags.threshold)
     if not _cites(flags):
         return LongRun(verifier)
-    search = models.check_options(flags, flags.ranker or None)
+    search = models.check_options(flags, flags.ranker)
     return LongRun(verifier, models.load_index(flags, [flags.data]), search)
 
 

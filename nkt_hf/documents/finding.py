@@ -34,9 +34,10 @@ def _files_in(root: Path) -> Iterator[Path]:
     """Follow links to folders, and read each folder once. One that cannot be listed is yielded, to be reported."""
     seen: set[Path] = set()
     errors: list[OSError] = []
+    above = root.resolve().parents
     for folder, subfolders, files in os.walk(root, onerror=errors.append, followlinks=True):
         real = Path(folder).resolve()
-        is_above = real in root.resolve().parents
+        is_above = real in above
         if real in seen or is_above:
             subfolders.clear()
             yield from [Path(folder)] if is_above else []

@@ -88,7 +88,7 @@ def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
         return []
     if may_guess:
         # Two columns of text are as likely to be names and their values.
-        is_wide = sum(map(bool, top[0].cells)) > 2 or len(top[0].cells) > 2
+        is_wide = len(top[0].cells) > 2
         has_numbers = any(map(is_number, rows[at + 1].cells[1:])) and any(map(is_number, rows[-1].cells[1:]))
         is_header = top[0].is_header or (_holds_names(top[0]) and (is_wide or has_numbers))
     else:

@@ -10,7 +10,7 @@ from nkt_hf.errors import DataError
 from nkt_hf.inference.aboutness import Claim, Terms
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.inference.verifier import Verifier
-from nkt_hf.labels import LABELS
+from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.stats.classification import classification_scores
 
@@ -34,17 +34,17 @@ def evaluate_on_documents(verifier: Verifier, rows: Dataset, index: PassageIndex
         {
             "claim": claims[at],
             "label": LABELS[gold[at]],
-            "evidence_found": _was_found(evidence[at], verdicts[at]) if LABELS[gold[at]] in LABELS[:2] else None,
+            "evidence_found": _was_found(evidence[at], verdicts[at]) if gold[at] != NOT_ENOUGH_INFO else None,
             "verdict": verdicts[at].to_dict(),
         }
         for at in np.flatnonzero(gold != predicted)
     ]
-    is_not_true = gold != LABELS.index("supports")
+    is_not_true = gold != SUPPORTS
     return {
         "rows": len(gold),
         **classification_scores(gold, predicted),
         "false_or_unsupported": int(is_not_true.sum()),
-        "wrongly_supported": int((predicted[is_not_true] == LABELS.index("supports")).sum()),
+        "wrongly_supported": int((predicted[is_not_true] == SUPPORTS).sum()),
         "errors": errors,
     }
 

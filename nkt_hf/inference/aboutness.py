@@ -7,7 +7,7 @@ An NLI model was trained on pairs that describe one scene. So it takes "Pier 7 i
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from nkt_hf.documents.passages import BETWEEN_CELLS, Passage, joined_text
@@ -59,9 +59,10 @@ class Terms:
     words: frozenset[str]
     numbers: frozenset[str]
 
-    @classmethod
-    def of(cls, text: str) -> "Terms":
-        return cls(_stems(text), _numbers(text))
+    @staticmethod
+    @lru_cache(maxsize=1024)  # Every rule asks again for the same evidence, and every row for the same columns.
+    def of(text: str) -> "Terms":
+        return Terms(_stems(text), _numbers(text))
 
     def names(self, other: "Terms") -> bool:
         """Say whether this text has all the numbers of the other, and most of its words."""

@@ -80,16 +80,17 @@ class Checker:
         return [[next(findings) for _ in own] for own in groups]
 
     def _passages(self, places: Sequence[int]) -> list[Passage]:
-        return [self.index.passages[at] for at in places]
+        """Return the passages in the documents' order."""
+        return [self.index.passages[at] for at in sorted(places)]
 
     def _evidence(self, claim: Claim, places: tuple[int, ...]) -> str:
-        return joined_text(map(claim.focused, self._passages(sorted(places))))
+        return joined_text(map(claim.focused, self._passages(places)))
 
     def _finding(self, claim: Claim, places: tuple[int, ...], answer: Verdict) -> _Finding:
         """A side that the passages are not fit to take becomes not enough info."""
         if self.index.format_version == 1:
             return _Finding(places, answer)
-        passages = self._passages(sorted(places))
+        passages = self._passages(places)
         focused = list(map(claim.focused, passages))
         is_one_place = max(places) - min(places) < len(places)
         if answer.label == SUPPORTS:
@@ -102,8 +103,10 @@ class Checker:
 
     def _with_subject(self, claim: Claim, alone: list[_Finding]) -> list[_Finding]:
         """Where one passage names the claim's subject, another that does not cannot support it by itself."""
+        if self.index.format_version == 1:
+            return alone
         names_it = [claim.subject in Terms.of(self._evidence(claim, finding.places)).words for finding in alone]
-        if self.index.format_version == 1 or not any(names_it):
+        if not any(names_it):
             return alone
         return [
             replace(finding, answer=_without_side(finding.answer))

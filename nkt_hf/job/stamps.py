@@ -1,6 +1,5 @@
 """A stamp says that a checkpoint is whole, and which job it belongs to."""
 
-import hashlib
 import json
 import zipfile
 from dataclasses import asdict, dataclass, field
@@ -11,7 +10,7 @@ import torch
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
-from nkt_hf.disk import write_text
+from nkt_hf.disk import sha256_of, write_text
 from nkt_hf.job.folder import STAMP_NAME, files_in
 
 _TORCH_ARCHIVES = (".pt", ".pth", ".bin")
@@ -49,7 +48,7 @@ class Stamp:
             path = checkpoint / name
             if not path.is_file() or path.stat().st_size != size:
                 return name
-            if name in self.hashes and _sha256(path) != self.hashes[name]:
+            if name in self.hashes and sha256_of(path) != self.hashes[name]:
                 return name
             if name not in self.hashes and path.suffix in _TORCH_ARCHIVES and not zipfile.is_zipfile(path):
                 return name
@@ -73,12 +72,7 @@ class Stamping(TrainerCallback):
             settings=self.job.settings,
             files={name: (folder / name).stat().st_size for name in names},
             details=self.job.details,
-            hashes={name: _sha256(folder / name) for name in names},
+            hashes={name: sha256_of(folder / name) for name in names},
             best_step=state.best_global_step if args.load_best_model_at_end else None,
         )
         write_text(folder / STAMP_NAME, json.dumps(asdict(stamp), indent=2) + "\n")
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

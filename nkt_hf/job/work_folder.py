@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from nkt_hf.disk import saving_to
+from nkt_hf.disk import saving_to, sha256_of
 
 
 def key_of(*parts: Any) -> str:
@@ -24,8 +24,7 @@ def model_identity(name: str) -> str:
     digests = []
     for pattern in ("*.safetensors", "pytorch_model*.bin", "config.json", "nkt_config.json"):
         for path in sorted(Path(name).glob(pattern)):
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+            digests.append(sha256_of(path))
     return key_of(digests)
 
 

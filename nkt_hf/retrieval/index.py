@@ -1,6 +1,5 @@
 """Find the passages that are likely to bear on a claim, by BM25 and a sentence encoder together."""
 
-import hashlib
 import logging
 import zlib
 from collections import defaultdict
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from nkt_hf.disk import check_writable
+from nkt_hf.disk import check_writable, sha256_of
 from nkt_hf.documents.finding import Paths, as_paths, find_documents
 from nkt_hf.documents.passages import Passage
 from nkt_hf.documents.readers import READERS, check_readable
@@ -137,7 +136,7 @@ class PassageIndex:
 
     def without(self, files: Sequence[Path]) -> "PassageIndex":
         """Leave out the documents that are these files or copies of them, and name them in `unreadable`."""
-        digests = set(map(_digest, files)) if self.hashes else set()
+        digests = set(map(sha256_of, files)) if self.hashes else set()
         names = {name for name, digest in self.hashes.items() if digest in digests}
         if not names:
             return self
@@ -231,7 +230,7 @@ class PassageIndex:
                 continue
             try:
                 check_readable(path)
-                digest = _digest(path)
+                digest = sha256_of(path)
                 own = known[name] if self.hashes.get(name) == digest else read_passages(path, name)
                 if str(path) not in roots and _is_table_of_claims(path, own):
                     raise DataError(f"{_HOLDS_CLAIMS} To read it all the same, name the file itself.")
@@ -251,20 +250,22 @@ class PassageIndex:
     def _upgraded(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
         """Read every document again, as an older index has no context. If one no longer reads, nothing changes."""
         encoder = self.encoder and replace(self.encoder, adds_prefixes=True)
+        has_same_roots = list(roots) == list(self.documents)
         try:
             upgraded = PassageIndex([], encoder)._refreshed(roots, store)
         except DataError as error:
-            if list(roots) != list(self.documents):
+            if not has_same_roots:
                 raise
-            lost = str(error)
-        else:
-            lost = next((f"{name}: {why}" for name, why in upgraded.unreadable.items() if name in self.hashes), "")
+            return self._as_saved(str(error))
+        lost = [f"{name}: {why}" for name, why in upgraded.unreadable.items() if name in self.hashes]
+        if lost and has_same_roots:
+            return self._as_saved(lost[0])
         if not lost:
             logger.warning("The index has an older format, so its documents were read again. It is updated.")
-            return upgraded
-        if list(roots) != list(self.documents):
-            return upgraded
-        logger.warning("The index has an older format, and is used as it was saved, because of this: %s", lost)
+        return upgraded
+
+    def _as_saved(self, reason: str) -> "PassageIndex":
+        logger.warning("The index has an older format, and is used as it was saved, because of this: %s", reason)
         return self._with(self.passages)
 
 
@@ -298,11 +299,6 @@ def mine_negatives(
     """
     index = PassageIndex.from_texts(pool, encoder)
     return np.array([index.best(scores.fused, count) for scores in index.scores(claims)])
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:

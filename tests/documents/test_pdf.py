@@ -97,3 +97,13 @@ def test_a_file_that_needs_a_password_is_refused(pdf, saved_pdf):
     lines(pdf, "The pier is open.")
     with pytest.raises(DataError, match="locked"):
         texts_of(saved_pdf())
+
+
+def test_pdf_gives_pages(pdf, saved_pdf):
+    first, second = "The café opened in 1990.", "It closes on Mondays & holidays."
+    pdf.multi_cell(0, text=f"{first} " * 30)
+    pdf.add_page()
+    pdf.multi_cell(0, text=f"{second} " * 30)
+    found = passages_of(saved_pdf())
+    assert found[0].text.startswith(first)
+    assert (found[0].position, found[-1].position) == ("page 1", "page 2")

@@ -12,7 +12,7 @@ import requests
 from filelock import FileLock
 
 from nkt_hf.data.cache import cache_folder
-from nkt_hf.disk import replacing
+from nkt_hf.disk import replacing, sha256_of
 from nkt_hf.errors import DownloadError
 from nkt_hf.progress import Progress
 
@@ -35,11 +35,6 @@ class Download:
     def cached(self) -> Path:
         key = self.sha256 or hashlib.sha256(self.url.encode()).hexdigest()
         return cache_folder() / "downloads" / key[:16] / Path(self.name).name
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fetch(download: Download, save_as: str) -> Path:

@@ -13,10 +13,9 @@ from datasets.fingerprint import Hasher
 from huggingface_hub import DatasetCardData
 
 from nkt_hf.data.catalog.builder import NO_LICENCE
-from nkt_hf.data.catalog.download import sha256_of
 from nkt_hf.data.catalog.registry import build, entry_of, find_edition, make_builder
 from nkt_hf.data.hub import Destination
-from nkt_hf.disk import replacing
+from nkt_hf.disk import replacing, sha256_of
 from nkt_hf.errors import OptionError
 
 logger = logging.getLogger(__name__)

@@ -12,9 +12,10 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from nkt_hf.data.catalog.download import Download, fetch, sha256_of
+from nkt_hf.data.catalog.download import Download, fetch
 from nkt_hf.data.files.json_text import json_lines
 from nkt_hf.data.files.records import Record
+from nkt_hf.disk import sha256_of
 from nkt_hf.errors import DataError, MissingFileError
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from nkt_hf.models.layers import layer_dropout
 from nkt_hf.models.products.prepared import remembered
@@ -81,6 +80,9 @@ def _projected(encoder: nn.Module, attention: nn.Module, reach: int, scale: floa
 
 
 def _buckets(distance: Tensor, attention: nn.Module) -> Tensor:
+    # Not at the top, where every other model would import DeBERTa's code too.
+    from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
     if attention.position_buckets <= 0:
         return distance
     return make_log_bucket_position(distance, attention.position_buckets, attention.max_relative_positions).long()
