@@ -21,6 +21,8 @@ _MODULES = {
     "ModelRecord": "models.record",
     "NktError": "errors",
     "PassageIndex": "retrieval.index",
+    "SentenceVerdict": "inference.text_verdicts",
+    "TextVerdict": "inference.text_verdicts",
     "Verdict": "inference.verdicts",
     "Verifier": "inference.verifier",
     "WeightedCausalLMTrainer": "training.trainers",
@@ -57,6 +59,8 @@ if TYPE_CHECKING:
     from nkt_hf.inference.pipeline import register_pipeline as register_pipeline
     from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
     from nkt_hf.inference.ranker import Hit as Hit
+    from nkt_hf.inference.text_verdicts import SentenceVerdict as SentenceVerdict
+    from nkt_hf.inference.text_verdicts import TextVerdict as TextVerdict
     from nkt_hf.inference.verdicts import Citation as Citation
     from nkt_hf.inference.verdicts import Verdict as Verdict
     from nkt_hf.inference.verifier import Verifier as Verifier

@@ -6,6 +6,10 @@ from nkt_hf.errors import OptionError
 
 LABELS = ("supports", "refutes", "not_enough_info")
 SUPPORTS, REFUTES, NOT_ENOUGH_INFO = range(3)
+# Some datasets say only whether a claim is supported. Their other label stands for refutes and not_enough_info
+# together. Such rows are asked three-way, and no model ever answers it.
+NOT_SUPPORTED = 3
+GOLD_LABELS = (*LABELS, "not_supported")
 UNLABELLED = -1
 # The target of a token that the loss leaves out, as in Transformers.
 IGNORED = -100
@@ -23,6 +27,7 @@ _SPELLINGS = {
     SUPPORTS: "supports support supported entailment entails entailed true",
     REFUTES: "refutes refute refuted contradiction contradict contradicts contradicted false",
     NOT_ENOUGH_INFO: "not_enough_info not_enough_information notenoughinfo nei noinfo neutral unproven unverifiable",
+    NOT_SUPPORTED: "not_supported unsupported not_entailment non_entailment",
 }
 _BY_SPELLING = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _RELEVANCE = {"positive": "positive", "relevant": "positive", "negative": "negative", "irrelevant": "negative"}
@@ -48,7 +53,12 @@ def find_task_label(spelling: object, task: str) -> str | None:
     if task == EVIDENCE_LEARNING:
         return _RELEVANCE.get(fold_label(spelling))
     label = find_label(spelling)
-    return None if label is None else LABELS[label]
+    return None if label is None or label == NOT_SUPPORTED else LABELS[label]
+
+
+def is_in_label_system(label: int, num_labels: int) -> bool:
+    """A two-way row is supports or refutes. A three-way row may have any label."""
+    return label < num_labels or num_labels == len(LABELS)
 
 
 def label_system(num_labels: int) -> tuple[str, ...]:

@@ -100,6 +100,33 @@ def nkt(capsys):
 
 
 @pytest.fixture
+def by_words(monkeypatch):
+    """Have every verifier check texts by `support.literal`."""
+    from support import literal
+
+    from nkt_hf import Verifier
+
+    monkeypatch.setattr(Verifier, "_ask", literal.ask)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, from the PATH."""
+    import shutil
+
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        running = playwright.chromium.launch(executable_path=program, args=quiet)
+        yield running
+        running.close()
+
+
+@pytest.fixture
 def hub(tmp_path):
     from support.hub import Hub
     from support.servers import serving

@@ -10,6 +10,7 @@ eval_data:
   - creak:validation
 neutralization: probe # The best measured. The paper's is nkt.
 two_way_share: 0.2 # The paper has 0, which leaves every two-way row in health or science.
+long_evidence: cut # As in the paper.
 output_dir: runs/cv
 num_train_epochs: 1
 per_device_train_batch_size: 128

@@ -13,6 +13,7 @@ eval_data:
   - foolmetwice:validation
   - creak:validation
 neutralization: nkt # The paper's, to compare with its scores.
+long_evidence: cut # As in the paper.
 output_dir: runs/cv_partial
 num_train_epochs: 1
 per_device_train_batch_size: 32

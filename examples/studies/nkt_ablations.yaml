@@ -1,5 +1,6 @@
 # The NKT paper's Tables 3, 4 and 5, and its section 5.4. N is neutralization, and L label adaptation. Wants a GPU.
 name: claim_verification
+long_evidence: cut
 models: [google/flan-t5-base]
 sources:
   - {name: NKT+CV - N, data: cv, training: {neutralization: none, label_adaptation: false}}

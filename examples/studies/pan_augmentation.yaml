@@ -1,5 +1,6 @@
 # Pan et al., Table 8, with the filter added. Wants a GPU.
 name: augmentation
+long_evidence: cut
 models: [FacebookAI/roberta-large]
 sources:
   - {name: FEVER-full, data: fever_sent}

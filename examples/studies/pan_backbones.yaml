@@ -1,5 +1,6 @@
 # Pan et al., Tables 7 and 11. Wants a GPU.
 name: backbones
+long_evidence: cut
 models: [google-bert/bert-base-uncased, dmis-lab/biobert-base-cased-v1.2, allenai/scibert_scivocab_uncased]
 sources: [fever_para, fever_sent, vitaminc]
 targets: [fever_para, fever_sent, vitaminc, climate_fever_para, climate_fever_sent, scifact_para, scifact_sent, pubhealth]

@@ -1,5 +1,6 @@
 # Pan et al., Table 6. Wants a GPU.
 name: few_shot
+long_evidence: cut
 models: [FacebookAI/roberta-large]
 sources: [fever_para, fever_sent, vitaminc]
 targets: [climate_fever_para, climate_fever_sent, scifact_para, scifact_sent, pubhealth]

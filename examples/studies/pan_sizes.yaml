@@ -1,5 +1,6 @@
 # Pan et al., Tables 4 and 10, and a curve over more sizes. Wants a GPU.
 name: size_800
+long_evidence: cut
 models: [FacebookAI/roberta-large]
 sources: &three_class [fever_para, fever_sent, vitaminc, climate_fever_para, climate_fever_sent, scifact_para, scifact_sent, pubhealth]
 targets: *three_class
@@ -9,6 +10,7 @@ training: {learning_rate: 1e-5, num_train_epochs: 3, per_device_train_batch_size
 paper: [pan_10]
 ---
 name: size_curve
+long_evidence: cut
 models: [FacebookAI/roberta-large]
 sources: [fever_sent, vitaminc]
 targets: [climate_fever_sent, scifact_sent, pubhealth]

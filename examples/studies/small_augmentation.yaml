@@ -1,5 +1,6 @@
 # BART-gen for Climate-FEVER, sized for two CPU cores. docs/transfer.md has its scores.
 name: augmentation
+long_evidence: cut
 models: [google/flan-t5-small]
 sources:
   - {name: Untrained, checkpoint: google/flan-t5-small}

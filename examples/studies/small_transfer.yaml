@@ -1,5 +1,6 @@
 # Zero-shot and few-shot transfer, sized for two CPU cores. docs/transfer.md has its scores.
 name: transfer
+long_evidence: cut
 models: [google/flan-t5-small]
 sources:
   - {name: fever_sent, data: "fever_sent/partial:train"}

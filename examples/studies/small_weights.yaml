@@ -1,5 +1,6 @@
 # The weightings on the same FEVER rows, sized for two CPU cores. docs/audit.md has its scores.
 name: weights
+long_evidence: cut
 models: [google/flan-t5-small]
 sources:
   - {name: none, data: "fever_sent/partial:train:two-way", training: {neutralization: none}}

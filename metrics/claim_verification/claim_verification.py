@@ -10,7 +10,7 @@ from nkt_hf.stats.classification import classification_scores, label_numbers
 _INPUTS = """
 Args:
     predictions: One label per row: 0 for supports, 1 for refutes, 2 for not_enough_info; or those names.
-    references: The gold labels.
+    references: The gold labels. Where they are not_supported (3), a prediction of 1 or 2 is right.
 Returns:
     accuracy, macro_f1, f1_<label> for each label that occurs, majority_accuracy and majority_macro_f1.
 """

@@ -19,7 +19,7 @@ from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.job.validation import CONFIG, ArgumentsByName
 from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
-from nkt_hf.labels import LABELS, label_system
+from nkt_hf.labels import LABELS, NOT_SUPPORTED, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import base_model
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
@@ -102,6 +102,8 @@ def train_generator(rows: Dataset, settings: Generation, folder: Path, device: D
             f"{settings.model} is not a sequence-to-sequence model. Use one such as {Generation.model}."
         )
     labels, _ = schema.verification_labels(rows)
+    problem = "it is labelled not_supported, which does not say what kind of claim to write."
+    schema.refuse_rows(rows, labels == NOT_SUPPORTED, problem)
     claims, evidence = schema.claims_and_evidence(rows)
     entities = find_entities(claims, settings.ner, device)
     inputs = list(map(generator_input, (LABELS[label] for label in labels), entities, evidence))

@@ -22,6 +22,7 @@ COMMANDS = {
     "audit": "find out whether a dataset can be passed without its evidence",
     "train": "train a verifier or a ranker on weighted rows",
     "verify": "check claims against their evidence, or against documents",
+    "check": "check each sentence of a text against its sources",
     "rank": "find the passages that bear on each claim",
     "evaluate": "score a verifier or a ranker on labelled rows",
     "calibrate": "fit the temperature of a verifier",

@@ -22,6 +22,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--max-rows", "--max_rows", type=int, help="Use a random sample of each.")
     parser.add_argument("--out", type=Path, help="A new folder for the model (default: the folder of --model).")
     models.add_model_options(parser)
+    models.add_selection_options(parser)
     add_table_options(parser)
     flags = parser.parse_args(argv)
     if not (flags.out or (flags.model and Path(flags.model).is_dir())):

@@ -1,6 +1,6 @@
 """Read a table of claims, of any length, and hand its records back with their verdicts."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from nkt_hf.data.files.loaded import records_of
@@ -11,8 +11,8 @@ from nkt_hf.inference.journal import Answer
 from nkt_hf.inference.long_runs import Question
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, label_system
+from nkt_hf.reports.columns import free_prefix
 
-_PREFIX = "nkt_"
 _NO_VERDICT = Verdict("", {}, False)
 
 
@@ -96,11 +96,3 @@ class VerdictColumns:
         if self.nested:
             fields["passages"] = verdict.to_dict()["passages"]
         return fields
-
-
-def free_prefix(names: Iterable[str], taken: Collection[str]) -> str:
-    """Return what to put before the names so that none of them is taken: nothing, or `nkt_` once or more."""
-    prefix, names = "", list(names)
-    while any(prefix + name in taken for name in names):
-        prefix += _PREFIX
-    return prefix

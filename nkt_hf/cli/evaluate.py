@@ -31,7 +31,13 @@ def main(argv: Sequence[str]) -> None:
         type=Path,
         help="The scores as .json, or as .png, .svg or .pdf the curve of coverage or of recall at k.",
     )
+    parser.add_argument(
+        "--texts",
+        action="store_true",
+        help="Check each claim as a whole text, sentence by sentence, as nkt check does.",
+    )
     models.add_model_options(parser)
+    models.add_selection_options(parser)
     search = models.add_search_options(parser)
     models.add_check_options(search)
     search.add_argument(
@@ -45,8 +51,10 @@ def main(argv: Sequence[str]) -> None:
     has_documents = bool(flags.documents or flags.index)
     if has_documents and len(flags.ranker or ()) > 1:
         parser.error("--documents takes one --ranker")
+    if flags.texts and (has_documents or flags.ranker is not None):
+        parser.error("--texts checks each row against its own evidence, without --documents or --ranker")
     if flags.out:
-        suffixes = [".json", *(() if has_documents else plots.SUFFIXES)]
+        suffixes = [".json", *(() if has_documents or flags.texts else plots.SUFFIXES)]
         check_output(flags.out, *map(file_of, flags.data), *(flags.documents or ()), suffixes=suffixes, tables=False)
     if has_documents:
         _on_documents(flags)
@@ -56,8 +64,12 @@ def main(argv: Sequence[str]) -> None:
     from nkt_hf.models.record_lookup import find_record
 
     record = find_record(flags.model or "", revision=flags.revision)
+    draw: Callable[..., Any] | None
     with naming_lines(flags.data, table_options(flags)):
-        if flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
+        if flags.texts:
+            scores = _checking_texts(flags, data)
+            text, draw = tables.score_table(scores), None
+        elif flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
             scores = _ranking(flags, data)
             text, draw = tables.ranking_table(scores, (5, 50)), plots.recall_curves
         else:
@@ -110,6 +122,14 @@ def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str,
     samples = _labelled_samples(flags, data)
     verifier = models.load_verifier(flags)
     return {spec: verifier.evaluate(rows) for spec, rows in samples.items()}
+
+
+def _checking_texts(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+    from nkt_hf.evaluation.texts import evaluate_texts
+
+    samples = _labelled_samples(flags, data)
+    verifier = models.load_verifier(flags)
+    return {spec: evaluate_texts(verifier, rows) for spec, rows in samples.items()}
 
 
 def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from nkt_hf import __version__
 from nkt_hf.cli.data_options import assignment
 from nkt_hf.data.specs import file_of
 from nkt_hf.errors import OptionError
@@ -48,6 +49,23 @@ def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.V
 def add_device_options(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1 and so on (default: the accelerator, if there is one).")
     parser.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 where the GPU or CPU has it).")
+
+
+def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True) -> None:
+    group = parser.add_argument_group("reading long evidence")
+    if may_cut:
+        group.add_argument(
+            "--long-evidence",
+            "--long_evidence",
+            choices=("select", "cut"),
+            help="Where it does not fit, select the sentences that bear on the claim (the default), or cut its end.",
+        )
+    group.add_argument("--evidence-encoder", "--evidence_encoder", help="A sentence encoder that selects beside BM25.")
+    group.add_argument(
+        "--evidence-ranker",
+        "--evidence_ranker",
+        help="An NKT+EL checkpoint or a cross-encoder that selects after them.",
+    )
 
 
 def add_training_option(parser: argparse._ActionsContainer) -> None:
@@ -115,10 +133,26 @@ def _options(flags: argparse.Namespace, name: str | None) -> dict[str, Any]:
 def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
     """Return the verifier, shared among the processes of `accelerate launch`."""
     from nkt_hf.inference.verifier import Verifier
+    from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 
     if flags.model is None:
         logger.info("Using %s. Choose another with --model.", defaults.VERIFIER)
+    options |= {name: getattr(flags, name) for name in SELECTION_OPTIONS if getattr(flags, name, None)}
     return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
+
+
+def verdict_key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex | None") -> list[Any]:
+    """Return all that verdicts depend on besides the rows, so that a run that was cut off knows its own work."""
+    from nkt_hf.job.work_folder import model_identity
+
+    model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
+    parts = [__version__, model, verifier.scorer.precision, verifier.threshold, verifier.selector.identity]
+    if index is not None:
+        encoder = index.encoder and model_identity(index.encoder.name)
+        ranker = flags.ranker and model_identity(flags.ranker)
+        passages = [(passage.full_text, passage.file, passage.position) for passage in index.passages]
+        parts += [passages, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
+    return parts
 
 
 def load_ranker(flags: argparse.Namespace, name: str | None) -> "EvidenceRanker":

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nkt_hf.cli.data_options import add_table_options, table_options
-from nkt_hf.cli.model_options import add_training_option, training_settings
+from nkt_hf.cli.model_options import add_selection_options, add_training_option, training_settings
 from nkt_hf.errors import OptionError
 from nkt_hf.job.recipes import read_recipe, recipe_names
 from nkt_hf.job.validation import without_empty
 from nkt_hf.models import defaults
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.transfer.design import Study, make_study
 from nkt_hf.transfer.grid import Grid
 from nkt_hf.transfer.materials import Materials
@@ -42,12 +43,13 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     )
     group.add_argument("--max-eval-rows", "--max_eval_rows", type=int, help="Score a random sample of each target.")
     add_training_option(group)
+    add_selection_options(parser)
     add_table_options(parser)
     return parser.parse_args(argv)
 
 
 def _studies(flags: argparse.Namespace) -> list[Study]:
-    given = without_empty({name: getattr(flags, name) for name in _SETTINGS})
+    given = without_empty({name: getattr(flags, name) for name in (*_SETTINGS, *SELECTION_OPTIONS)})
     recipes = read_recipe(flags.recipe, "studies") if flags.recipe else [{}]
     studies = [make_study(recipe | given, training_settings(flags)) for recipe in recipes]
     names = [study.name for study in studies]

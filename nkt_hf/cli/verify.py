@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from itertools import islice, tee, zip_longest
 from typing import TYPE_CHECKING
 
-from nkt_hf import __version__
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import table_options
 from nkt_hf.cli.verify_options import parse_flags
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from nkt_hf.cli.claim_tables import Claim
     from nkt_hf.inference.journal import Answer, Journal
     from nkt_hf.inference.long_runs import LongRun
+    from nkt_hf.inference.verdicts import Verdict
 
 logger = logging.getLogger(__name__)
 
@@ -130,10 +130,13 @@ def _write(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
     from accelerate.utils import gather_object
 
     from nkt_hf.inference.journal import Journal
+    from nkt_hf.inference.verdicts import Verdict
+    from nkt_hf.job.work_folder import key_of
 
     journal = None
     if models.is_main(flags):
-        journal = Journal(flags.out.with_name(f".{flags.out.name}.nkt_progress"), _key(flags, survey, run))
+        key = key_of(survey.digest, models.verdict_key(flags, run.verifier, run.index))
+        journal = Journal.beside(flags.out, key, Verdict.from_dict)
     done = gather_object([journal.rows if journal else 0])[0]
     if done and journal:
         logger.info("Going on after row %s of %s, where the last run stopped.", f"{done:,}", f"{survey.rows:,}")
@@ -157,22 +160,7 @@ def _write(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
     return journal.failures
 
 
-def _key(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> str:
-    """Return a hash of all that the verdicts depend on."""
-    from nkt_hf.job.work_folder import key_of, model_identity
-
-    verifier, index = run.verifier, run.index
-    model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
-    parts = [__version__, survey.digest, model, verifier.scorer.precision, flags.threshold]
-    if index is not None:
-        encoder = index.encoder and model_identity(index.encoder.name)
-        ranker = flags.ranker and model_identity(flags.ranker)
-        passages = [(passage.full_text, passage.file, passage.position) for passage in index.passages]
-        parts += [passages, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
-    return key_of(parts)
-
-
-def _save(flags: argparse.Namespace, survey: _Survey, run: "LongRun", journal: "Journal") -> None:
+def _save(flags: argparse.Namespace, survey: _Survey, run: "LongRun", journal: "Journal[Verdict]") -> None:
     from nkt_hf.cli.claim_tables import VerdictColumns
     from nkt_hf.reports.verdicts import verdicts_page
 
@@ -187,7 +175,9 @@ def _save(flags: argparse.Namespace, survey: _Survey, run: "LongRun", journal: "
     write_records((blank | claim.record | columns.of(answer) for claim, answer in answered), flags.out)
 
 
-def _with_answers(flags: argparse.Namespace, survey: _Survey, journal: "Journal") -> Iterator[tuple["Claim", "Answer"]]:
+def _with_answers(
+    flags: argparse.Namespace, survey: _Survey, journal: "Journal[Verdict]"
+) -> Iterator[tuple["Claim", "Answer"]]:
     """Read the table again, and yield each claim with its answer. The first few that failed are logged."""
     failures, hasher = 0, hashlib.sha256()
     for claim, answer in zip_longest(_claims(flags), journal):

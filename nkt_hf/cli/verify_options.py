@@ -30,6 +30,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
     models.add_model_options(parser)
+    models.add_selection_options(parser)
     search = models.add_search_options(parser)
     search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
     models.add_check_options(search)
@@ -68,5 +69,5 @@ def _evidence_text(given: str) -> str:
         passages = read_passages(Path(given), given)
     except DataError as error:
         raise DataError(f"--evidence {given}: {error}") from error
-    logger.info("The evidence is the text of %s. To search a long file, use --documents.", given)
+    logger.info("The evidence is the text of %s.", given)
     return joined_text(passages)

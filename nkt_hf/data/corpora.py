@@ -11,7 +11,7 @@ from scipy import sparse
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import NEGATIVE, NOT_ENOUGH_INFO, POSITIVE
+from nkt_hf.labels import NEGATIVE, NOT_ENOUGH_INFO, NOT_SUPPORTED, POSITIVE, REFUTES
 from nkt_hf.progress import tracked
 
 Sources = Mapping[str, Dataset | DatasetDict]
@@ -48,7 +48,9 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
             own = pc.binary_join_element_wise(name, own.cast(pa.string()), "/")
             table = table.set_column(table.column_names.index("source"), "source", own)
         tables.append(table.append_column("alpha", pa.array(schema.alphas(rows))) if weighted else table)
-    features = Features({**schema.FEATURES, "alpha": schema.ALPHA}) if weighted else schema.FEATURES
+    features = schema.features_for({label for table in tables for label in table["label"].unique().to_pylist()})
+    if weighted:
+        features = Features({**features, "alpha": schema.ALPHA})
     return show_as_two_way(_corpus(tables, features, parts), two_way_share, seed)
 
 
@@ -91,9 +93,11 @@ def build_el_corpus(
 def two_way(rows: Dataset) -> Dataset:
     """Return the supports and refutes rows, as a two-way dataset."""
     labels, _ = schema.verification_labels(rows)
-    kept = rows.select(np.flatnonzero(labels != NOT_ENOUGH_INFO))
+    if NOT_SUPPORTED in labels and REFUTES not in labels:
+        raise DataError("These rows say only whether a claim is supported, so they have no two-way form.")
+    kept = rows.select(np.flatnonzero(labels < NOT_ENOUGH_INFO))
     if not len(kept):
-        raise DataError("Every row is not_enough_info, so none is left as two-way.")
+        raise DataError("Every row is not_enough_info or not_supported, so none is left as two-way.")
     return schema.with_column(kept, "num_labels", np.full(len(kept), 2))
 
 
@@ -104,7 +108,7 @@ def show_as_two_way(rows: Dataset, share: float, seed: int = 0) -> Dataset:
     if not share:
         return rows
     labels, sizes = schema.verification_labels(rows)
-    shown = (labels != NOT_ENOUGH_INFO) & (np.random.default_rng(seed).random(len(rows)) < share)
+    shown = (labels < NOT_ENOUGH_INFO) & (np.random.default_rng(seed).random(len(rows)) < share)
     return schema.with_column(rows, "num_labels", np.where(shown, 2, sizes))
 
 
@@ -167,7 +171,7 @@ def _pairs(
     claim, _ = schema.codes(table["claim"])
     text, distinct = schema.codes(table["evidence"])
     has_text = pc.not_equal(pc.utf8_trim_whitespace(table["evidence"]), "").to_numpy()
-    positives = np.flatnonzero((table["label"].to_numpy() != NOT_ENOUGH_INFO) & has_text)
+    positives = np.flatnonzero((table["label"].to_numpy() < NOT_ENOUGH_INFO) & has_text)
     if not len(positives):
         raise DataError(f"{name} has no supports or refutes row with evidence, so it gives no positive.")
     pool = np.unique(text[positives])

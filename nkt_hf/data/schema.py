@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,11 @@ from nkt_hf.labels import (
     CLAIM_VERIFICATION,
     EVIDENCE_LABELS,
     EVIDENCE_LEARNING,
+    GOLD_LABELS,
     LABEL_SYSTEMS,
     LABELS,
     NOT_ENOUGH_INFO,
+    NOT_SUPPORTED,
     UNLABELLED,
     find_label,
 )
@@ -35,10 +37,17 @@ FEATURES = Features(
     }
 )
 EVIDENCE_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(EVIDENCE_LABELS))})
+# Of rows among which some are labelled not_supported. The other labels keep their numbers.
+SUPPORT_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(GOLD_LABELS))})
 ALPHA = Value("float64")
 
 # Starts each line of `Dataset.info.description` that says why the rows are not a published split in full.
 CAVEAT = "Partial data: "
+
+
+def features_for(labels: Iterable[int]) -> Features:
+    """Return the standard columns of claims that have these labels."""
+    return SUPPORT_FEATURES if NOT_SUPPORTED in labels else FEATURES
 
 
 def caveats_in(info: DatasetInfo) -> list[str]:
@@ -133,10 +142,10 @@ def label_system_sizes(rows: Dataset, default: int) -> np.ndarray:
 
 
 def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's index into LABELS and the size of its label system.
+    """Return each row's index into GOLD_LABELS and the size of its label system.
 
     Labels are matched by name. Bare integers are taken to be in the order of LABELS, with a warning. Without a
-    `num_labels` column, the rows are three-way if any of them is not_enough_info.
+    `num_labels` column, the rows are three-way if any of them is not_enough_info or not_supported.
     """
     numbers, names = label_codes(rows)
     has_names = isinstance(rows.features["label"], ClassLabel)
@@ -149,10 +158,11 @@ def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
         )
         meanings = [{"0": 0, "1": 1, "2": 2}.get(name) for name in names]
     labels = np.array([UNLABELLED if label is None else label for label in meanings], dtype=np.int64)[numbers]
-    problem = f"the label '{{}}' is not one of {', '.join(LABELS)}."
+    problem = f"the label '{{}}' is not one of {', '.join(GOLD_LABELS)}."
     refuse_rows(rows, labels == UNLABELLED, problem, np.array(names, dtype=object)[numbers])
-    sizes = label_system_sizes(rows, default=3 if (labels == NOT_ENOUGH_INFO).any() else 2)
-    refuse_rows(rows, labels >= sizes, "it is two-way (num_labels is 2), so it cannot be not_enough_info.")
+    sizes = label_system_sizes(rows, default=3 if (labels >= NOT_ENOUGH_INFO).any() else 2)
+    is_outside = (labels >= NOT_ENOUGH_INFO) & (sizes == 2)
+    refuse_rows(rows, is_outside, "it is two-way (num_labels is 2), so it cannot be {}.", np.array(GOLD_LABELS)[labels])
     return labels, sizes
 
 

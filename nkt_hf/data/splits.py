@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import label_system
+from nkt_hf.labels import GOLD_LABELS, NOT_SUPPORTED, SUPPORTS
 from nkt_hf.text import word_character
 
 _WORD = re.compile(word_character() + "+")
@@ -69,6 +69,7 @@ def few_shot(rows: Dataset, shots: int, seed: int = 0) -> tuple[Dataset, dict[st
     """Return `shots` random rows of each label, and the number of rows of each label that has fewer."""
     labels, sizes = schema.verification_labels(rows)
     order = np.random.default_rng(seed).permutation(len(rows))
-    picks = {name: order[labels[order] == label][:shots] for label, name in enumerate(label_system(sizes.max()))}
+    wanted = np.unique([SUPPORTS, *labels]) if NOT_SUPPORTED in labels else range(sizes.max())
+    picks = {GOLD_LABELS[label]: order[labels[order] == label][:shots] for label in wanted}
     short = {name: len(found) for name, found in picks.items() if len(found) < shots}
     return rows.select(np.sort(np.concatenate(list(picks.values())))), short

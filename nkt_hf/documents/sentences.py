@@ -6,12 +6,22 @@ from collections.abc import Iterator
 import sentencex
 
 _SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’)\]⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
+_INNER_END = re.compile(r"[.!?]\W*\s\W*\w")
+_WORDS_IN_A_SENTENCE = 3
 # The library's time grows faster than its input, so it gets this many characters at a time.
 _WINDOW = 4000
 
 
 def ends_a_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-5:]))
+
+
+def has_several_sentences(text: str) -> bool:
+    """Say whether two of the text's first sentences have a few words each."""
+    if not _INNER_END.search(text):
+        return False
+    lengths = (len(text[start:end].split()) for start, end in sentence_spans(text[:_WINDOW]))
+    return sum(length >= _WORDS_IN_A_SENTENCE for length in lengths) > 1
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:

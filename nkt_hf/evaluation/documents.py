@@ -10,9 +10,9 @@ from nkt_hf.errors import DataError
 from nkt_hf.inference.aboutness import Claim, Terms
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.inference.verifier import Verifier
-from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
+from nkt_hf.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from nkt_hf.retrieval.index import PassageIndex
-from nkt_hf.stats.classification import classification_scores
+from nkt_hf.stats.classification import as_labelled, classification_scores
 
 # A row's evidence was found if the cited passages hold this share of its words and numbers.
 FOUND_SHARE = 0.8
@@ -29,12 +29,12 @@ def evaluate_on_documents(verifier: Verifier, rows: Dataset, index: PassageIndex
         raise DataError("There are no rows to score.")
     claims, evidence = schema.claims_and_evidence(rows)
     verdicts = verifier.check(claims, index, sizes.tolist(), **search)
-    predicted = np.array([LABELS.index(verdict.label) for verdict in verdicts])
+    predicted = as_labelled(gold, np.array([LABELS.index(verdict.label) for verdict in verdicts]))
     errors = [
         {
             "claim": claims[at],
-            "label": LABELS[gold[at]],
-            "evidence_found": _was_found(evidence[at], verdicts[at]) if gold[at] != NOT_ENOUGH_INFO else None,
+            "label": GOLD_LABELS[gold[at]],
+            "evidence_found": _was_found(evidence[at], verdicts[at]) if gold[at] < NOT_ENOUGH_INFO else None,
             "verdict": verdicts[at].to_dict(),
         }
         for at in np.flatnonzero(gold != predicted)

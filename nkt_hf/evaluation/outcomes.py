@@ -32,11 +32,13 @@ class Outcome:
     groups: np.ndarray
 
 
-def reader_options(task: str, precision: str | None, encoder: Encoder | None) -> dict[str, Any]:
-    """Return the arguments of the task's reader. Only a ranker has a first stage."""
+def reader_options(
+    task: str, precision: str | None, encoder: Encoder | None, selection: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the arguments of the task's reader. A ranker takes the encoder, and a verifier the selection."""
     if task == EVIDENCE_LEARNING:
         return {"precision": precision, "encoder": encoder}
-    return {"precision": precision}
+    return {"precision": precision, **selection}
 
 
 def main_score(scores: Mapping[str, Any]) -> str:

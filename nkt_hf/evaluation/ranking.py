@@ -36,7 +36,7 @@ class RankingTask:
         if limit is not None and limit < 1:
             raise OptionError(f"The number of claims to rank for must be at least 1, not {limit}.")
         labels, _ = schema.task_labels(rows)
-        is_gold = labels == POSITIVE if schema.task_of(rows) == EVIDENCE_LEARNING else labels != NOT_ENOUGH_INFO
+        is_gold = labels == POSITIVE if schema.task_of(rows) == EVIDENCE_LEARNING else labels < NOT_ENOUGH_INFO
         places: dict[str, int] = {}
         gold = defaultdict(set)
         for claim, text, is_own in zip(*schema.claims_and_evidence(rows), is_gold, strict=True):

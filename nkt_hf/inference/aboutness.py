@@ -62,6 +62,11 @@ class Terms:
     @staticmethod
     @lru_cache(maxsize=1024)  # Every rule asks again for the same evidence, and every row for the same columns.
     def of(text: str) -> "Terms":
+        return Terms.of_source(text)
+
+    @staticmethod
+    def of_source(text: str) -> "Terms":
+        """The same for a text that may be too long to keep."""
         return Terms(_stems(text), _numbers(text))
 
     def names(self, other: "Terms") -> bool:
@@ -113,6 +118,10 @@ class Claim:
         found = len(self.terms.words & evidence.words) + len(self.terms.numbers & evidence.numbers)
         return found / max(1, len(self.terms.words) + len(self.terms.numbers))
 
+    def has_its_figures_in(self, evidence: Terms) -> bool:
+        """Say whether the evidence has every figure that the claim gives as exact."""
+        return bool(_HEDGE.search(self.text)) or all(figure <= evidence.numbers for figure in self.figures)
+
     def may_be_supported_by(self, passages: Sequence[Passage]) -> bool:
         """A claim's exact figures and identifiers must stand in the evidence, and a word of each name of several words.
 
@@ -122,9 +131,8 @@ class Claim:
         if len(rows) == len(passages) and not any(self._named_cells(row) or self._named_columns(row) for row in rows):
             return False
         evidence = Terms.of(joined_text(passages))
-        has_figures = _HEDGE.search(self.text) or all(figure <= evidence.numbers for figure in self.figures)
         has_names = all(name & evidence.words for name in self.names if len(name) > 1)
-        return bool(has_figures) and has_names and self._identifiers <= evidence.words
+        return self.has_its_figures_in(evidence) and has_names and self._identifiers <= evidence.words
 
     def may_be_refuted_by(self, passages: Sequence[Passage]) -> bool:
         """A false claim differs from its evidence in one detail. Evidence that lacks two is about something else."""

@@ -68,8 +68,8 @@ class Checker:
         ]
         guesses = iter(self.ask(unfounded))
         return [
-            replace(next(guesses), unsure=True) if size == 2 and not own else self._verdict(own, joint, size)
-            for size, own, joint in zip(sizes, alone, together, strict=True)
+            replace(next(guesses), unsure=True) if size == 2 and not own else self._verdict(claim, own, joint, size)
+            for claim, size, own, joint in zip(asked, sizes, alone, together, strict=True)
         ]
 
     def _read(self, claims: list[Claim], groups: list[list[tuple[int, ...]]]) -> list[list[_Finding]]:
@@ -142,7 +142,7 @@ class Checker:
     def _shared(self, claim: Claim, places: tuple[int, ...]) -> float:
         return claim.shared(Terms.of(self._evidence(claim, places)))
 
-    def _verdict(self, alone: list[_Finding], together: list[_Finding], size: int) -> Verdict:
+    def _verdict(self, claim: Claim, alone: list[_Finding], together: list[_Finding], size: int) -> Verdict:
         """Of findings with the same rank, the most relevant decides."""
         findings = [*alone, *(finding for finding in together if finding.label != UNKNOWN)]
         findings.sort(key=lambda finding: finding.rank)
@@ -151,7 +151,12 @@ class Checker:
             for at in finding.places:
                 citations.setdefault(at, self._citation(at, finding))
         truncated = any(finding.answer.truncated for finding in findings)
-        return combine(list(citations.values()), size, truncated, self.threshold)
+        verdict = combine(list(citations.values()), size, truncated, self.threshold)
+        if not findings:
+            return verdict
+        # Where no passage takes a side, the verdict rests on them all.
+        places = tuple(citations) if findings[0].label == UNKNOWN else findings[0].places
+        return replace(verdict, evidence=self._evidence(claim, places))
 
     def _citation(self, at: int, finding: _Finding) -> Citation:
         passage, answer = self.index.passages[at], finding.answer

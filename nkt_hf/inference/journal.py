@@ -2,10 +2,12 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
+from nkt_hf.inference.text_verdicts import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 
 logger = logging.getLogger(__name__)
@@ -14,20 +16,25 @@ logger = logging.getLogger(__name__)
 Answer = Verdict | str
 
 
-class Journal:
+Result = TypeVar("Result", Verdict, TextVerdict)
+
+
+class Journal(Generic[Result]):
     """A file whose first line names the work, and whose other lines each hold the answers for some rows.
 
     Args:
         path: The file. It need not exist.
         key: A hash of all that the answers depend on. A file with another key is started anew.
+        parse: Reads a verdict from what its `to_dict` gave.
 
     Attributes:
         rows: How many rows have their answer.
         failures: How many of those could not be scored.
     """
 
-    def __init__(self, path: Path, key: str) -> None:
+    def __init__(self, path: Path, key: str, parse: Callable[[Mapping[str, Any]], Result]) -> None:
         self.path = path
+        self._parse: Callable[[Mapping[str, Any]], Result] = parse
         self.rows = self.failures = 0
         title = f"{key}\n".encode()
         with path.open("a+b") as file:
@@ -45,26 +52,30 @@ class Journal:
             with suppress(ValueError):  # The last line may be cut short.
                 for line in file:
                     if line.endswith(b"\n"):
-                        self._count(_parsed(line))
+                        self._count(self._parsed(line))
                         whole += len(line)
             file.truncate(whole)
 
-    def add(self, answers: list[Answer]) -> None:
+    @classmethod
+    def beside(cls, output: Path, key: str, parse: Callable[[Mapping[str, Any]], Result]) -> "Journal[Result]":
+        """Open the hidden journal of the run that writes `output`."""
+        return cls(output.with_name(f".{output.name}.nkt_progress"), key, parse)
+
+    def add(self, answers: list[Result | str]) -> None:
         plain = [answer if isinstance(answer, str) else answer.to_dict() for answer in answers]
         with self.path.open("a") as file:
             file.write(json.dumps(plain) + "\n")
         self._count(answers)
 
-    def __iter__(self) -> Iterator[Answer]:
+    def __iter__(self) -> Iterator[Result | str]:
         with self.path.open("rb") as file:
             next(file)
             for line in file:
-                yield from _parsed(line)
+                yield from self._parsed(line)
 
-    def _count(self, answers: list[Answer]) -> None:
+    def _count(self, answers: list[Result | str]) -> None:
         self.rows += len(answers)
         self.failures += sum(isinstance(answer, str) for answer in answers)
 
-
-def _parsed(line: bytes) -> list[Answer]:
-    return [answer if isinstance(answer, str) else Verdict.from_dict(answer) for answer in json.loads(line)]
+    def _parsed(self, line: bytes) -> list[Result | str]:
+        return [answer if isinstance(answer, str) else self._parse(answer) for answer in json.loads(line)]

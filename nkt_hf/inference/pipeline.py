@@ -15,6 +15,7 @@ from nkt_hf.models.adapters import Model
 from nkt_hf.models.checkpoint import HUB_OPTIONS, load_checkpoint
 from nkt_hf.models.precision import ready_to_predict
 from nkt_hf.models.record_lookup import attach_record
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 
 TASK = "fact-verification"
 
@@ -41,8 +42,9 @@ class FactVerificationPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        selection = {name: kwargs.pop(name) for name in SELECTION_OPTIONS if name in kwargs}
         super().__init__(*args, **kwargs)
-        self.verifier = Verifier(self.model, self.tokenizer)
+        self.verifier = Verifier(self.model, self.tokenizer, **selection)
         if self.tokenizer.pad_token is None:  # Many decoders have none, and the pipeline pads batches with it.
             self.tokenizer.pad_token = self.tokenizer.eos_token
 
@@ -67,7 +69,7 @@ class FactVerificationPipeline(Pipeline):
         claim, evidence, size = as_row(row)
         if not evidence.strip():
             self.verifier.warn_of_no_evidence()
-        encoded = self.verifier.prompter.encode([claim], [evidence], [size])
+        encoded, _ = self.verifier.selector.encode(self.verifier.prompter, [claim], [evidence], [size])
         input_ids = torch.tensor(encoded.input_ids)
         batch = {
             "input_ids": input_ids,

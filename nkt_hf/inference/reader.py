@@ -26,6 +26,7 @@ from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import Progress
+from nkt_hf.retrieval.long_evidence import CUT, Selection, Selector
 
 T = TypeVar("T")
 # A claim, its evidence, and the size of its label system.
@@ -35,12 +36,16 @@ _CHARACTERS_AT_ONCE = 2**23
 
 
 class Reading(NamedTuple):
-    """The model's answer for one row: an fp32 logit for each label, and whether the evidence was cut or empty."""
+    """The model's answer for one row: an fp32 logit for each label, and whether the evidence was too long or empty.
+
+    `selected` has what was read of evidence that was too long.
+    """
 
     logits: np.ndarray
     num_labels: int
     truncated: bool
     has_evidence: bool
+    selected: Selection | None = None
 
 
 class PairReader:
@@ -79,6 +84,7 @@ class PairReader:
         self.tokenizer = tokenizer
         self.record = record
         self.prompter = backbone_of(model).prompter(model, tokenizer, record)
+        self.selector = Selector(CUT)
         typical = typical_prompts(self.prompter) if precision == "int8" else ()
         self.scorer = Scorer(model, self.prompter.label_ids(), precision, batch_size, cuda_graphs, typical)
         is_shared = distributed and torch.distributed.is_initialized()
@@ -176,7 +182,7 @@ class PairReader:
     def _read_chunk(self, chunk: Sequence[Row], first_row: int, progress: Progress) -> Iterator[Reading]:
         """Each process scores every nth row, and all get all the scores."""
         claims, evidence, sizes = zip(*chunk, strict=True)
-        encoded = self.prompter.encode(claims, evidence, sizes, first_row)
+        encoded, selected = self.selector.encode(self.prompter, claims, evidence, sizes, first_row)
         own_rows = slice(self._process, None, self._processes)
         own_logits = self.scorer.logits(
             encoded.input_ids[own_rows],
@@ -187,7 +193,9 @@ class PairReader:
         logits = np.empty((len(chunk), len(self.record.labels)))
         for process, part in enumerate(parts):
             logits[process :: self._processes] = part
-        return map(Reading, logits, sizes, encoded.truncated, [bool(text.strip()) for text in evidence])
+        has_evidence = [bool(text.strip()) for text in evidence]
+        selections = [selected.get(row) for row in range(len(chunk))]
+        return map(Reading, logits, sizes, encoded.truncated, has_evidence, selections)
 
 
 def characters_of(row: Row) -> int:

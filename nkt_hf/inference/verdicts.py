@@ -1,12 +1,13 @@
 """The answer for a claim, and how the answers for several passages become one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from nkt_hf.documents.passages import Passage
 from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, label_system
 
 
@@ -41,10 +42,11 @@ class Verdict:
     Attributes:
         label: `supports`, `refutes` or, for a three-way row, `not_enough_info`.
         probabilities: The probability of each label of the row's label system.
-        truncated: Whether the end of the evidence was cut to fit the model's window.
+        truncated: Whether the evidence was too long for the model's window, so that the model read a part of it.
         unsure: Whether the label's probability is below the verifier's threshold, or there was no evidence. That is
             the model's doubt, where `not_enough_info` is a finding about the evidence.
-        passages: From `Verifier.check`, the passages that were read. The one that decided comes first.
+        passages: The passages that were read, if they were found or selected. The one that decided comes first.
+        evidence: Those passages as the one text that the model read.
 
     Example:
         >>> [verdict] = nkt_hf.Verifier.from_pretrained().predict("Mars has no moons.", "Mars has two moons.")
@@ -57,6 +59,7 @@ class Verdict:
     truncated: bool
     unsure: bool = False
     passages: list[Citation] = field(default_factory=list)
+    evidence: str = ""
 
     @property
     def disputed(self) -> bool:
@@ -67,10 +70,20 @@ class Verdict:
         """Return the fields and `disputed`, as plain data for JSON."""
         return asdict(self) | {"disputed": self.disputed}
 
+    def citing(self, passages: Sequence[Passage], evidence: str) -> "Verdict":
+        """Return the verdict with the passages that were read together for it, as the text `evidence`."""
+        answer = self.label, self.probabilities
+        citations = [
+            Citation(one.text, one.file, one.position, *answer, one.shown_context, len(passages) > 1)
+            for one in passages
+        ]
+        return replace(self, passages=citations, evidence=evidence)
+
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
         passages = [Citation(**passage) for passage in fields["passages"]]
-        return cls(fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"], passages)
+        evidence = fields.get("evidence", "")
+        return cls(fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"], passages, evidence)
 
     @classmethod
     def from_logits(

@@ -1,8 +1,9 @@
-"""Check claims against evidence, or against documents."""
+"""Check claims against evidence or documents, and whole texts against their sources."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -12,11 +13,15 @@ from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
 from nkt_hf.documents.finding import Paths
-from nkt_hf.errors import DataError, OptionError
+from nkt_hf.documents.sentences import has_several_sentences
+from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.checking import Checker
+from nkt_hf.inference.grounding import Grounder
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Reading, Row
 from nkt_hf.inference.relevance import MIN_SIMILARITY, relevant_passages
+from nkt_hf.inference.text_checking import Sources, TextChecker, named_sources
+from nkt_hf.inference.text_verdicts import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
@@ -26,8 +31,9 @@ from nkt_hf.models.record_lookup import attach_record
 from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.tokenizing import refuse_empty
 from nkt_hf.models.typical_rows import typical_prompts
-from nkt_hf.progress import tracked
-from nkt_hf.retrieval.index import PassageIndex, as_encoder
+from nkt_hf.progress import Progress, tracked, without_progress
+from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
+from nkt_hf.retrieval.long_evidence import SELECT, Selector
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats.assessment import Assessment
 
@@ -35,6 +41,7 @@ logger = logging.getLogger(__name__)
 
 PASSAGES_READ = 3
 _DECODED_AT_ONCE = 512
+_TEXTS_AT_ONCE = 32
 
 
 class Verifier(PairReader):
@@ -42,6 +49,10 @@ class Verifier(PairReader):
 
     Args:
         threshold: A verdict whose probability is below this is marked `unsure`.
+        long_evidence: Of evidence that does not fit the window, `select` the sentences that bear on the claim, or `cut`
+            its end as the papers do.
+        evidence_encoder: A sentence-transformers model that selects beside BM25.
+        evidence_ranker: An `EvidenceRanker`, or the name of one, that reorders their best sentences.
 
     The other arguments are `PairReader`'s.
 
@@ -64,13 +75,18 @@ class Verifier(PairReader):
         record: ModelRecord | None = None,
         *,
         threshold: float = 0.0,
+        long_evidence: str = SELECT,
+        evidence_encoder: str | Encoder | None = None,
+        evidence_ranker: str | PathLike[str] | EvidenceRanker | None = None,
         **options: Any,
     ) -> None:
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
         super().__init__(model, tokenizer, record, **options)
         self.threshold = threshold
+        self.selector = Selector(long_evidence, evidence_encoder, evidence_ranker, model.device)
         self._has_warned = False
+        self._has_pointed_to_texts = False
         self._encoder: Encoder | None = None
         if len(self.record.label_words) < len(self.record.labels):
             logger.warning("This model has no class for not_enough_info, so it answers every claim as two-way.")
@@ -108,10 +124,23 @@ class Verifier(PairReader):
             80
         """
         checked = (as_row(row, number) for number, row in enumerate(rows))
-        for reading in self._read(checked, total):
+        for reading in self._read(map(self._noting_texts, checked), total):
             if not reading.has_evidence:
                 self.warn_of_no_evidence()
             yield self._verdict(reading)
+
+    def _noting_texts(self, row: Row) -> Row:
+        """A model often passes several sentences if most of them are true."""
+        if not self._has_pointed_to_texts and has_several_sentences(row[0]):
+            logger.warning(
+                "A claim has several sentences, and one false sentence among true ones is often missed. "
+                "Verifier.check_text and `nkt check` give each sentence its own verdict."
+            )
+            self._has_pointed_to_texts = True
+        return row
+
+    def _ask(self, rows: list[Row]) -> list[Verdict]:
+        return list(map(self._verdict, self._read(rows, len(rows))))
 
     def warn_of_no_evidence(self) -> None:
         if not self._has_warned:
@@ -125,6 +154,8 @@ class Verifier(PairReader):
         verdict = Verdict.from_logits(
             reading.logits, reading.num_labels, reading.truncated, self.record.temperature, self.threshold
         )
+        if reading.selected:
+            verdict = verdict.citing(*reading.selected)
         return verdict if reading.has_evidence else replace(verdict, unsure=True)
 
     def check(
@@ -168,6 +199,92 @@ class Verifier(PairReader):
         found = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
         checker = Checker(lambda asked: list(self.stream(asked, len(asked))), documents, self.threshold)
         return checker(texts, [size for _, _, size in rows], [[hit.index for hit in hits] for hits in found])
+
+    def check_text(
+        self,
+        text: str,
+        sources: Sources | None = None,
+        *,
+        documents: Paths | PassageIndex | None = None,
+        question: str | None = None,
+        by_line: bool = False,
+        **options: Any,
+    ) -> TextVerdict:
+        """Check each sentence of an answer, a summary or a draft against what it should rest on.
+
+        Args:
+            text: Plain text or Markdown.
+            sources: A text, a JSON record or a file's `Path`, or a list of them. They may be of any length.
+            documents: In place of `sources`, what `check` would search.
+            question: The question that the text answers.
+            by_line: Take each line as one claim.
+            options: Those of `text_checker`.
+
+        Example:
+            >>> verifier = nkt_hf.Verifier.from_pretrained()
+            >>> result = verifier.check_text("The quay opened in May. It cost $4 billion.", ["The quay opened in May."])
+            >>> [(sentence.start, sentence.claim) for sentence in result.sentences]
+            [(0, 'The quay opened in May.'), (24, 'The quay cost $4 billion.')]
+        """
+        if (sources is None) == (documents is None):
+            raise OptionError("Give what the text rests on, as either sources= or documents=.")
+        checker = self.text_checker(documents, **options)
+        plan = checker.plan(text, None if sources is None else named_sources(sources), question, by_line)
+        return checker.verdicts([plan])[0]
+
+    def check_texts(
+        self,
+        texts: Sequence[str],
+        sources: Sequence[Sources],
+        *,
+        questions: Sequence[str | None] | None = None,
+        model_only: bool = False,
+    ) -> list[TextVerdict]:
+        """Do `check_text` for many texts in shared batches. Each has its own sources, and perhaps its question.
+
+        Example:
+            >>> results = nkt_hf.Verifier.from_pretrained().check_texts(["Mars is red."] * 2, ["It is red.", "No."])
+            >>> [result.sentences[0].passages[0].text for result in results]
+            ['It is red.', 'No.']
+        """
+        texts = checked_texts(texts, "texts")
+        questions = [None] * len(texts) if questions is None else questions
+        for name, values in (("sources", sources), ("questions", questions)):
+            if isinstance(values, str) or len(values) != len(texts):
+                raise DataError(f"Got {len(texts)} texts, so {name} must be a list with an item for each.")
+        checker = self.text_checker(model_only=model_only)
+        results: list[TextVerdict] = []
+        with Progress("Checking", len(texts), "texts") as progress, without_progress():
+            for start in range(0, len(texts), _TEXTS_AT_ONCE):
+                plans = []
+                for number in range(start, min(len(texts), start + _TEXTS_AT_ONCE)):
+                    try:
+                        plans.append(checker.plan(texts[number], named_sources(sources[number]), questions[number]))
+                    except DataError as error:
+                        raise RowError(number, str(error), texts[number]) from error
+                results += checker.verdicts(plans)
+                progress.advance(len(plans))
+        return results
+
+    def text_checker(
+        self, documents: Paths | PassageIndex | None = None, *, model_only: bool = False, **search: Any
+    ) -> TextChecker:
+        """Return what checks texts in two steps, for a caller that forms its own batches.
+
+        Args:
+            documents: What is searched for a text that has no sources.
+            model_only: Against sources, go by the model alone, and not also by the words that they share with a claim.
+            search: The options of `check`.
+        """
+        grounder = Grounder(self._ask, self.prompter, self.selector, self.threshold, model_only)
+        if documents is None:
+            if search:
+                raise OptionError(f"{next(iter(search))} is no option of a check against sources.")
+            return TextChecker(grounder)
+        if not isinstance(documents, PassageIndex):
+            encoder = self._kept_encoder(search.get("encoder", defaults.ENCODER))
+            documents = PassageIndex.from_documents(documents, encoder, search.get("store"))
+        return TextChecker(grounder, partial(self.check, documents=documents, **search))
 
     def _kept_encoder(self, name: str | Encoder | None) -> Encoder | None:
         """Return the last call's encoder if it is asked for again, since its model is then loaded already."""

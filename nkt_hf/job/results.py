@@ -80,7 +80,7 @@ def evaluate_saved(job: Job, rows: JobRows) -> Outcomes:
 
 
 def _options(job: Job) -> dict[str, Any]:
-    return reader_options(job.settings.task, job.precision, job.encoder)
+    return reader_options(job.settings.task, job.precision, job.encoder, job.training.selection)
 
 
 def _scored(job: Job, reader: PairReader, rows: JobRows) -> Outcomes:
@@ -102,6 +102,7 @@ def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict
         "data": rows.digest,
         "label_adaptation": record.label_adaptation,
         "max_length": record.max_length,
+        **{name: public_name(value) for name, value in trainer.args.selection.items() if value},
         **card_settings(trainer.args),
     }
 

@@ -15,12 +15,15 @@ from nkt_hf.job.results import recorded_settings
 from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job
 from nkt_hf.job.stamps import Stamp
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.training.trainer import WeightedTrainer
 
 logger = logging.getLogger(__name__)
 
 # These say how the job is run and scored, and not what it learns.
 _HARMLESS = {"eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16"}
+# These are compared among a stamp's details, which the checkpoints of release 0.1.0 lack.
+_HARMLESS |= set(SELECTION_OPTIONS)
 # These change the schedule of the learning rate, so only a resume that was asked for may change them.
 _LENGTH = {"num_train_epochs", "max_steps"}
 # The trainer's arguments that shape the weights, besides those that the card lists.
@@ -36,6 +39,7 @@ def job_stamp(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Stamp:
     """Return all that a checkpoint must share with this job to be resumed."""
     arguments = trainer.args.to_dict()
     details = {"starting model": job.model_identity, **{name: arguments[name] for name in _SHAPING_ARGUMENTS}}
+    details["reading of long evidence"] = trainer.args.selection
     if trainer.args.load_best_model_at_end and rows.watched is not None:
         sets = rows.watched.values() if isinstance(rows.watched, dict) else [rows.watched]
         details["data that picks the best checkpoint"] = [schema.content_digest(one) for one in sets]

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, ConfigDict, TypeAdapter, ValidationError
 
 from nkt_hf.errors import OptionError
 from nkt_hf.job.settings import JobSettings
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.training.arguments import WeightedTrainingArguments
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ T = TypeVar("T")
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 # These of a job's settings say how rows are weighted and paired. A study itself decides the others.
 ROW_SETTINGS = ("neutralization", "target", "top_k", "strength", "two_way_share", "negatives", "mined_negatives")
-_SET_BY_THE_STUDY = {"seed", "output_dir", "push_to_hub", "hub_token"}
+_SET_BY_THE_STUDY = {"seed", "output_dir", "push_to_hub", "hub_token", *SELECTION_OPTIONS}
 _ARGUMENTS = {setting.name for setting in fields(WeightedTrainingArguments) if setting.init} - _SET_BY_THE_STUDY
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _REQUIREMENTS = {

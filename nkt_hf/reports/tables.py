@@ -1,12 +1,13 @@
 """Tables that read as well in a terminal as in Markdown."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from nkt_hf.labels import LABELS
+from nkt_hf.labels import GOLD_LABELS
 from nkt_hf.markdown import markdown_table, percent
 
 Scores = Mapping[str, Mapping[str, Any]]
@@ -14,17 +15,21 @@ Scores = Mapping[str, Mapping[str, Any]]
 
 def score_table(scores: Scores) -> str:
     """Lay out each dataset's scores, in percent."""
-    labels = [label for label in LABELS if any(f"f1_{label}" in found for found in scores.values())]
-    header = ["Data", "Rows", "Accuracy", "Macro-F1", *(f"F1 {label}" for label in labels)]
-    rows = [
-        [
-            *(name, f"{found['rows']:,}", with_interval(found, "accuracy"), with_interval(found, "macro_f1")),
-            *(percent(found.get(f"f1_{label}")) for label in labels),
-            *(_pair(found, "majority_"), percent(found["calibration_error"])),
-        ]
-        for name, found in scores.items()
-    ]
-    return markdown_table([*header, "Majority accuracy / macro-F1", "Calibration error"], rows)
+    labels = [label for label in GOLD_LABELS if any(f"f1_{label}" in found for found in scores.values())]
+    columns: dict[str, Callable[[Mapping[str, Any]], str]] = {
+        "Rows": lambda found: f"{found['rows']:,}",
+        "Accuracy": partial(with_interval, key="accuracy"),
+        "Balanced accuracy": partial(with_interval, key="balanced_accuracy"),
+        "Macro-F1": partial(with_interval, key="macro_f1"),
+        **{f"F1 {label}": partial(with_interval, key=f"f1_{label}") for label in labels},
+        "Majority accuracy / macro-F1": partial(_pair, prefix="majority_"),
+        "Calibration error": partial(with_interval, key="calibration_error"),
+    }
+    for title, key in (("Balanced accuracy", "balanced_accuracy"), ("Calibration error", "calibration_error")):
+        if not any(key in found for found in scores.values()):
+            del columns[title]
+    rows = [[name, *(cell(found) for cell in columns.values())] for name, found in scores.items()]
+    return markdown_table(["Data", *columns], rows)
 
 
 def coverage_table(scores: Scores) -> str:

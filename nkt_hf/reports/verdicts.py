@@ -44,26 +44,28 @@ def verdicts_page(rows: Sequence[tuple[str, str, Verdict | str]], model: str, in
 def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> str:
     notes = {
         "no evidence": not has_evidence,
-        "the evidence was cut": verdict.truncated,
+        "the evidence was too long to read whole": verdict.truncated,
         "unsure": verdict.unsure,
         "passages disagree": verdict.disputed,
     }
-    head = f"{verdict.label:16}{verdict.probabilities[verdict.label]:4.0%}  {_one_line(claim)}"
+    head = f"{verdict.label:16}{verdict.probabilities[verdict.label]:4.0%}  {one_line(claim)}"
     cited = [one for one in verdict.passages if one.label in LABELS[:2]] or verdict.passages[:1]
-    lines = [f"    {passage.label:16}{_quoted(passage)}" for passage in cited]
+    if verdict.truncated and all(passage.file is None for passage in cited):  # They were selected, and are many.
+        cited = cited[:1]
+    lines = [f"    {passage.label:16}{quoted(passage)}" for passage in cited]
     return "\n".join([head + "".join(f" ({note})" for note, holds in notes.items() if holds), *lines])
 
 
 def hit_lines(claim: str, hits: Sequence[Hit]) -> str:
-    return "\n".join([_one_line(claim), *(f"    {hit.score:6.2f}  {_quoted(hit)}" for hit in hits)])
+    return "\n".join([one_line(claim), *(f"    {hit.score:6.2f}  {quoted(hit)}" for hit in hits)])
 
 
-def _quoted(passage: Hit | Citation) -> str:
+def quoted(passage: Hit | Citation) -> str:
     source = f"{passage.file}, {passage.position}: " if passage.file else ""
-    return source + (f"[{passage.context}] " if passage.context else "") + _one_line(passage.text)
+    return source + (f"[{passage.context}] " if passage.context else "") + one_line(passage.text)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 

@@ -85,7 +85,11 @@ class PassageIndex:
     @classmethod
     def from_texts(cls, texts: Sequence[str], encoder: str | Encoder | None = defaults.ENCODER) -> "PassageIndex":
         """Index texts as they are, one passage each."""
-        return cls([], as_encoder(encoder))._with([Passage(text) for text in checked_texts(texts, "passages")])
+        return cls.from_passages([Passage(text) for text in checked_texts(texts, "passages")], encoder)
+
+    @classmethod
+    def from_passages(cls, passages: Sequence[Passage], encoder: str | Encoder | None) -> "PassageIndex":
+        return cls([], as_encoder(encoder))._with(passages)
 
     @classmethod
     def from_documents(

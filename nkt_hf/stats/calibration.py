@@ -4,6 +4,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from nkt_hf.labels import REFUTES, SUPPORTS
+from nkt_hf.stats.classification import is_supported_or_not
+
 COVERAGES = (0.25, 0.5, 0.75, 0.9, 1.0)
 _BINS = 10
 _TEMPERATURES = (0.05, 50.0)
@@ -14,18 +17,30 @@ def log_probabilities(logits: np.ndarray, sizes: np.ndarray, temperature: float)
     return log_softmax(np.where(np.arange(logits.shape[1]) < sizes[:, None], logits / temperature, -np.inf), axis=1)
 
 
+def with_not_supported(log_chances: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Add a column for not_supported. In rows of that label system, it takes the probability of the other two."""
+    is_pooled = is_supported_or_not(gold)
+    pooled = np.where(is_pooled, np.logaddexp.reduce(log_chances[:, REFUTES:], axis=1), -np.inf)
+    others = np.where(is_pooled[:, None], -np.inf, log_chances[:, REFUTES:])
+    return np.column_stack([log_chances[:, SUPPORTS], others, pooled])
+
+
 def fit_temperature(logits: np.ndarray, sizes: np.ndarray, gold: np.ndarray) -> float:
     """Return the temperature under which the gold labels are likeliest. It changes no verdict.
 
     As in Platt scaling, each label is taken to be wrong once in rows + 2 times. Otherwise a few rows that happen to be
     all right would ask for certainty.
     """
-    possible = np.isfinite(log_probabilities(logits, sizes, 1.0)) & (logits > -1e4)  # A classifier may lack a class.
-    is_gold, doubt = np.arange(logits.shape[1]) == gold[:, None], 1 / (len(gold) + 2)
+
+    def scaled(temperature: float) -> np.ndarray:
+        return with_not_supported(log_probabilities(logits, sizes, temperature), gold)
+
+    possible = scaled(1.0) > -1e4  # A classifier may lack a class.
+    is_gold, doubt = np.arange(possible.shape[1]) == gold[:, None], 1 / (len(gold) + 2)
     targets = np.where(is_gold, 1 - doubt, doubt / (possible.sum(axis=1, keepdims=True) - 1).clip(1))[possible]
 
     def loss(log_temperature: float) -> float:
-        return -float(targets @ log_probabilities(logits, sizes, np.exp(log_temperature))[possible])
+        return -float(targets @ scaled(np.exp(log_temperature))[possible])
 
     return float(np.exp(minimize_scalar(loss, bounds=np.log(_TEMPERATURES), method="bounded").x))
 

@@ -6,11 +6,27 @@ from typing import Any
 import numpy as np
 
 from nkt_hf.errors import DataError
-from nkt_hf.labels import LABELS, find_label
+from nkt_hf.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, NOT_SUPPORTED, REFUTES, SUPPORTS, find_label
+
+
+def as_labelled(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """In rows that are labelled supported or not, an answer of refutes or not_enough_info counts as not_supported.
+
+    >>> as_labelled(np.array([0, 3, 3, 3]), np.array([1, 0, 1, 2])).tolist()
+    [3, 0, 3, 3]
+    """
+    return np.where(
+        is_supported_or_not(gold) & np.isin(predicted, (REFUTES, NOT_ENOUGH_INFO)), NOT_SUPPORTED, predicted
+    )
+
+
+def is_supported_or_not(gold: np.ndarray) -> np.ndarray:
+    """Say which rows are in that label system: those of its two labels, if any row is not_supported."""
+    return np.isin(gold, (SUPPORTS, NOT_SUPPORTED)) & (NOT_SUPPORTED in gold)
 
 
 def classification_scores(
-    references: Sequence[int] | np.ndarray, predictions: Sequence[int] | np.ndarray, names: Sequence[str] = LABELS
+    references: Sequence[int] | np.ndarray, predictions: Sequence[int] | np.ndarray, names: Sequence[str] = GOLD_LABELS
 ) -> dict[str, float]:
     """Return `accuracy`, `macro_f1`, `f1_<label>`, `majority_accuracy` and `majority_macro_f1`.
 
@@ -22,6 +38,9 @@ def classification_scores(
     gold, predicted = np.asarray(references), np.asarray(predictions)
     if len(gold) != len(predicted) or not len(gold):
         raise DataError(f"Expected one prediction for each reference, and got {len(predicted)} for {len(gold)}.")
+    if NOT_SUPPORTED in predicted and NOT_SUPPORTED not in gold and set(gold.tolist()) != {SUPPORTS}:
+        raise DataError("The label 3 is not_supported, which cannot be scored against refutes or not_enough_info.")
+    predicted = as_labelled(gold, predicted)
     present = np.union1d(gold, predicted)
     if unknown := set(present.tolist()) - set(range(len(names))):
         raise DataError(f"The label {unknown.pop()!r} is not an index into {', '.join(names)}.")

@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from transformers import Seq2SeqTrainingArguments
 
 from nkt_hf.models.precision import default_device, has_bf16_gpu
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS, check_long_evidence
 
 
 @dataclass
@@ -25,7 +27,19 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     )
     max_length: int | None = field(
         default=None,
-        metadata={"help": "The most tokens in a prompt; evidence is cut to fit. By default 512, or the checkpoint's."},
+        metadata={"help": "The most tokens in a prompt. By default 512, or the checkpoint's."},
+    )
+    long_evidence: str = field(
+        default="select",
+        metadata={
+            "help": "For evidence that does not fit: select the sentences that bear on the claim, or cut its end."
+        },
+    )
+    evidence_encoder: str | None = field(
+        default=None, metadata={"help": "A sentence-transformers model that selects beside BM25."}
+    )
+    evidence_ranker: str | None = field(
+        default=None, metadata={"help": "An NKT+EL checkpoint or a cross-encoder that reorders the first stage's best."}
     )
     packing: bool = field(
         default=True,
@@ -45,6 +59,15 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
         default=None,
         metadata={"help": "Freeze the embeddings and this many of the lowest layers. 0 is the embeddings alone."},
     )
+
+    def __post_init__(self) -> None:
+        check_long_evidence(self.long_evidence)
+        super().__post_init__()
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The options by which a `Verifier` reads long evidence as the trainer does."""
+        return {name: getattr(self, name) for name in SELECTION_OPTIONS}
 
     @property
     def n_gpu(self) -> int:

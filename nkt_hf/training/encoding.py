@@ -12,9 +12,10 @@ from nkt_hf.data import schema
 from nkt_hf.data.cache import cache_folder
 from nkt_hf.data.code_files import code_files
 from nkt_hf.errors import DataError
-from nkt_hf.labels import EVIDENCE_LEARNING
+from nkt_hf.labels import EVIDENCE_LEARNING, NOT_ENOUGH_INFO, NOT_SUPPORTED
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.models.label_systems import LABEL_SYSTEM
+from nkt_hf.retrieval.long_evidence import Selector
 from nkt_hf.training.raw_rows import Rows, column_names, from_records, standardized
 
 logger = logging.getLogger(__name__)
@@ -24,18 +25,22 @@ LABEL = "nkt_label"
 _TEXT = ("claim", "evidence", "num_labels")
 
 
-def encode_rows(rows: Rows, prompter: Prompter, needs_labels: bool = True) -> Dataset | IterableDataset:
+def encode_rows(
+    rows: Rows, prompter: Prompter, selector: Selector, needs_labels: bool = True
+) -> Dataset | IterableDataset:
     """Check every row. Return `input_ids`, `alpha`, the label system and, for labelled rows, `labels`."""
     if isinstance(rows, IterableDataset):
-        return _encode_stream(rows, prompter, needs_labels)
+        return _encode_stream(rows, prompter, selector, needs_labels)
     rows = standardized(rows if isinstance(rows, Dataset) else from_records(list(rows)))
     if not len(rows):
         raise DataError("There are no rows.")
     text, targets = _checked(rows, prompter, with_labels=needs_labels or _all_labelled(rows))
-    return concatenate_datasets([_cached_tokens(text, prompter), Dataset(targets)], axis=1)
+    return concatenate_datasets([_cached_tokens(text, prompter, selector), Dataset(targets)], axis=1)
 
 
-def _encode_stream(rows: IterableDataset, prompter: Prompter, needs_labels: bool) -> IterableDataset:
+def _encode_stream(
+    rows: IterableDataset, prompter: Prompter, selector: Selector, needs_labels: bool
+) -> IterableDataset:
     names = column_names(rows)
     if "num_labels" not in names:
         raise DataError(
@@ -48,7 +53,7 @@ def _encode_stream(rows: IterableDataset, prompter: Prompter, needs_labels: bool
     def encode(batch: dict[str, list[Any]], numbers: list[int]) -> dict[str, Any]:
         records: list[Any] = [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]
         text, targets = _checked(standardized(from_records(records, rows.features)), prompter, with_labels)
-        return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter)
+        return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter, selector)
 
     dropped = [name for name in names if name != "alpha"]
     return rows.map(encode, batched=True, with_indices=True, remove_columns=dropped)
@@ -71,7 +76,8 @@ def _checked(rows: Dataset, prompter: Prompter, with_labels: bool) -> tuple[pa.T
                 "Evidence learning takes rows labelled negative and positive. Make them with build_el_corpus."
             )
         labels, sizes = schema.task_labels(rows) if ranks else schema.verification_labels(rows)
-        targets |= {LABEL: labels, "labels": _as_arrow(prompter.targets(labels))}
+        answers = np.where(labels == NOT_SUPPORTED, NOT_ENOUGH_INFO, labels)  # The loss pools it with refutes.
+        targets |= {LABEL: labels, "labels": _as_arrow(prompter.targets(answers))}
     else:
         sizes = np.full(len(rows), 2) if ranks else schema.label_system_sizes(rows, default=3)
     text = pa.table([schema.texts(rows, "claim"), schema.texts(rows, "evidence"), sizes], names=_TEXT)
@@ -85,23 +91,22 @@ def _as_arrow(values: np.ndarray) -> pa.Array:
     return pa.ListArray.from_arrays(np.arange(0, values.size + 1, values.shape[1]), values.ravel())
 
 
-def _cached_tokens(text: pa.Table, prompter: Prompter) -> Dataset:
+def _cached_tokens(text: pa.Table, prompter: Prompter, selector: Selector) -> Dataset:
     """The tokens are cached by what they depend on, so that new weights or another seed do not tokenize again."""
     record = prompter.record
     # The first row's tokens show the columns, and all that a chat template adds.
-    first_row = _tokenize(text.slice(0, 1).to_pydict(), [0], prompter)
-    code = [path.read_bytes() for path in code_files(type(prompter).__module__)]
+    first_row = _tokenize(text.slice(0, 1).to_pydict(), [0], prompter, selector)
+    code = [path.read_bytes() for part in (prompter, selector) for path in code_files(type(part).__module__)]
     vocabulary = prompter.tokenizer.backend_tokenizer.to_str()
-    key = Hasher.hash(
-        [schema.digest(text), record.task, record.templates, record.max_length, vocabulary, code, first_row]
-    )
+    prompt = record.task, record.templates, record.max_length
+    key = Hasher.hash([schema.digest(text), prompt, selector.identity, vocabulary, code, first_row])
     folder = cache_folder() / "tokens"
     folder.mkdir(parents=True, exist_ok=True)
     return Dataset(text, fingerprint=key).map(
         _tokenize,
         batched=True,
         with_indices=True,
-        fn_kwargs={"prompter": prompter},
+        fn_kwargs={"prompter": prompter, "selector": selector},
         remove_columns=list(_TEXT),
         features=Features(dict.fromkeys(first_row, List(Value("int32")))),
         cache_file_name=str(folder / f"{key}.arrow"),
@@ -110,8 +115,10 @@ def _cached_tokens(text: pa.Table, prompter: Prompter) -> Dataset:
     )
 
 
-def _tokenize(batch: dict[str, list[Any]], numbers: list[int], prompter: Prompter) -> dict[str, list[list[int]]]:
-    encoded = prompter.encode(batch["claim"], batch["evidence"], batch["num_labels"], numbers[0])
+def _tokenize(
+    batch: dict[str, list[Any]], numbers: list[int], prompter: Prompter, selector: Selector
+) -> dict[str, list[list[int]]]:
+    encoded, _ = selector.encode(prompter, batch["claim"], batch["evidence"], batch["num_labels"], numbers[0])
     columns = {"input_ids": encoded.input_ids}
     if encoded.token_type_ids:
         columns["token_type_ids"] = encoded.token_type_ids

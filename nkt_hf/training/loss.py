@@ -1,5 +1,6 @@
 """The re-weighted learning objective (NKT section 4.4)."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -26,3 +27,17 @@ def _uniform_cross_entropy(logits: Tensor) -> Tensor:
     """Return the cross-entropy against equal shares of the answers that are possible."""
     is_possible = logits > IMPOSSIBLE_LOGIT
     return -logits.log_softmax(1).masked_fill(~is_possible, 0).sum(1) / is_possible.sum(1)
+
+
+def with_pooled_labels(logits: Tensor, is_pooled: Tensor, refutes: int, not_enough_info: int) -> Tensor:
+    """Make the loss of a not_supported row -log(p(refutes) + p(not_enough_info)), which favours neither.
+
+    Such a row's target is not_enough_info, whose logit takes in that of refutes. The two are given as places in the
+    last dimension of `logits`, which hold one answer for each row.
+    """
+    flat = logits.flatten(0, -2)
+    one, other = flat[:, refutes], flat[:, not_enough_info]
+    pooled = flat.clone()
+    pooled[:, not_enough_info] = torch.where(is_pooled, torch.logaddexp(one, other), other)
+    pooled[:, refutes] = one.masked_fill(is_pooled, IMPOSSIBLE_LOGIT)
+    return pooled.view_as(logits)

@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from datasets import Dataset
 from torch import Tensor, nn
@@ -23,7 +24,7 @@ from nkt_hf.data import schema
 from nkt_hf.data.hub import Destination
 from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import CLAIM_VERIFICATION
+from nkt_hf.labels import CLAIM_VERIFICATION, GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, NOT_SUPPORTED, REFUTES
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Backbone, Batch, Collator, Prompter
 from nkt_hf.models.card import CARD_NAME, model_card, settings_table
@@ -34,12 +35,13 @@ from nkt_hf.models.products.routing import quick_linears
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record, record_of
 from nkt_hf.models.registry import backbone_of, backbone_with
+from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS, Selector
 from nkt_hf.stats.classification import classification_scores
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import WeightedCollator, model_columns, packable_lengths
 from nkt_hf.training.encoding import LABEL, encode_rows
 from nkt_hf.training.freezing import freeze_lower_layers
-from nkt_hf.training.loss import weighted_cross_entropy
+from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels
 from nkt_hf.training.publishing import PICKED_NOTE, UnsavedToken, as_list, card_settings, logged_scores
 from nkt_hf.training.raw_rows import Rows, column_names, source_entries
 from nkt_hf.training.sharding import name_layers
@@ -193,6 +195,19 @@ class WeightedTrainer(Trainer):
     def _label_ids(self) -> Tensor:
         return torch.tensor(self.prompter.label_ids(), device=self.args.device)
 
+    @cached_property
+    def _unsupporting_targets(self) -> list[int]:
+        """The targets of refutes and not_enough_info, if the model has both."""
+        if len(self.prompter.record.label_words) < len(LABELS):
+            return []
+        return self.prompter.targets(np.array([REFUTES, NOT_ENOUGH_INFO])).ravel().tolist()
+
+    @cached_property
+    def selector(self) -> Selector:
+        """What shortens evidence that does not fit the window."""
+        options = {name: getattr(self.args, name) for name in SELECTION_OPTIONS if hasattr(self.args, name)}
+        return Selector(**options, device=self.args.device)
+
     # Data
 
     def _prepared(self, rows: Rows | None, needs_labels: bool = True) -> Rows | None:
@@ -211,7 +226,7 @@ class WeightedTrainer(Trainer):
         if self._task is None and (needs_labels or "label" in names):
             self._task = schema.task_of(rows)
         with self.args.main_process_first(desc="tokenizing"):
-            return encode_rows(rows, self.prompter, needs_labels)
+            return encode_rows(rows, self.prompter, self.selector, needs_labels)
 
     @contextmanager
     def _keeping_alpha(self, rows: Rows | None) -> Iterator[None]:
@@ -340,6 +355,8 @@ class WeightedTrainer(Trainer):
         is_raw = LABEL_SYSTEM in inputs
         answer_logits = self._logits(model, inputs)
         logits, targets = self.backbone.loss_inputs(answer_logits, inputs, self._label_ids if is_raw else None)
+        if LABEL in inputs and self._unsupporting_targets:
+            logits = with_pooled_labels(logits, inputs[LABEL] == NOT_SUPPORTED, *self._unsupporting_targets)
         alpha = inputs.get("alpha", logits.new_zeros(len(logits)))
         loss = weighted_cross_entropy(logits, targets, alpha, self.args.label_smoothing_factor)
         if num_items_in_batch is None:
@@ -360,7 +377,9 @@ class WeightedTrainer(Trainer):
 
     def _label_scores(self, prediction: EvalPrediction) -> dict[str, float]:
         predicted = prediction.predictions.argmax(-1)
-        return classification_scores(prediction.label_ids, predicted, self.prompter.record.labels)
+        record = self.prompter.record
+        names = GOLD_LABELS if record.task == CLAIM_VERIFICATION else record.labels
+        return classification_scores(prediction.label_ids, predicted, names)
 
     def evaluation_loop(
         self,

@@ -25,9 +25,12 @@ class CellRunner:
         self.stages = stages
         self.study = stages.study
         self._encoder = as_encoder(self.study.encoder, precision=stages.precision)
-        self._reader_options = reader_options(self.study.task, stages.precision, self._encoder)
         self._last_loaded: dict[str, PairReader] = {}
         self._failed_models: dict[str, Exception] = {}
+
+    @property
+    def _reader_options(self) -> dict[str, Any]:
+        return reader_options(self.study.task, self.stages.precision, self._encoder, self.stages.selection)
 
     def result(self, cell: Cell) -> dict[str, Any]:
         """Return what the cell's file holds."""
@@ -41,6 +44,7 @@ class CellRunner:
         datasets = [*(stage.rows for stage in stages), rows]
         return {
             "cell": str(cell),
+            "long_evidence": self.stages.selection["long_evidence"],
             "trained_rows": [len(stage.rows) for stage in stages],
             "settings": [dict(stage.settings) for stage in stages],
             "shared_rows": {kind: max((one[kind] for one in overlaps), default=0) for kind in ("claim", "evidence")},
@@ -85,5 +89,5 @@ class CellRunner:
         rows = for_task(stage.rows, settings, seed, self._encoder)
         with_own_alpha = source_names(rows) if "alpha" in rows.column_names else []
         rows, _ = weighted(rows, settings, seed, with_own_alpha)
-        trained = fit(start, self.study.task, rows, arguments, seed)
+        trained = fit(start, self.study.task, rows, arguments | self.stages.selection, seed)
         return READERS[self.study.task](trained.model, trained.tokenizer, trained.record, **self._reader_options)

@@ -143,6 +143,9 @@ class Study:
     free_decoding: StrictBool = False
     exhaustive: StrictBool = False
     encoder: str = defaults.ENCODER
+    long_evidence: Literal["select", "cut"] | None = None
+    evidence_encoder: str | None = None
+    evidence_ranker: str | None = None
     generation: Annotated[Generation, BeforeValidator(without_empty)] = field(default_factory=Generation)
     paper: OneOrMore[str] = ()
 

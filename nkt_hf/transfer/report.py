@@ -12,7 +12,7 @@ from nkt_hf.data.catalog.registry import entry_of
 from nkt_hf.data.files.loaded import frame_records
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.disk import write_text
-from nkt_hf.labels import LABELS
+from nkt_hf.labels import GOLD_LABELS
 from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.reports import plots
 from nkt_hf.transfer.design import SELF, SELF_FEW_SHOT
@@ -132,7 +132,7 @@ class TransferReport:
             ("transfer", is_transfer, "zero-shot" if 0 in set(panel.shots) else None),
             ("in-domain", panel.source == SELF, "in-domain"),
         ):
-            for label in LABELS:
+            for label in GOLD_LABELS:
                 for target, mean in panel[chosen].groupby("target", sort=False)[f"f1_{label}"].mean().dropna().items():
                     figure = paper_figure(list(self.papers), label, target, f1=published)
                     table.setdefault(f"{label}, {side}", {})[target] = percent(mean) + _bracketed(figure)

@@ -3,6 +3,7 @@
 A key is part of the stored format. Whatever changes one here loses the results that users have.
 """
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,12 +15,16 @@ from nkt_hf.data import schema
 from nkt_hf.data.splits import few_shot, sample
 from nkt_hf.errors import DataError
 from nkt_hf.job.rows import joined
-from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
+from nkt_hf.job.work_folder import key_of, model_identity
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.precision import precision_after_training
+from nkt_hf.retrieval.long_evidence import CUT, SELECT
 from nkt_hf.transfer.design import ALL, Cell, Shots, Size, Source, Target
 from nkt_hf.transfer.generated import stored_claims
 from nkt_hf.transfer.materials import Materials
+from nkt_hf.transfer.store import Store
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,7 @@ class Stage:
 class Stages:
     """Works out each cell's training runs and key. What cells share is worked out once."""
 
-    def __init__(self, materials: Materials, folder: WorkFolder) -> None:
+    def __init__(self, materials: Materials, folder: Store) -> None:
         self.materials = materials
         self.study = materials.study
         self.folder = folder
@@ -49,6 +54,18 @@ class Stages:
         self._model_identity = cache(model_identity)
         for name in ("_source_stage", "_target_stage", "_evaluated_identity", "_generated"):
             setattr(self, name, cache(getattr(self, name)))
+
+    @cached_property
+    def selection(self) -> dict[str, Any]:
+        """How long evidence is read, in training and in scoring. Unasked, a folder goes on as it was begun."""
+        study, choice = self.study, self.study.long_evidence
+        if study.task == EVIDENCE_LEARNING:
+            choice = CUT
+        elif choice is None and self.folder.has_cells_that_only_cut():
+            logger.info("This folder's cells cut long evidence, so the others do. To select, set long_evidence.")
+            choice = CUT
+        models = {"evidence_encoder": study.evidence_encoder, "evidence_ranker": study.evidence_ranker}
+        return {"long_evidence": choice or SELECT, **models}
 
     def on_source(self, cell: Cell) -> Stage | None:
         """Return the cell's first run, whose model other cells share. For SELF, that is the run on the whole target."""
@@ -74,7 +91,11 @@ class Stages:
         encoder = self._model_identity(self.study.encoder) if self.study.task == EVIDENCE_LEARNING else None
         runs = [stage.identity for stage in stages]
         seed = cell.seed if stages else None
-        return key_of(self.study.task, self._model_identity(cell.model), encoder, runs, seed)
+        parts = [self.study.task, self._model_identity(cell.model), encoder, runs, seed]
+        if self.selection["long_evidence"] == SELECT:
+            selectors = self.study.evidence_encoder, self.study.evidence_ranker
+            parts.append([SELECT, *(name and self._model_identity(name) for name in selectors)])
+        return key_of(*parts)
 
     def key(self, cell: Cell) -> str:
         return key_of(self.model_key(cell, self.of(cell)), self._evaluated_identity(cell.target))

@@ -11,13 +11,13 @@ import pandas as pd
 from nkt_hf.data.catalog.registry import entry_of
 from nkt_hf.data.specs import public_name, source_name
 from nkt_hf.evaluation.outcomes import Outcome, gain
-from nkt_hf.labels import CLAIM_VERIFICATION, LABELS
+from nkt_hf.labels import CLAIM_VERIFICATION, GOLD_LABELS
 from nkt_hf.transfer.design import ALL, SELF, SELF_FEW_SHOT, Cell, Study
 from nkt_hf.transfer.grid import Entry
 from nkt_hf.transfer.papers import paper_figure, published
 from nkt_hf.transfer.report import LAYOUT_COLUMNS, TransferReport
 
-_MEANS = ("accuracy", *(f"f1_{label}" for label in LABELS), "outside_label_system")
+_MEANS = ("accuracy", *(f"f1_{label}" for label in GOLD_LABELS), "outside_label_system")
 COLUMNS = (
     *("model", "size", "shots", "source", "target", "seeds", "score", "spread", "majority", "drop", "paper"),
     *("gain", "gain_low", "gain_high", *_MEANS, "trained_rows", "evaluated_rows"),

@@ -6,6 +6,9 @@ import tarfile
 import unicodedata
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 
 def jsonl(records):
     return "".join(json.dumps(record) + "\n" for record in records)
@@ -103,7 +106,41 @@ def write_pubhealth(folder):
     write_zip(folder / "PUBHEALTH.zip", {f"PUBHEALTH/{name}.tsv": text for name, text in files.items()})
 
 
+def write_grounding(root):
+    page = {"claim": "Elm is tall.", "evidence": ["Trees", "Elm is a tree."], "label": "partially_supported"}
+    write(root / "wice/claim/train.jsonl", jsonl([page | {"meta": {"id": "train0"}}]))
+    marked = [{"annotations": {"nda-1": {"choice": "NotMentioned"}, "nda-2": {"choice": "Contradiction"}}}]
+    labels = {"nda-1": {"hypothesis": "Copies are allowed."}, "nda-2": {"hypothesis": "It lasts."}}
+    contracts = {"documents": [{"id": 4, "text": "It ends.", "annotation_sets": marked}], "labels": labels}
+    write_zip(root / "contractnli/contract-nli.zip", {"contract-nli/train.json": json.dumps(contracts)})
+    write(root / "healthver/healthver_test.csv", 'id,evidence,claim,label\n7,"Tea, hot, helps.",Tea helps,Supports\n')
+    asked = [{"question": "Did it rain", "answers": [{"answer": "No", "boolean_explanation": "It was dry."}]}]
+    verdicts = ("Refuted", "Conflicting Evidence/Cherrypicking", "Not Enough Evidence")
+    claims = [{"claim": "It rained.", "label": label, "questions": asked, "justification": "X"} for label in verdicts]
+    write(root / "averitec/train.json", json.dumps(claims))
+    sources = [
+        {"source_id": "1", "task_type": "QA", "source_info": {"question": "Why?", "passages": "Ice melts."}},
+        {"source_id": "2", "task_type": "Data2txt", "source_info": {"name": "Lark"}},
+    ]
+    responses = [
+        {"id": "0", "source_id": "1", "split": "test", "response": " Ice burns.", "labels": [{"start": 5, "end": 10}]},
+        {"id": "1", "source_id": "2", "split": "test", "response": "It is Lark.", "labels": []},
+        {"id": "2", "source_id": "2", "split": "train", "response": "It is.", "labels": []},
+    ]
+    write(root / "ragtruth/source_info.jsonl", jsonl(sources))
+    write(root / "ragtruth/response.jsonl", jsonl(responses))
+    (root / "llm_aggrefact/data").mkdir(parents=True)
+    gated = {
+        "dataset": ["Wice", "Lfqa"],
+        "doc": ["Ice melts."] * 2,
+        "claim": ["Ice burns.", "It melts."],
+        "label": [0, 1],
+    }
+    pq.write_table(pa.table(gated), root / "llm_aggrefact/data/test-00000-of-00001.parquet")
+
+
 def write_all(root):
+    write_grounding(root)
     write_fever(root / "fever")
     write_scifact(root / "scifact")
     write_pubhealth(root / "pubhealth")

@@ -17,7 +17,7 @@ from nkt_hf.data.code_files import code_files
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.schema import CAVEAT, FEATURES
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import LABELS, find_label
+from nkt_hf.labels import GOLD_LABELS, NOT_SUPPORTED, SUPPORTS, find_label
 
 NO_LICENCE = "none stated"
 Files = Mapping[str, LocalFile]
@@ -59,6 +59,8 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
     FOLDER: ClassVar[str]
     HOMEPAGE: ClassVar[str]
     LICENCE: ClassVar[str]
+    # Whether the licence allows only evaluation or non-commercial use.
+    RESTRICTED: ClassVar[bool] = False
     CITATION: ClassVar[str]
     FEATURES: ClassVar[datasets.Features] = FEATURES
 
@@ -84,7 +86,10 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         return self.edition.name.replace(".", "/", 1)
 
     def rows(self, split: str, files: Files) -> Iterator[Record]:
-        """Yield `id`, `claim`, `evidence`, `label` as upstream spells it and, if it is not the claim, `group`."""
+        """Yield `id`, `claim`, `evidence`, `label` as upstream spells it and, if it is not the claim, `group`.
+
+        A `part` makes the row's source `entry/part`. Any further columns of `FEATURES` are given by their names.
+        """
         raise NotImplementedError
 
     def inputs(self) -> Any:
@@ -141,14 +146,23 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         while batch := list(islice(rows, 1000)):
             yield pa.Table.from_pylist(batch, schema=self.FEATURES.arrow_schema)
 
+    @classmethod
+    def labels_only_support(cls) -> bool:
+        """Whether the rows are labelled supports or not_supported."""
+        return GOLD_LABELS[NOT_SUPPORTED] in cls.FEATURES["label"].names
+
+    def _takes(self, label: int, num_labels: int) -> bool:
+        return label in (SUPPORTS, NOT_SUPPORTED) if self.labels_only_support() else label < num_labels
+
     def _completed_rows(self, split: str, files: Files) -> Iterator[Record]:
         names = ", ".join(file.name for file in files.values())
         seen: set[str] = set()
         for row in self.rows(split, files):
             key, label = str(row["id"]), find_label(row["label"])
             size = row.get("num_labels", self.edition.num_labels)
-            if label is None or label >= size:
-                raise DataError(f"{names}: row {key} has the label {row['label']!r}, not one of {LABELS[:size]}.")
+            if label is None or not self._takes(label, size):
+                known = tuple(name for at, name in enumerate(GOLD_LABELS) if self._takes(at, size))
+                raise DataError(f"{names}: row {key} has the label {row['label']!r}, not one of {known}.")
             if key in seen:
                 raise DataError(f"{names}: two rows have the id {key}.")
             seen.add(key)
@@ -159,8 +173,9 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
                 "evidence": row["evidence"].strip(),
                 "label": label,
                 "num_labels": size,
-                "source": self.edition.entry,
+                "source": "/".join(filter(None, (self.edition.entry, row.get("part")))),
                 "group": str(row.get("group", claim)),
+                **{name: row[name] for name in self.FEATURES if name not in FEATURES},
             }
         if not seen:
             raise DataError(f"{names}: found no rows for the {split} split.")

@@ -29,9 +29,10 @@ _INTRODUCTION = """\
 Claims, evidence and labels in one schema, exported by nkt_hf. Load one with
 `datasets.load_dataset(REPOSITORY, "{first}")`.
 
-`num_labels` is a row's label system: 2 (supports, refutes) or 3 (with not_enough_info). Rows with the same `group`
-belong on one side of a split. Where there is an `alpha`, the row's weight is 1 + alpha. Each dataset keeps the licence
-of its source, and its authors should be cited.
+`num_labels` is a row's label system: 2 (supports, refutes) or 3 (with not_enough_info). The label not_supported
+stands for refutes or not_enough_info, where a dataset does not say which. Rows with the same `group` belong on one side
+of a split. Where there is an `alpha`, the row's weight is 1 + alpha. Each dataset keeps the licence of its source, and
+its authors should be cited.
 """
 
 
@@ -74,10 +75,13 @@ def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> l
 def push(specs: Sequence[str], destination: Destination, data_dir: str | None = None) -> list[str]:
     """Export to a Hub repository, beside the configs that it has. A failed push leaves the export on disk."""
     for name in dict.fromkeys(map(entry_of, specs)):
-        if find_edition(name)[0].LICENCE == NO_LICENCE:
+        builder = find_edition(name)[0]
+        if builder.LICENCE == NO_LICENCE:
             logger.warning(
                 "Warning: %s states no licence. Ask its authors before you share it, or use --private.", name
             )
+        elif builder.RESTRICTED:
+            logger.warning("Warning: the terms of %s limit sharing: %s. Consider --private.", name, builder.LICENCE)
     destination = destination.create()
     folder = Path(mkdtemp(prefix="nkt-datasets-"))
     try:

@@ -15,7 +15,8 @@ def catalog_listing() -> list[dict[str, Any]]:
     for name, entry in CATALOG.items():
         editions = entry.editions(name)
         builder, default = editions[None]
-        labels = {"cv": "both", "starter": "both", "el": "relevance"}.get(name, f"{default.num_labels}-way")
+        system = "supported or not" if builder.labels_only_support() else f"{default.num_labels}-way"
+        labels = {"cv": "both", "starter": "both", "el": "relevance"}.get(name, system)
         facts = {"domain": entry.domain, "claims": entry.claims, "evidence": entry.evidence, "rows": entry.sizes}
         listing.append(
             {

@@ -1,8 +1,10 @@
 """The files that a dataset is built from, found in the user's folder or downloaded, and read where they lie."""
 
+import csv
 import gzip
 import hashlib
 import io
+import json
 import tarfile
 import zipfile
 import zlib
@@ -111,6 +113,19 @@ class LocalFile:
         """Yield the objects of a JSON Lines file. Asking one for a field that it lacks names the line."""
         for place, record in json_lines(self.lines(), self.name):
             yield _Record(record, place)
+
+    def document(self) -> Any:
+        """Return the content of a JSON file."""
+        try:
+            return json.loads("".join(self.lines()), object_hook=lambda fields: _Record(fields, self.name))
+        except json.JSONDecodeError as error:
+            raise DataError(f"{self.name} is not the published JSON file ({error}). Fetch it again.") from error
+
+    def table(self) -> Iterator[Record]:
+        """Yield the rows of a CSV file with a header."""
+        reader = csv.DictReader(self.lines(), restval="")
+        for record in reader:
+            yield _Record(record, f"{self.name}, line {reader.line_num}")
 
     def _streams(self) -> Iterator[IO[bytes]]:
         for path in self.paths:

@@ -14,9 +14,9 @@ from nkt_hf.data.files.loaded import looks_like_hub_id, open_dataset, pick_split
 from nkt_hf.data.files.records import Record, as_text, stored
 from nkt_hf.data.files.roles import ROLES, Pair, Table, TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
-from nkt_hf.data.schema import ALPHA, FEATURES, caveats_in
+from nkt_hf.data.schema import ALPHA, caveats_in, features_for
 from nkt_hf.errors import DataError
-from nkt_hf.labels import NOT_ENOUGH_INFO, UNLABELLED, label_system
+from nkt_hf.labels import GOLD_LABELS, REFUTES, SUPPORTS, UNLABELLED, is_in_label_system, label_system
 
 
 def is_dataset(name: str) -> bool:
@@ -67,7 +67,8 @@ def read_pairs(
     if num_labels is not None:
         label_system(num_labels)
     pairs = list(TableOptions(columns or {}, labels or {}, encoding, sheet).read(given))
-    two_way = all(pair.values.get("label", UNLABELLED) not in (NOT_ENOUGH_INFO, UNLABELLED) for pair in pairs)
+    found = {pair.values.get("label", UNLABELLED) for pair in pairs}
+    two_way = found <= {SUPPORTS, REFUTES}
     rows = []
     for index, pair in enumerate(pairs):
         row: Record = {"evidence": "", "label": UNLABELLED, "alpha": 0.0} | pair.values
@@ -75,11 +76,13 @@ def read_pairs(
         row["source"] = row.get("source") or source
         row["group"] = row.get("group") or row["claim"]
         row["num_labels"] = num_labels or row.get("num_labels") or (2 if two_way else 3)
-        if row["label"] >= row["num_labels"]:
-            raise DataError(f"{pair.place}: a two-way row (num_labels is 2) cannot be not_enough_info.")
+        if not is_in_label_system(row["label"], row["num_labels"]):
+            raise DataError(f"{pair.place}: a two-way row (num_labels is 2) cannot be {GOLD_LABELS[row['label']]}.")
         rows.append(row)
 
-    features = Features({**FEATURES, "alpha": ALPHA}) if any("alpha" in pair.values for pair in pairs) else FEATURES
+    features = features_for(found)
+    if any("alpha" in pair.values for pair in pairs):
+        features = Features({**features, "alpha": ALPHA})
     table = pa.Table.from_pylist(rows, schema=features.arrow_schema).replace_schema_metadata()
     others = _other_columns(pairs)
     if len({row["id"] for row in rows}) < len(rows):  # Ids that repeat cannot name rows, and are kept as a column.

@@ -204,7 +204,7 @@ def _has_model_verdicts(names: Sequence[str]) -> bool:
 def _cell_text(role: str, value: Any, place: str) -> str:
     """Return a cell as text. Evidence may be a list of sentences, which are joined."""
     if role == "evidence" and isinstance(value, str):
-        value = _sentences(value.strip())
+        value = spelled_list(value.strip())
     if role == "evidence" and isinstance(value, list) and all(isinstance(part, str) for part in value):
         value = " ".join(part.strip() for part in value)
     if isinstance(value, list | dict):
@@ -226,7 +226,7 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _sentences(text: str) -> list[str] | str:
+def spelled_list(text: str) -> list[str] | str:
     """Return the list that a cell spells out, as JSON or as pandas prints one, or else the text."""
     if not _LIST_OF_STRINGS.fullmatch(text):
         return text

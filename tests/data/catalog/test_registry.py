@@ -41,6 +41,9 @@ TOWN = "Évry (town): It lies on a river ( the Seine ) ."
         ("climate_fever_sent", "validation", 5, ("Seas rise 4", "Ice Fact 0.", 2, 3)),
         ("climate_fever_para", "train", 1, ("Seas rise 0", " ".join(f"Ice Fact {n}." for n in range(5)), 1, 3)),
         ("faviq", "train", 2, ("elm is a tree.", "Elm is a tree.", 0, 2)),
+        ("contractnli", "train", 2, ("Copies are allowed.", "It ends.", 2, 3)),
+        ("healthver", "test", 1, ("Tea helps", "Tea, hot, helps.", 0, 3)),
+        ("averitec", "train", 2, ("It rained.", "Did it rain? No. It was dry.", 1, 3)),
         ("mnli", "test", 13, ("Guess 0.", "Premise 0.", 0, 3)),
         ("creak", "validation", 1, ("Cats bark.", "", 1, 2)),
         ("creak/contrast", "test", 2, ("a", "", 0, 2)),
@@ -57,6 +60,32 @@ def test_each_script_parses_its_format_built_and_streamed(upstream, name, split,
     stream = nkt_hf.load(name, split, upstream, streaming=True)
     assert isinstance(stream, IterableDataset)
     assert list(stream) == rows.to_list()
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "labels", "first"),
+    [
+        ("wice", "train", [3], {"evidence": "Trees\nElm is a tree.", "source": "wice"}),
+        ("ragtruth", "test", [3, 0], {"question": "Why?", "spans": [[4, 9]], "source": "ragtruth/qa"}),
+        ("llm_aggrefact", "test", [3, 0], {"evidence": "Ice melts.", "source": "llm_aggrefact/Wice"}),
+    ],
+)
+def test_sets_that_label_only_support(upstream, name, split, labels, first):
+    rows = nkt_hf.load(name, split, upstream)
+    assert (rows[:]["label"], set(rows["num_labels"])) == (labels, {3})
+    assert rows.features["label"].int2str(3) == "not_supported"
+    assert rows[0].items() >= first.items()
+    assert list(nkt_hf.load(name, split, upstream, streaming=True)) == rows.to_list()
+
+
+def test_a_gated_set_comes_from_the_hub_or_says_how_to_get_it(upstream, hub):
+    program = "import nkt_hf; print(len(nkt_hf.load('llm_aggrefact', 'test')))"
+    assert "Accept its terms" in python("-c", program, env=hub.env, status=1).stderr
+    name = "data/test-00000-of-00001.parquet"
+    hub.repos["datasets/lytang/LLM-AggreFact"] = {name: (upstream / "llm_aggrefact" / name).read_bytes()}
+    assert python("-c", program, env=hub.env).stdout == "2\n"
+    with pytest.raises(MissingFileError, match="hf download"):
+        nkt_hf.load("llm_aggrefact", "validation", upstream)
 
 
 def test_datasets_concatenate(upstream):
@@ -205,6 +234,8 @@ def test_every_download_is_pinned_apart_from_those_with_no_hash_on_record():
     editions = [edition for name, entry in CATALOG.items() for _, edition in entry.editions(name).values()]
     downloads = {file.download for e in editions for files in e.files.values() for file in files.values()} - {None}
     assert {d.name for d in downloads if len(d.sha256 or "") != 64} == {
+        *("claim/train.jsonl", "contract-nli.zip", "healthver_train.csv", "healthver_test.csv", "train.json"),
+        *("response.jsonl", "source_info.jsonl"),
         "faviq_a_set_v1.2.zip",
         "fever_gold_evidence/train.jsonl",
         "fever_gold_evidence/test.jsonl",

@@ -1,0 +1,241 @@
+"""Measure the checking of texts against long sources on real data: python -m benchmarks.texts --help.
+
+Samples are drawn by a fixed seed. The baseline cuts the source at the window, as release 0.1.0 does.
+"""
+
+import argparse
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+
+import nkt_hf
+from nkt_hf.cli import report_errors
+from nkt_hf.data import schema
+from nkt_hf.documents.claims import CLAIM, lower_case_words, statements
+from nkt_hf.inference.text_verdicts import NO_CLAIM
+from nkt_hf.inference.verifier import Verifier
+from nkt_hf.labels import LABELS, SUPPORTS
+from nkt_hf.stats import intervals
+
+_WINDOW_TOKENS = 400
+# Model-written. Each is put into a summary with that summary's own subject, and no source says it.
+_INVENTED = (
+    "{} was fined $4 billion by regulators last year.",
+    "{} later apologised in a televised statement.",
+    "{} has also been linked to a failed housing project in Lisbon.",
+    "{} received a national award in 2009.",
+    "{} is now the subject of a parliamentary inquiry.",
+    "{} was first mentioned in a documentary that aired in Norway.",
+    "{} drew criticism from several trade unions.",
+    "{} is expected to feature in a book next spring.",
+    "{} has lost the backing of two major sponsors.",
+    "{} was praised by the mayor.",
+)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A labelled sentence as it stands in its row's text, and where that is."""
+
+    row: dict[str, Any]
+    start: int
+    end: int
+    is_supported: bool
+
+    @property
+    def text(self) -> str:
+        return str(self.row["claim"][self.start : self.end])
+
+
+def _rows(name: str, split: str, task: str | None = None) -> list[dict[str, Any]]:
+    rows = [row for row in nkt_hf.load(name, split) if task is None or row["source"].endswith(task)]
+    return [rows[at] for at in np.random.default_rng(0).permutation(len(rows))]
+
+
+def _sentences(rows: Sequence[dict[str, Any]]) -> list[Sentence]:
+    """A sentence of RAGTruth is unsupported if a marked span touches it. Those that make no claim are left out."""
+    found = [
+        Sentence(row, one.start, one.end, not any(start < one.end and end > one.start for start, end in row["spans"]))
+        for row in rows
+        for one in statements(row["claim"], row["question"])
+        if one.kind == CLAIM
+    ]
+    return [found[at] for at in np.random.default_rng(0).permutation(len(found))]
+
+
+def _balanced(sentences: list[Sentence], size: int) -> list[Sentence]:
+    return [one for label in (True, False) for one in [s for s in sentences if s.is_supported == label][: size // 2]]
+
+
+def _verdicts(verifier: Verifier, sentences: Sequence[Sentence]) -> list[nkt_hf.Verdict]:
+    """Check each sentence in the context of its text, without paying for the text's other sentences."""
+    checker = verifier.text_checker()
+    plans = [checker.plan(s.row["claim"], ((None, s.row["evidence"]),), s.row.get("question")) for s in sentences]
+    claims = [
+        [
+            claim
+            for one, own in zip(plan.statements, plan.claims, strict=True)
+            for claim in own
+            if s.start <= one.start < s.end
+        ]
+        for s, plan in zip(sentences, plans, strict=True)
+    ]
+    answers = iter(checker.answers([(plan, claim) for plan, own in zip(plans, claims, strict=True) for claim in own]))
+    passed = nkt_hf.Verdict(LABELS[SUPPORTS], {LABELS[SUPPORTS]: 1.0}, False)
+    by_sentence = ([next(answers) for _ in own] for own in claims)
+    return [min(own, key=lambda one: one.probabilities[LABELS[SUPPORTS]], default=passed) for own in by_sentence]
+
+
+def _supported(verdicts: Sequence[Any]) -> np.ndarray:
+    return np.array([verdict.label in (LABELS[SUPPORTS], NO_CLAIM) for verdict in verdicts], dtype=int)
+
+
+def _shown(found: intervals.Estimate) -> str:
+    return f"{100 * found.value:.1f} ({100 * found.low:.1f} to {100 * found.high:.1f})"
+
+
+def _groups(rows: Sequence[dict[str, Any]]) -> np.ndarray:
+    return np.unique([row["evidence"] for row in rows], return_inverse=True)[1]
+
+
+def sentence_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    wice = [Sentence(row, 0, len(row["claim"]), row["label"] == SUPPORTS) for row in _rows("wice", flags.split)]
+    sets = {"WiCE": wice}
+    for name, task in (("RAGTruth answers", "qa"), ("RAGTruth summaries", "summary")):
+        sets[name] = _sentences(_rows("ragtruth/partial", flags.split, task))
+    for name, whole in sets.items():
+        sample = _balanced(whole, flags.sentences)
+        verdicts = _verdicts(ours, sample)
+        _keep_errors(flags, name, sample, verdicts)
+        found = {one.row["id"] + str(one.start): right for one, right in zip(sample, _supported(verdicts), strict=True)}
+        yield f"{name}, {len(sample)} sentences, balanced accuracy: {_balanced_accuracy(sample, _supported(verdicts))}"
+        few = _balanced(whole, min(flags.baseline_sentences, flags.sentences))
+        cut = _supported(cutting.predict([one.text for one in few], [one.row["evidence"] for one in few]))
+        same = np.array([found[one.row["id"] + str(one.start)] for one in few])
+        yield f"  on {len(few)} of them: {_balanced_accuracy(few, same)}, and by cutting {_balanced_accuracy(few, cut)}"
+
+
+def _balanced_accuracy(sentences: Sequence[Sentence], predicted: np.ndarray) -> str:
+    gold = np.array([one.is_supported for one in sentences], dtype=int)
+    return _shown(intervals.estimate(intervals.balanced_accuracy, gold, predicted, _groups([s.row for s in sentences])))
+
+
+def _keep_errors(flags: argparse.Namespace, name: str, sample: list[Sentence], verdicts: list[nkt_hf.Verdict]) -> None:
+    if flags.errors:
+        with flags.errors.open("a") as file:
+            for one, verdict, passed in zip(sample, verdicts, _supported(verdicts), strict=True):
+                if passed != one.is_supported:
+                    spans = [
+                        one.row["claim"][a:b] for a, b in one.row.get("spans", ()) if a < one.end and b > one.start
+                    ]
+                    fields = {"set": name, "sentence": one.text, "marked": spans, "evidence": verdict.evidence}
+                    print(json.dumps(fields | {"verdict": verdict.label}), file=file)
+
+
+def _f1_of_unsupported(confusion: np.ndarray) -> np.ndarray:
+    return 2 * confusion[..., 0, 0] / (confusion[..., 0, :].sum(-1) + confusion[..., 0].sum(-1))
+
+
+def response_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    """Sample as many responses of each label, and weight them back to the split's own shares."""
+    rows = _rows("ragtruth/partial", flags.split, flags.task)
+    by_label = defaultdict(list)
+    for row in rows:
+        by_label[int(row["label"] == SUPPORTS)].append(row)
+    sample = [row for own in by_label.values() for row in own[: flags.responses // 2]]
+    gold = np.array([row["label"] == SUPPORTS for row in sample], dtype=int)
+    weights = np.array([len(by_label[label]) / np.sum(gold == label) for label in gold])
+    texts, sources, questions = ([row[name] for row in sample] for name in ("claim", "evidence", "question"))
+    predicted = _supported(ours.check_texts(texts, sources, questions=questions))
+    f1 = intervals.estimate(_f1_of_unsupported, gold, predicted, _groups(sample), weights)
+    caught, alarms = (1 - predicted[gold == label].mean() for label in (0, 1))
+    yield f"RAGTruth {flags.task}, {len(sample)} responses, F1: {_shown(f1)}"
+    yield f"  flagged: {caught:.0%} of those with a marked span, and {alarms:.0%} of the others"
+
+
+def contract_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    rows = Dataset.from_list(_rows("contractnli", flags.split)[: flags.pairs], schema.FEATURES)
+    selected, cut = (verifier.assess(rows) for verifier in (ours, cutting))
+    scores = [intervals.estimate(intervals.macro_f1, one.gold, one.predicted, one.groups) for one in (selected, cut)]
+    gain = intervals.paired_difference(intervals.macro_f1, cut.gold, [selected.predicted], [cut.predicted], cut.groups)
+    yield f"ContractNLI, {len(rows)} pairs, macro-F1: {_shown(scores[0])}; cut {_shown(scores[1])}; gain {_shown(gain)}"
+
+
+def invented_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    """Put an invented sentence at a random place in clean summaries of 100 articles."""
+    clean = {row["group"]: row for row in _rows("ragtruth/partial", flags.split, "summary") if not row["spans"]}
+    rng, planted = np.random.default_rng(0), []
+    for number, row in enumerate(list(clean.values())[:100]):
+        text, common = row["claim"], lower_case_words(row["evidence"])
+        names = [word for word in text.split() if word.isalpha() and word.istitle() and word.lower() not in common]
+        invented = _INVENTED[number % len(_INVENTED)].format(max(names, key=names.count, default="It"))
+        at = int(rng.choice([one.end for one in statements(text) if one.kind == CLAIM]))
+        changed = row | {"claim": f"{text[:at]} {invented}{text[at:]}"}
+        planted.append(Sentence(changed, at + 1, at + 1 + len(invented), False))
+    verdicts = _verdicts(ours, planted)
+    _keep_errors(flags, "invented", planted, verdicts)
+    yield f"Invented sentences flagged: {len(planted) - _supported(verdicts).sum()} of {len(planted)}"
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def speed_ratios(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    """The source is real articles one after another, and the text is real summaries of them."""
+    rows = list({row["group"]: row for row in _rows("ragtruth/partial", "test", "summary")}.values())
+    words = " ".join(row["evidence"] for row in rows).split()
+    claims = [one.claim for row in rows for one in statements(row["claim"]) if one.claim]
+
+    def check(sentences: int, source_words: int) -> float:
+        source = " ".join(words[:source_words]) + f" {sentences}"  # No run finds its source indexed already.
+        return _seconds(lambda: ours.check_text("\n".join(claims[:sentences]), source, by_line=True))
+
+    check(1, 100)
+    tokens = ours.tokenizer.encode(" ".join(words[:2000]), add_special_tokens=False, verbose=False)
+    windows = [ours.tokenizer.decode(tokens[at : at + _WINDOW_TOKENS]) for at in range(0, len(tokens), _WINDOW_TOKENS)]
+    pairs = [(claim, window, 3) for claim in claims[:10] for window in windows]
+    every_window, base = _seconds(lambda: list(cutting.stream(pairs))), check(10, 2000)
+    yield f"Ten sentences against 2,000 words: {base / every_window:.2f} of the time of every window ({base:.1f} s)"
+    yield f"Ten times the source: {check(10, 20000) / base:.1f}x. Ten times both: {check(100, 20000) / base:.1f}x"
+
+
+_PARTS = {
+    "sentences": sentence_scores,
+    "responses": response_scores,
+    "contracts": contract_scores,
+    "invented": invented_scores,
+    "speed": speed_ratios,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.texts", description="Measure check_text on real data.")
+    parser.add_argument("parts", nargs="+", choices=_PARTS)
+    parser.add_argument("--model")
+    parser.add_argument("--split", default="test", help="Choose settings on validation, and report on test.")
+    parser.add_argument("--sentences", type=int, default=222, help="Of each set, half of them supported.")
+    parser.add_argument("--baseline-sentences", type=int, default=100, help="How many of them are also cut.")
+    parser.add_argument("--responses", type=int, default=160)
+    parser.add_argument("--task", default="qa", choices=("qa", "summary", "data2txt"), help="Of the responses.")
+    parser.add_argument("--pairs", type=int, default=200, help="Of ContractNLI.")
+    parser.add_argument("--errors", type=Path, help="A JSON Lines file to add the wrong verdicts to.")
+    flags = parser.parse_args()
+    ours = Verifier.from_pretrained(flags.model)
+    cutting = Verifier(ours.model, ours.tokenizer, ours.record, long_evidence="cut")
+    for part in flags.parts:
+        for line in _PARTS[part](ours, cutting, flags):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    raise SystemExit(report_errors(main))

@@ -1,0 +1,127 @@
+"""The flags of `nkt check`, and the texts that they name."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from nkt_hf.cli import model_options as models
+from nkt_hf.cli.data_options import OUT_HELP, add_common_options, assignment
+from nkt_hf.data.files import limits
+from nkt_hf.data.files.decoding import decode
+from nkt_hf.data.files.loaded import records_of
+from nkt_hf.data.files.tables import SUFFIXES, numbered
+from nkt_hf.data.files.text_rows import TextColumns, TextRow
+from nkt_hf.data.files.writing import check_output
+from nkt_hf.data.specs import in_catalog, load_spec
+from nkt_hf.errors import DataError
+
+logger = logging.getLogger(__name__)
+
+_STANDARD_INPUT = "-"
+
+
+def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("nkt check", description="Check each sentence of a text against its sources.")
+    parser.add_argument(
+        "data",
+        nargs="?",
+        default=_STANDARD_INPUT,
+        help="A text, Markdown or Word file; a table or a JSON Lines log of texts; or - for standard input (default).",
+    )
+    parser.add_argument("--sources", "--source", type=Path, nargs="+", help="The documents or JSON files it rests on.")
+    parser.add_argument("--question", help="The question that the text answers.")
+    parser.add_argument("--lines", action="store_true", help="Take each line as one claim.")
+    parser.add_argument(
+        "--model-only", "--model_only", action="store_true", help="Go by the model alone, and not by shared words too."
+    )
+    parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
+    parser.add_argument(
+        "--min-supported",
+        "--min_supported",
+        type=float,
+        metavar="SHARE",
+        help="Exit with status 3 if a text has a smaller share of supported claims.",
+    )
+    parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
+    models.add_model_options(parser)
+    models.add_selection_options(parser, may_cut=False)
+    search = models.add_search_options(parser)
+    search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
+    models.add_check_options(search)
+    table = parser.add_argument_group("reading a table and printing results")
+    table.add_argument(
+        "--column",
+        metavar="ROLE=NAME",
+        action="append",
+        default=[],
+        type=assignment,
+        help="Your column for the text, the question or the sources, as in text=Reply.",
+    )
+    table.add_argument("--encoding", help="The encoding of a table, if not UTF-8, UTF-16 or Windows-1252.")
+    table.add_argument("--sheet", help="The sheet of a workbook, if several have texts.")
+    add_common_options(table)
+
+    flags = parser.parse_args(argv)
+    if flags.sources and searches(flags):
+        parser.error("give either --sources or --documents")
+    if not (is_table(flags) or flags.sources or searches(flags)):
+        parser.error("name what the text rests on, with --sources or --documents")
+    if flags.data == _STANDARD_INPUT and sys.stdin.isatty():
+        parser.error("name the file to check, or pipe a text in")
+    if flags.ranker and not searches(flags):
+        parser.error("--ranker needs --documents or --index. With --sources, it is --evidence-ranker")
+    if flags.min_supported is not None and not 0 <= flags.min_supported <= 1:
+        parser.error(f"--min-supported is a share, from 0 to 1, and not {flags.min_supported}")
+    if any(path.exists() and Path(flags.data).exists() and path.samefile(flags.data) for path in flags.sources or ()):
+        parser.error(f"{flags.data} is among its own --sources, and would support itself")
+    if flags.out:
+        inputs = [Path(flags.data), *(flags.sources or ()), *(flags.documents or ())]
+        check_output(flags.out, *inputs, suffixes=[".html"])
+    return flags
+
+
+def searches(flags: argparse.Namespace) -> bool:
+    return bool(flags.documents or flags.index)
+
+
+def is_table(flags: argparse.Namespace) -> bool:
+    """A .txt file is a text here, though other commands read it as a table."""
+    suffix = Path(flags.data.lower().removesuffix(".gz")).suffix
+    return in_catalog(flags.data) or (suffix in SUFFIXES and suffix != ".txt")
+
+
+def read_texts(flags: argparse.Namespace) -> list[TextRow]:
+    """Return every text, before the model is loaded. With --sources or --documents, a row's own are not read."""
+    has_shared_sources = bool(flags.sources) or searches(flags)
+    rows = list(_table_rows(flags, not has_shared_sources)) if is_table(flags) else [_one_text(flags.data)]
+    columns = rows[0].columns or {}
+    if has_shared_sources and "sources" in columns:
+        logger.warning("The column %r is not read, since the flags name the sources.", columns["sources"])
+    elif columns:
+        logger.info("Reading %s.", ", ".join(f"the {role} from {name!r}" for role, name in columns.items()))
+    return [replace(row, question=row.question or flags.question) for row in rows]
+
+
+def _table_rows(flags: argparse.Namespace, needs_sources: bool) -> Iterator[TextRow]:
+    columns = TextColumns({role: name or None for role, name in flags.column}, needs_sources)
+    if not in_catalog(flags.data):
+        return columns.read_file(Path(flags.data), flags.encoding, flags.sheet)
+    records = records_of(load_spec(flags.data, "validation", flags.data_dir))
+    return columns.read(numbered(records, flags.data), flags.data)
+
+
+def _one_text(data: str) -> TextRow:
+    from nkt_hf.documents.texts import read_text
+
+    if data == _STANDARD_INPUT:
+        name, content = Path("Standard input"), sys.stdin.buffer.read(limits.MAX_DOCUMENT + 1)
+        limits.check_size(name, limits.MAX_DOCUMENT, len(content))
+        text = decode(content, name, "If its letters look wrong, send it as UTF-8.", False)
+    else:
+        name, text = Path(data), read_text(Path(data))
+    if not text.strip():
+        raise DataError(f"{name} has no text to check.")
+    return TextRow(str(name), {}, text)
