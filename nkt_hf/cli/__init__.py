@@ -24,6 +24,8 @@ COMMANDS = {
     "verify": "check claims against their evidence, or against documents",
     "check": "check each sentence of a text against its sources",
     "rank": "find the passages that bear on each claim",
+    "serve": "answer programs over HTTP",
+    "demo": "open a page on which people check texts and correct verdicts",
     "evaluate": "score a verifier or a ranker on labelled rows",
     "calibrate": "fit the temperature of a verifier",
     "transfer": "measure which training data transfers to which target",

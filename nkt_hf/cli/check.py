@@ -133,7 +133,7 @@ def _save(flags: argparse.Namespace, rows: list[TextRow], answers: list["TextVer
     elif table_format(out) in (".json", ".jsonl"):
         write_records(map(text_record, rows, answers), out)
     else:
-        write_records(sentence_records(rows, answers), out)
+        write_records(sentence_records(rows, answers, flags.doubtful_first), out)
 
 
 def _status(flags: argparse.Namespace, rows: list[TextRow], answers: list["TextVerdict | str"]) -> int:

@@ -46,6 +46,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         help="Exit with status 3 if a text has a smaller share of supported claims.",
     )
     parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
+    models.add_review_option(parser)
     models.add_model_options(parser)
     models.add_selection_options(parser, may_cut=False)
     search = models.add_search_options(parser)
@@ -71,6 +72,8 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("name what the text rests on, with --sources or --documents")
     if flags.data == _STANDARD_INPUT and sys.stdin.isatty():
         parser.error("name the file to check, or pipe a text in")
+    if flags.doubtful_first and not flags.out:
+        parser.error("--doubtful-first orders the rows of --out")
     if flags.ranker and not searches(flags):
         parser.error("--ranker needs --documents or --index. With --sources, it is --evidence-ranker")
     if flags.min_supported is not None and not 0 <= flags.min_supported <= 1:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.records import Record
+from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.specs import TWO_WAY, load_spec, own_table
 from nkt_hf.inference.journal import Answer
 from nkt_hf.inference.long_runs import Question
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, label_system
-from nkt_hf.reports.columns import free_prefix
+from nkt_hf.reports.columns import free_prefix, with_columns
 
 _NO_VERDICT = Verdict("", {}, False)
 
@@ -59,14 +60,16 @@ class VerdictColumns:
     Attributes:
         taken: The table's own columns. If they have one of ours, all of ours get the prefix `nkt_`.
         cites: Name the passage that decided, and any that says the opposite.
-        nested: Also give all the passages, as JSON can.
+        nested: Also give all the passages, as JSON can. A sheet gets the reviewer's columns instead.
         with_error: Give every row the column `error`, and not only those that have one.
+        with_evidence: Give the evidence that was read, since it is not the rows' own in full.
     """
 
     taken: Collection[str]
     cites: bool
     nested: bool
     with_error: bool = False
+    with_evidence: bool = False
 
     def of(self, answer: Answer) -> Record:
         has_failed = isinstance(answer, str)
@@ -76,7 +79,11 @@ class VerdictColumns:
         if has_failed or self.with_error:
             name = f"{prefix}error"
             added[free_prefix([name], self.taken) + name] = answer if has_failed else None
-        return added
+        if self.nested:
+            return added
+        # These are named apart, so that a user's own `correction` does not rename the columns above.
+        review = {EVIDENCE_READ: getattr(answer, "evidence", None)} if self.with_evidence else {}
+        return with_columns(added, review | dict.fromkeys((CORRECTION, CORRECTED_EVIDENCE)), self.taken)
 
     def _fields(self, verdict: Verdict) -> Record:
         fields: Record = {

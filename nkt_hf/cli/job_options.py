@@ -66,6 +66,8 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
     values.train_data = flags.data or values.train_data
     if not values.train_data:
         raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
+    if values.inference_handler and not values.push_to_hub:
+        raise OptionError("--inference_handler adds to what is pushed, and needs --push_to_hub.")
     evaluates = values.eval_strategy != "no" or values.do_eval or values.eval_on_start
     if evaluates and not (values.eval_data or values.validation_share):
         raise OptionError("Evaluation during training needs --eval_data.")

@@ -68,6 +68,15 @@ def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True)
     )
 
 
+def add_review_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--doubtful-first",
+        "--doubtful_first",
+        action="store_true",
+        help="Put the rows that are most worth reviewing first in the sheet.",
+    )
+
+
 def add_training_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--training",

@@ -65,7 +65,7 @@ def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Reco
         return
     pairs = table_options(flags).read(table)
     is_two_way = flags.data.endswith(TWO_WAY)
-    kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] == NOT_ENOUGH_INFO))
+    kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] >= NOT_ENOUGH_INFO))
     for pair, alpha in zip(kept, schema.alphas(rows).tolist(), strict=True):
         changed: Record = {pair.names.get("alpha", "alpha"): alpha}
         if is_two_way and "num_labels" in pair.names:

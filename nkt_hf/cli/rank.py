@@ -43,7 +43,8 @@ def main(argv: Sequence[str]) -> None:
         tables = [file_of(spec) for spec in (flags.data, flags.passages) if spec]
         check_output(flags.out, *tables, *(flags.documents or ()))
 
-    from nkt_hf.cli.claim_tables import free_prefix, read_claims
+    from nkt_hf.cli.claim_tables import read_claims
+    from nkt_hf.reports.columns import free_prefix
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
 

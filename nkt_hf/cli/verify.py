@@ -4,7 +4,7 @@ import argparse
 import hashlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice, tee, zip_longest
@@ -164,13 +164,16 @@ def _save(flags: argparse.Namespace, survey: _Survey, run: "LongRun", journal: "
     from nkt_hf.cli.claim_tables import VerdictColumns
     from nkt_hf.reports.verdicts import verdicts_page
 
-    answered = _with_answers(flags, survey, journal)
+    answered: Iterable[tuple[Claim, Answer]] = _with_answers(flags, survey, journal)
+    if flags.doubtful_first:
+        answered = sorted(answered, key=lambda pair: -getattr(pair[1], "doubt", 0))
     if flags.out.suffix.lower() == ".html":
         shown = [(*claim.texts, answer) for claim, answer in answered]
         write_text(flags.out, verdicts_page(shown, flags.model or defaults.VERIFIER, run.index))
         return
     is_json = table_format(flags.out) in (".json", ".jsonl")
-    columns = VerdictColumns(survey.columns, _cites(flags), nested=is_json, with_error=journal.failures > 0)
+    with_evidence = _cites(flags) or any(getattr(answer, "evidence", "") for answer in journal)
+    columns = VerdictColumns(survey.columns, _cites(flags), is_json, journal.failures > 0, with_evidence)
     blank = {} if is_json else survey.columns  # A column that is first filled late still stands before ours.
     write_records((blank | claim.record | columns.of(answer) for claim, answer in answered), flags.out)
 

@@ -29,6 +29,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         help="2 rules out not_enough_info (default: the row's own, or 3).",
     )
     parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
+    models.add_review_option(parser)
     models.add_model_options(parser)
     models.add_selection_options(parser)
     search = models.add_search_options(parser)
@@ -38,6 +39,8 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     flags = parser.parse_args(argv)
     if (flags.data is None) == (flags.claim is None):
         parser.error("give either data or --claim")
+    if flags.doubtful_first and not flags.out:
+        parser.error("--doubtful-first orders the rows of --out")
     if flags.ranker and not (flags.documents or flags.index):
         parser.error("--ranker needs --documents or --index")
     if flags.out:

@@ -75,7 +75,8 @@ def outline(text: str, by_line: bool = False) -> list[Sentence]:
     """
     blocks = list(_blocks(list(_lines(text)), by_line))
     sentences: list[Sentence] = []
-    heading, columns = "", []
+    heading = ""
+    columns: list[str] = []
     lead_ins: dict[int, str] = {}  # By the indent of the item that leads in, and -1 for prose.
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         first, last = block[0], block[-1]

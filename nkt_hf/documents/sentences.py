@@ -32,7 +32,7 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
     """
     at = 0
     while at < len(text):
-        window = text[at : at + _WINDOW]
+        window = text[at : at + _WINDOW].replace("May.", "Day.")  # The library takes it for an abbreviation.
         spans, offset = [], 0
         for sentence in filter(None, map(str.strip, sentencex.segment("en", window))):
             start = window.index(sentence, offset)

@@ -30,7 +30,7 @@ class SourcedClaim(NamedTuple):
     """A claim, its sources with their words, and the question that it answers."""
 
     text: str
-    index: SourceIndex
+    sources: SourceIndex
     terms: Terms
     question: str
 
@@ -68,7 +68,7 @@ class _Case:
         model = self.best.log_odds(SUPPORTS)
         if self.model_only:
             return model
-        nearest = self.asked.index.text(self.selections[1])
+        nearest = self.asked.sources.text(self.selections[1])
         weighed = support_log_odds(model, self.claim, self.asked.terms, nearest, Terms.of(self.asked.question))
         is_contradicted = max(reading.log_odds(REFUTES) for reading in self.readings) > _SURE_TO_REFUTE
         return min(weighed, model) if model < 0 and is_contradicted else weighed
@@ -116,7 +116,7 @@ class Grounder:
         cases = [_Case(*pair, self.model_only) for pair in zip(claims, self._selections(claims), strict=True)]
         for step in range(len(READINGS)):
             open_cases = [case for case in cases if not case.is_settled]
-            texts = [case.asked.index.text(case.selections[step]) for case in open_cases]
+            texts = [case.asked.sources.text(case.selections[step]) for case in open_cases]
             unread = [
                 (case, text)
                 for case, text in zip(open_cases, texts, strict=True)
@@ -124,7 +124,7 @@ class Grounder:
             ]
             answers = self.ask([(case.asked.text, text, 3) for case, text in unread])
             for (case, text), answer in zip(unread, answers, strict=True):
-                passages = [case.asked.index.passages[at] for at in case.selections[step]]
+                passages = [case.asked.sources.passages[at] for at in case.selections[step]]
                 case.readings.append(_Reading(passages, text, answer))
         return [case.verdict(self.threshold) for case in cases]
 
@@ -132,8 +132,8 @@ class Grounder:
         """Search each source once, for all its claims."""
         numbers_of: dict[SourceIndex, list[int]] = defaultdict(list)
         for number, claim in enumerate(claims):
-            numbers_of[claim.index].append(number)
-        found = {}
+            numbers_of[claim.sources].append(number)
+        found: dict[int, list[list[int]]] = {}
         for index, numbers in numbers_of.items():
             texts = [claims[number].text for number in numbers]
             selections = self.selector.places(self.prompter, texts, [3] * len(texts), index, READINGS)

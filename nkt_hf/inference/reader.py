@@ -19,7 +19,7 @@ from nkt_hf.models.adapters import Model
 from nkt_hf.models.card import CARD_NAME, card_sections, model_card
 from nkt_hf.models.checkpoint import HUB_OPTIONS, check_task, load_checkpoint, record_for_task
 from nkt_hf.models.precision import Device, ready_to_predict
-from nkt_hf.models.publishing import push_folder
+from nkt_hf.models.publishing import push_folder, push_handler
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
@@ -145,8 +145,11 @@ class PairReader:
         token: str | None = None,
         revision: str | None = None,
         commit_message: str = "Upload with nkt_hf",
+        inference_handler: bool = False,
     ) -> str:
-        """Upload what `save_pretrained` saves, with a card, in one commit. Return the commit's address.
+        """Upload what `save_pretrained` saves, with a card, in one commit. Return the last commit's address.
+
+        With `inference_handler`, a second commit adds the `handler.py` and the requirements of Inference Endpoints.
 
         Example:
             >>> commit = nkt_hf.Verifier.from_pretrained("google/flan-t5-small").push_to_hub("you/verifier")
@@ -159,7 +162,7 @@ class PairReader:
         write_text(folder / CARD_NAME, self._card(destination.repo_id))
         commit = push_folder(folder, destination, commit_message)
         shutil.rmtree(folder)
-        return commit
+        return push_handler(destination) if inference_handler else commit
 
     def _card(self, name: str) -> str:
         """The card keeps the scores and the settings of the checkpoint that was loaded, if it is still asked alike."""

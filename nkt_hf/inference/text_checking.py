@@ -94,7 +94,7 @@ class Plan:
             if statement.denies:
                 verdict = _denied(verdict)
             start, end = statement.start, statement.end
-            claim = f"{statement.claim} No." if statement.denies else statement.claim
+            claim = f"It is not true that: {statement.claim}" if statement.denies else statement.claim
             place: dict[str, Any] = {"text": self.text[start:end], "start": start, "end": end}
             sentences.append(SentenceVerdict(**vars(verdict), **place, kind=statement.kind, claim=claim))
         return TextVerdict(self.text, sentences)
@@ -112,7 +112,15 @@ class TextChecker:
     ground: Grounder
     search: Callable[[list[str]], list[Verdict]] | None = None
 
-    def plan(self, text: str, sources: NamedSources | None, question: str | None = None, by_line: bool = False) -> Plan:
+    def plan(
+        self,
+        text: str,
+        sources: NamedSources | None,
+        question: str | None = None,
+        by_line: bool = False,
+        max_rows: int | None = None,
+    ) -> Plan:
+        """Split a text into claims, of which it may have `max_rows`. Without sources, the documents are searched."""
         if not isinstance(text, str) or not isinstance(question, str | None):
             raise DataError(f"The text and its question must be strings, and the text is a {type(text).__name__}.")
         if not text.strip():
@@ -122,7 +130,9 @@ class TextChecker:
         index = None if sources is None else self._index(sources)
         question = without_surrogates(question or "")
         found = statements(without_surrogates(text), question, by_line, _KNOWN[index].common_words if index else ())
+        _check_count(sum(statement.kind == CLAIM for statement in found), max_rows)
         claims = [self._parts(statement.claim) if statement.kind == CLAIM else [] for statement in found]
+        _check_count(sum(map(len, claims)), max_rows)
         return Plan(text, question, index, found, claims)
 
     def verdicts(self, plans: Sequence[Plan]) -> list[TextVerdict]:
@@ -165,6 +175,11 @@ class TextChecker:
         return [part for piece in pieces if any(map(str.isalnum, piece)) for part in self._parts(piece)] or [
             claim[:half]
         ]
+
+
+def _check_count(claims: int, max_rows: int | None) -> None:
+    if max_rows is not None and claims > max_rows:
+        raise OptionError(f"The text has {claims:,} claims, and max_rows is {max_rows:,}. Check it in several parts.")
 
 
 def _worst(verdicts: list[Verdict]) -> Verdict:

@@ -66,6 +66,12 @@ class Verdict:
         """Whether one passage supports the claim and another refutes it."""
         return set(label_system(2)) <= {passage.label for passage in self.passages}
 
+    @property
+    def doubt(self) -> float:
+        """How much a reviewer should look at it: 1 less the label's probability, and 1 more if it is in dispute."""
+        is_shaky = self.disputed or self.unsure
+        return is_shaky + 1 - self.probabilities.get(self.label, 1.0)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the fields and `disputed`, as plain data for JSON."""
         return asdict(self) | {"disputed": self.disputed}

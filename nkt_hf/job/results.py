@@ -17,7 +17,7 @@ from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.card import CARD_NAME, model_card, settings_table
-from nkt_hf.models.publishing import push_folder
+from nkt_hf.models.publishing import push_folder, push_handler
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.reports.tables import comparison_table, gain_lines
 from nkt_hf.training.publishing import PICKED_NOTE, card_settings
@@ -94,6 +94,7 @@ def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict
         settings[name] = public_name(settings[name])
     for name in ("train_data", "eval_data"):
         settings[name] = " ".join(map(public_name, settings[name]))
+    del settings["inference_handler"]
     unused = () if job.settings.task == EVIDENCE_LEARNING else _RANKER_SETTINGS
     record = trainer.prompter.record
     return {name: value for name, value in settings.items() if value is not None and name not in unused} | {
@@ -142,4 +143,6 @@ def push(job: Job) -> None:
     """Upload the model with its card and results, if the job has `push_to_hub`."""
     if job.destination:
         push_folder(job.folder, job.destination, "Train with nkt_hf", also=[RESULTS_NAME])
+        if job.settings.inference_handler:
+            push_handler(job.destination)
         logger.info("Pushed to %s.", job.destination.repo_id)

@@ -55,6 +55,7 @@ class JobSettings:
     lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
     cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
+    inference_handler: bool = _option(False, "Push the handler.py and the requirements of Inference Endpoints too.")
 
     def __post_init__(self) -> None:
         for name, choices in (("task", tuple(TASK_LABELS)), ("neutralization", ("auto", "none", *METHODS))):

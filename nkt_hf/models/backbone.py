@@ -52,10 +52,12 @@ class Backbone(Protocol):
     Attributes:
         trainer: The public name of the trainer that takes this kind.
         peft_task: The `task_type` of its PEFT adapters.
+        pipeline_tag: The task that the Hub lists it under.
     """
 
     trainer: str
     peft_task: str
+    pipeline_tag: str = "text-generation"
 
     # Loading
 

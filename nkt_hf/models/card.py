@@ -1,12 +1,13 @@
 """The card of a model: how to ask it, its data, its settings and the scores that were measured."""
 
 import html
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import ModelCardData
+from huggingface_hub import ModelCard, ModelCardData, hf_hub_download
 
 from nkt_hf.data.specs import public_name
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
@@ -14,6 +15,8 @@ from nkt_hf.markdown import markdown_table
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.registry import backbone_of
+
+logger = logging.getLogger(__name__)
 
 CARD_NAME = "README.md"
 
@@ -30,6 +33,7 @@ verifier.predict(claims=["Mars has no moons."], evidence=["Mars has two moons."]
 ranker = nkt_hf.EvidenceRanker.from_pretrained({name!r})
 ranker.rank("Mars has no moons.", ["Venus is hot.", "Mars has two moons."], top_k=1)""",
 }
+_LICENCE = "It is that of the starting model. The training data may have narrower terms of its own."
 _METHOD = """trained with nkt_hf on the
 weighted objective of Feng et al., *NKT: Evidence-aware Inference for Neutralized Zero-shot Transfer*"""
 
@@ -55,10 +59,15 @@ def model_card(
         metadata: Fields of the card's header, such as `license` or more `tags`.
     """
     base = metadata.pop("base_model", None) or (model.name_or_path and public_name(model.name_or_path))
+    inherited = _header_of(model.name_or_path)
+    is_on_the_hub = "/" in base and base != name
     header = ModelCardData(
+        pipeline_tag="text-ranking" if record.task == EVIDENCE_LEARNING else backbone_of(model).pipeline_tag,
+        license=metadata.pop("license", None) or inherited.license,
+        license_name=inherited.license_name,
         library_name="peft" if is_adapter(model) else "transformers",
-        base_model=base if "/" in base and base != name else None,
-        language=metadata.pop("language", None) or "en",
+        base_model=base if is_on_the_hub else inherited.base_model,
+        language=metadata.pop("language", None) or inherited.language or "en",
         tags=["nkt_hf", _TAGS[record.task], *metadata.pop("tags", ())],
         **metadata,
     )
@@ -70,6 +79,7 @@ def model_card(
         "Scores": scores.strip() or "None were measured.",
         "Training data": _training_data(record, caveats),
         "Settings": settings,
+        "Licence": _LICENCE if header.license and header.license == inherited.license else "",
     }
     parts = [
         f"---\n{header.to_yaml()}\n---",
@@ -78,6 +88,16 @@ def model_card(
         *(f"## {title}\n\n{text.strip()}" for title, text in sections.items() if text),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _header_of(name: str) -> Any:
+    """Return the header of the starting model's card. It is empty where there is none, or the Hub is out of reach."""
+    try:
+        path = Path(name, CARD_NAME) if name and Path(name).is_dir() else Path(hf_hub_download(name, CARD_NAME))
+        return ModelCard(path.read_text(encoding="utf-8"), ignore_metadata_errors=True).data
+    except Exception as error:  # The client's HTTP, validation and offline errors share no other base.
+        logger.debug("The card of %s cannot be read: %s", name, error)
+        return ModelCardData()
 
 
 def settings_table(settings: Mapping[str, Any]) -> str:

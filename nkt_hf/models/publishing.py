@@ -1,10 +1,13 @@
 """Upload a saved model, and nothing else that its folder holds."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import mkdtemp
 
 from nkt_hf.data.hub import Destination
 from nkt_hf.models.card import CARD_NAME
+from nkt_hf.models.hosting import ENDPOINT_FILES, write_endpoint_files
 from nkt_hf.models.record import RECORD_NAME
 
 # Those of these that an upload does not have are deleted. A repository with a model and an adapter would load as one.
@@ -25,3 +28,12 @@ _PUBLISHED = [*MODEL_FILES, "tokenizer.json", "tokenizer_config.json", RECORD_NA
 def push_folder(folder: Path, destination: Destination, message: str, also: Sequence[str] = ()) -> str:
     """Upload the weights, the tokenizer, the record, the card and the files `also`. Return the commit's address."""
     return destination.push(folder, message, [*_PUBLISHED, *also], replaces=MODEL_FILES)
+
+
+def push_handler(destination: Destination) -> str:
+    """Upload what Inference Endpoints needs to run the model as this package does. Return the commit's address."""
+    folder = Path(mkdtemp(prefix="nkt-handler-"))  # A failed push leaves it, and names it.
+    write_endpoint_files(folder)
+    commit = destination.push(folder, "Add the handler for Inference Endpoints", ENDPOINT_FILES, replaces=[])
+    shutil.rmtree(folder)
+    return commit

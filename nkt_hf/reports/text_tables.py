@@ -1,8 +1,9 @@
 """Checked texts as records: one for each text in JSON, and one for each sentence in a sheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from nkt_hf.data.files.records import Record
+from nkt_hf.data.files.reviewed import CHECKED_CLAIM, CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.inference.text_verdicts import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.labels import LABELS
@@ -29,16 +30,25 @@ def kept_columns(row: TextRow) -> Record:
     }
 
 
-def sentence_records(rows: Sequence[TextRow], answers: Sequence[TextVerdict | str]) -> Iterator[Record]:
+def sentence_records(
+    rows: Sequence[TextRow], answers: Sequence[TextVerdict | str], doubtful_first: bool = False
+) -> list[Record]:
+    """Return a sheet with a row for each sentence, and with empty columns for a reviewer."""
     taken = {name for row in rows for name in kept_columns(row)}
+    has_failures = any(isinstance(answer, str) for answer in answers)
+    records = []
     for number, (row, answer) in enumerate(zip(rows, answers, strict=True), 1):
         whole: Record = {"text_number": number, "text_verdict": None, "supported_share": None}
         if isinstance(answer, str):
-            added = [whole | dict.fromkeys(_fields(_NO_SENTENCE)) | {"error": answer}]
+            found = [(0.0, whole | dict.fromkeys(_fields(_NO_SENTENCE)) | {"error": answer})]
         else:
             whole |= {"text_verdict": answer.label, "supported_share": answer.supported_share}
-            added = [whole | _fields(sentence) for sentence in answer.sentences or [_NO_SENTENCE]]
-        yield from (with_columns(kept_columns(row), fields, taken) for fields in added)
+            no_error = {"error": None} if has_failures else {}
+            found = [(one.doubt, whole | _fields(one) | no_error) for one in answer.sentences or [_NO_SENTENCE]]
+        records += [(doubt, with_columns(kept_columns(row), fields, taken)) for doubt, fields in found]
+    if doubtful_first:
+        records.sort(key=lambda pair: -pair[0])
+    return [record for _, record in records]
 
 
 def _fields(sentence: SentenceVerdict) -> Record:
@@ -46,12 +56,14 @@ def _fields(sentence: SentenceVerdict) -> Record:
     return {
         "sentence": sentence.text,
         "verdict": sentence.label,
+        CORRECTION: None,
+        CORRECTED_EVIDENCE: None,
         **{f"p_{label}": sentence.probabilities.get(label) for label in LABELS},
         "unsure": sentence.unsure,
         **{f"cited_{name}": getattr(cited, name, None) or "" for name in ("file", "position", "text")},
         "kind": sentence.kind,
         "start": sentence.start,
         "end": sentence.end,
-        "checked_claim": sentence.claim,
-        "evidence_read": sentence.evidence,
+        CHECKED_CLAIM: sentence.claim,
+        EVIDENCE_READ: sentence.evidence,
     }

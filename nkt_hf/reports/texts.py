@@ -64,9 +64,10 @@ class _Links:
     def __call__(self, passage: Citation, text_number: int) -> str | None:
         if self.has_own_sources:
             return "#" + anchor(text_number, passage.file or "")
-        if passage.file not in self.files:
+        if passage.file is None or passage.file not in self.files:
             return None
-        address = "./" + quote(os.fsencode(Path(os.path.relpath(self.files[passage.file], self.folder)).as_posix()))
+        relative = Path(os.path.relpath(self.files[passage.file], self.folder))
+        address = "./" + quote(relative.as_posix(), errors="surrogateescape")
         page = re.fullmatch(r"page (\d+)", passage.position or "")
         return f"{address}#page={page[1]}" if page else address
 

@@ -58,7 +58,8 @@ class Stages:
     @cached_property
     def selection(self) -> dict[str, Any]:
         """How long evidence is read, in training and in scoring. Unasked, a folder goes on as it was begun."""
-        study, choice = self.study, self.study.long_evidence
+        study = self.study
+        choice: str | None = study.long_evidence
         if study.task == EVIDENCE_LEARNING:
             choice = CUT
         elif choice is None and self.folder.has_cells_that_only_cut():
@@ -91,7 +92,7 @@ class Stages:
         encoder = self._model_identity(self.study.encoder) if self.study.task == EVIDENCE_LEARNING else None
         runs = [stage.identity for stage in stages]
         seed = cell.seed if stages else None
-        parts = [self.study.task, self._model_identity(cell.model), encoder, runs, seed]
+        parts: list[Any] = [self.study.task, self._model_identity(cell.model), encoder, runs, seed]
         if self.selection["long_evidence"] == SELECT:
             selectors = self.study.evidence_encoder, self.study.evidence_ranker
             parts.append([SELECT, *(name and self._model_identity(name) for name in selectors)])

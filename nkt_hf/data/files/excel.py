@@ -11,12 +11,15 @@ from typing import Any
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.number_formats import DATES, as_shown
 from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, Shown, as_text, column_names, stored
+from nkt_hf.data.files.reviewed import CHOICES, CORRECTION, has_verdicts, our_column
 from nkt_hf.data.files.sheet_layout import SheetLayout, filled_down, sheet_layout
 from nkt_hf.errors import DataError, NktError
 
@@ -112,11 +115,22 @@ def write_sheet(rows: Iterable[list[Any]], scratch: Path, path: Path) -> None:
     try:
         for number, row in enumerate(rows, 1):
             check_row(row, number, f"{path}, row {number}")
+            if number == 1:
+                _offer_corrections(sheet, row)
             sheet.append([_cell(sheet, value) for value in row])
     except BaseException:
         sheet.close()
         raise
     book.save(scratch)
+
+
+def _offer_corrections(sheet: Any, header: list[str]) -> None:
+    """Give the reviewer's column of a sheet of verdicts a drop-down list."""
+    name = our_column(CORRECTION, header)
+    if name and has_verdicts(header):
+        letter = get_column_letter(header.index(name) + 1)
+        cells = f"{letter}2:{letter}{_MOST_ROWS}"
+        sheet.data_validations.append(DataValidation("list", f'"{",".join(CHOICES)}"', allow_blank=True, sqref=cells))
 
 
 def _cell(sheet: Any, value: Any) -> Any:

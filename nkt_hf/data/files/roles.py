@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +18,15 @@ from datasets import Dataset
 from nkt_hf.data.files.limits import MAX_CELL
 from nkt_hf.data.files.loaded import frame_records, records_of
 from nkt_hf.data.files.records import Placed, Record, stored
+from nkt_hf.data.files.reviewed import (
+    CHECKED_CLAIM,
+    CHOICES,
+    CORRECTION,
+    cell,
+    has_verdicts,
+    our_column,
+    reviewed_records,
+)
 from nkt_hf.data.files.tables import numbered, read_records
 from nkt_hf.data.schema import FEATURES
 from nkt_hf.errors import DataError, LabelError, OptionError
@@ -79,8 +89,13 @@ class TableOptions:
         A cell that cannot be used is an error if `strict`, and otherwise its record's `problem`.
         """
         known: dict[tuple[str, ...], dict[str, str]] = {}
+        is_reviewed = "label" in roles and "label" not in self.columns and self._has_corrections(table)
+        if is_reviewed:
+            reviewed = reviewed_records(self._records(table), self._own_column, self._find_label)
+            yield from (TableOptions()._pair(place, record, roles) for place, record in reviewed)
+            return
         for place, record in self._records(table):
-            if not any(str(cell).strip() for cell in record.values() if cell is not None):
+            if not any(str(value).strip() for value in record.values() if value is not None):
                 continue
             keys = tuple(record)
             if keys not in known:
@@ -96,6 +111,19 @@ class TableOptions:
         if not known:
             raise DataError(f"{table if isinstance(table, Path) else 'The table'} has no rows.")
 
+    def _pair(self, place: str, record: Record, roles: Iterable[str]) -> Pair:
+        """Parse a record whose columns are named for their roles."""
+        names = {role: role for role in roles if role in record}
+        return Pair(place, record, names, {role: self._parse(role, record[role], place) for role in names})
+
+    def _has_corrections(self, table: Table) -> bool:
+        """Say whether a reviewer has filled in the sheet of `nkt verify` or `nkt check`. Others show in one record."""
+        verdicts = takewhile(lambda placed: has_verdicts(list(placed[1])), self._records(table))
+        return any(cell(record, CORRECTION) for _, record in verdicts)
+
+    def _own_column(self, role: str, names: Sequence[str]) -> str | None:
+        return next(iter(self.candidates(role, names)), None)
+
     def _records(self, table: Table) -> Placed:
         if isinstance(table, Path):
             return read_records(table, self._roles_among, self.encoding, self.sheet)
@@ -105,6 +133,8 @@ class TableOptions:
 
     def _roles_among(self, names: list[str]) -> int:
         """Score a row as a header: by the roles that its cells name, or 0 if the claim is not among them."""
+        if our_column(CHECKED_CLAIM, names):
+            return len(ROLES)
         if not self.candidates("claim", names):
             return 0
         return sum(bool(self.candidates(role, names)) for role in ROLES)
@@ -140,6 +170,8 @@ class TableOptions:
 
     def _match_columns(self, names: tuple[str, ...], roles: Iterable[str], place: str) -> dict[str, str]:
         matched = {}
+        if our_column(CHECKED_CLAIM, names) and not self.candidates("claim", names):
+            raise DataError(f"{place}: no row is reviewed. Fill in '{CORRECTION}' with one of {', '.join(CHOICES)}.")
         for role in roles:
             found = self.candidates(role, names)
             option = f"columns={{{role!r}: NAME}} or --column {role}=NAME"
@@ -150,8 +182,7 @@ class TableOptions:
             elif role == "label" and role not in self.columns and _has_model_verdicts(names):
                 logger.warning(
                     "The column 'verdict' holds a model's answers, as its probabilities show, so it is not read as "
-                    "the label. Name the gold labels with --column label=NAME. If you have checked each verdict, "
-                    "NAME may be verdict."
+                    "the label. Review rows in the column 'correction', or name gold labels with --column label=NAME."
                 )
             elif self._is_needed(role, names):
                 hint = " If there is none, give it an empty NAME." if role == "evidence" else ""
@@ -184,9 +215,11 @@ class TableOptions:
             return int(_number(text)) if text else None
         return text
 
+    def _find_label(self, text: str) -> int | None:
+        return self._own_labels.get(fold_label(text), find_label(text) if text else UNLABELLED)
+
     def _parse_label(self, text: str, place: str) -> int:
-        usual = find_label(text) if text else UNLABELLED
-        label = self._own_labels.get(fold_label(text), usual)
+        label = self._find_label(text)
         if label is None:
             problem = (
                 f"the label {text!r} could mean any of {', '.join(LABELS)}. "

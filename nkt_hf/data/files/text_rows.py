@@ -84,9 +84,11 @@ class TextColumns:
         taken = {fold(name) for name in self.given.values()}
         columns = {}
         for role, usual in _NAMES.items():
-            wanted = [fold(self.given[role])] if role in self.given else [name for name in usual if name not in taken]
+            wanted = [name for name in usual if name not in taken]
+            if role in self.given:
+                wanted = [fold(self.given[role])] if self.given[role] else []
             found = [by_folded[name] for name in wanted if name in by_folded]
-            if found and self.given.get(role, True):
+            if found:
                 columns[role] = found[0]
         return columns
 

@@ -57,6 +57,7 @@ and divides the logits by {record.temperature:.3g}."""
 class Classifier(Backbone):
     trainer = "WeightedClassifierTrainer"
     peft_task = "SEQ_CLS"
+    pipeline_tag = "text-classification"
 
     def recognizes(self, config: PreTrainedConfig) -> bool:
         return saved_class_ends_with(config, _HEAD) or not config.is_encoder_decoder

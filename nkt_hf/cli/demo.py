@@ -1,0 +1,48 @@
+"""`nkt demo`."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nkt_hf.cli import model_options as models
+from nkt_hf.cli.server_options import add_server_options
+from nkt_hf.extras import require
+from nkt_hf.models import defaults
+from nkt_hf.serving.addresses import bound_socket, is_loopback
+
+logger = logging.getLogger(__name__)
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("nkt demo", description="Open a page to check texts and to audit spreadsheets.")
+    parser.add_argument("--save-space", "--save_space", type=Path, metavar="DIR", help="Write it as a Space, and stop.")
+    add_server_options(parser, port=7860)
+    flags = parser.parse_args(argv)
+    has_documents, name = bool(flags.documents or flags.index), flags.model or defaults.VERIFIER
+    if flags.ranker and not has_documents:
+        parser.error("--ranker needs --documents or --index")
+    if flags.save_space and has_documents:
+        parser.error("--save-space publishes no documents: leave out --documents and --index")
+    require("gradio", "demo", "nkt demo")
+    if flags.save_space:
+        from nkt_hf.serving.space import write_space
+
+        write_space(flags.save_space, name, flags.revision)
+        print(f"Saved. To publish it: hf upload YOUR_NAME/YOUR_SPACE {flags.save_space} . --repo-type space")
+        return
+
+    from nkt_hf.serving.demo import LAUNCH_OPTIONS, build_demo
+
+    with bound_socket(flags.host, flags.port) as bound:
+        port = bound.getsockname()[1]
+        if not is_loopback(bound):
+            logger.warning("Warning: the demo has no login, so anyone who can reach %s can use it.", flags.host)
+        verifier = models.load_verifier(flags, threshold=flags.threshold)
+        search = models.check_options(flags, flags.ranker) if has_documents else {}
+        demo = build_demo(verifier.text_checker(models.load_index(flags) if has_documents else None, **search), name)
+    _, url, _ = demo.launch(
+        server_name=flags.host, server_port=port, prevent_thread_lock=True, quiet=True, **LAUNCH_OPTIONS
+    )
+    logger.info("Listening on %s", url)
+    demo.block_thread()

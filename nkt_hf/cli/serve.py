@@ -1,0 +1,52 @@
+"""`nkt serve`."""
+
+import argparse
+import logging
+import os
+from collections.abc import Sequence
+
+from nkt_hf.cli import model_options as models
+from nkt_hf.cli.server_options import add_server_options
+from nkt_hf.data.specs import public_name
+from nkt_hf.extras import require
+from nkt_hf.models import defaults
+from nkt_hf.serving.addresses import bound_socket, is_loopback, url_of
+from nkt_hf.serving.limits import Limits
+
+logger = logging.getLogger(__name__)
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "nkt serve", description="Answer over HTTP. With NKT_API_TOKEN set, callers must send it as a bearer token."
+    )
+    add_server_options(parser, port=8000)
+    group = parser.add_argument_group("limits")
+    for name, meaning in (
+        ("max_body", "The bytes of a request"),
+        ("max_rows", "The rows, passages, sources or claims of a request"),
+        ("max_queue", "The requests that wait or are being answered"),
+    ):
+        spellings, default = (f"--{name.replace('_', '-')}", f"--{name}"), getattr(Limits, name)
+        group.add_argument(*spellings, type=int, default=default, help=f"{meaning} (default: {default}).")
+    flags = parser.parse_args(argv)
+    limits = Limits(flags.max_body, flags.max_rows, flags.max_queue)
+    require("fastapi", "serve", "nkt serve")
+    uvicorn = require("uvicorn", "serve", "nkt serve")
+
+    from nkt_hf.serving.app import create_app
+    from nkt_hf.serving.guard import TOKEN_VARIABLE
+    from nkt_hf.serving.service import Service
+
+    token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
+    with bound_socket(flags.host, flags.port) as bound:
+        if token is None and not is_loopback(bound):
+            logger.warning("Warning: anyone who can reach %s can use this server. Set %s.", flags.host, TOKEN_VARIABLE)
+        verifier = models.load_verifier(flags, threshold=flags.threshold)
+        index = models.load_index(flags) if flags.documents or flags.index else None
+        service = Service(verifier, index, limits=limits, **models.check_options(flags, flags.ranker))
+        app = create_app(service, public_name(flags.model or defaults.VERIFIER), token)
+        bound.listen()
+        logger.info("Listening on %s. The routes are described at /docs.", url_of(bound))
+        # An access log would hold whatever a caller puts into an address.
+        uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run(sockets=[bound])

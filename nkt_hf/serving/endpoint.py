@@ -1,0 +1,43 @@
+"""The handler that Inference Endpoints loads from a pushed model's `handler.py`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from nkt_hf.errors import DataError
+from nkt_hf.evaluation.outcomes import READERS
+from nkt_hf.inference.ranker import EvidenceRanker
+from nkt_hf.inference.verifier import Verifier
+from nkt_hf.labels import CLAIM_VERIFICATION
+from nkt_hf.models.record_lookup import find_record
+from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest
+
+
+class EndpointHandler:
+    """Takes `{"inputs": BODY}`, where the body is that of a route of `nkt serve`, and answers as that route does.
+
+    A row, or a list of rows, may stand in place of `{"rows": [...]}`.
+    """
+
+    def __init__(self, path: str = "") -> None:
+        record = find_record(path)
+        self.reader = READERS[record.task if record else CLAIM_VERIFICATION].from_pretrained(path)
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        body = data.get("inputs")
+        if not isinstance(body, list | dict):
+            raise DataError('Send {"inputs": {"claim": ..., "evidence": ...}}, or "text" and "sources" in their place.')
+        if isinstance(self.reader, EvidenceRanker):
+            ranking = RankRequest.model_validate(body)
+            found = self.reader.rank(ranking.claim, ranking.passages or [], ranking.top_k)
+            return {"hits": list(map(asdict, found))}
+        assert isinstance(self.reader, Verifier)
+        if "text" in body:
+            text = CheckRequest.model_validate(body)
+            return self.reader.check_text(
+                text.text, text.sources, question=text.question, by_line=text.by_line
+            ).to_dict()
+        if "rows" not in body:
+            body = {"rows": body if isinstance(body, list) else [body]}
+        rows = [row.model_dump() for row in VerifyRequest.model_validate(body).rows]
+        return {"verdicts": [verdict.to_dict() for verdict in self.reader.stream(rows)]}

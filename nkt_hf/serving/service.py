@@ -1,0 +1,114 @@
+"""Answer requests as the library does. All use of a model or a tokenizer happens in the batcher's thread."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from nkt_hf.errors import OptionError
+from nkt_hf.inference.ranker import EvidenceRanker, Hit, hits, shortlists
+from nkt_hf.inference.reader import Row, characters_of
+from nkt_hf.inference.text_checking import Plan, named_sources
+from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.inference.verifier import Verifier, as_row
+from nkt_hf.retrieval.index import PassageIndex
+from nkt_hf.serving.batching import Batcher, Work
+from nkt_hf.serving.limits import Limits
+from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest
+
+# The characters that the model reads in a turn: a batch or two.
+_CPU_TURN, _GPU_TURN = 4096, 2**18
+# Of any evidence, about this much is read at most. A sentence of a text is read with about this much.
+_LONGEST_ROW, _SENTENCE = 2500, 800
+_ROW_OVERHEAD = 32
+
+
+class Service:
+    """Holds the models and the documents.
+
+    Args:
+        verifier: The verifier.
+        index: What is searched for a request that brings no sources or passages.
+        ranker: Reorders the first stage's passages. Without one, the first stage ranks alone.
+        limits: What is taken on.
+        search: Further options of `Verifier.check`.
+    """
+
+    def __init__(
+        self,
+        verifier: Verifier,
+        index: PassageIndex | None = None,
+        ranker: EvidenceRanker | None = None,
+        limits: Limits | None = None,
+        **search: Any,
+    ) -> None:
+        self.verifier, self.index, self.ranker = verifier, index, ranker
+        self.limits = limits or Limits()
+        has_documents = index is not None
+        self._checker = (
+            verifier.text_checker(index, ranker=ranker, **search) if has_documents else verifier.text_checker()
+        )
+        self._turn = _CPU_TURN if verifier.model.device.type == "cpu" else _GPU_TURN
+        self._batcher = Batcher(self._turn)
+
+    def close(self) -> None:
+        self._batcher.close()
+
+    async def verify(self, request: VerifyRequest) -> dict[str, Any]:
+        self.limits.check_rows(len(request.rows), "rows")
+        rows = [as_row((row.claim, row.evidence, row.num_labels)) for row in request.rows]
+        costs = [_ROW_OVERHEAD + min(_LONGEST_ROW, characters_of(row)) for row in rows]
+        verdicts = await self._done(self._verdicts, rows, costs)
+        return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
+
+    async def check(self, request: CheckRequest) -> dict[str, Any]:
+        self._check_given(request.sources, "sources")
+        [plan] = await self._done(self._plans, [request], [self._turn])
+        claims = [(plan, claim) for claim in plan.flat_claims]
+        answers = await self._done(self._checker.answers, claims, [_SENTENCE] * len(claims))
+        return dict(plan.result(answers).to_dict())
+
+    async def rank(self, request: RankRequest) -> dict[str, Any]:
+        self._check_given(request.passages, "passages")
+        self.limits.check_rows(request.top_k, "as its top_k")
+        if not request.claim.strip():
+            raise OptionError("The claim is empty.")
+        [found] = await self._done(self._rankings, [request], [self._turn])
+        return {"hits": list(map(asdict, found))}
+
+    def _check_given(self, given: object, name: str) -> None:
+        if given is None and self.index is None:
+            raise OptionError(f"This server has no documents, so the request needs its own {name}.")
+        if isinstance(given, list):
+            self.limits.check_rows(len(given), name)
+
+    async def _done(self, work: Work, items: Sequence[Any], costs: Sequence[int]) -> list[Any]:
+        return await asyncio.wrap_future(self._batcher.submit(work, items, costs))
+
+    def _verdicts(self, rows: list[Row]) -> list[Verdict]:
+        return list(self.verifier.stream(rows))
+
+    def _plans(self, requests: list[CheckRequest]) -> list[Plan]:
+        plans = []
+        for request in requests:
+            sources = None if request.sources is None else named_sources(request.sources, reads_files=False)
+            most = self.limits.max_rows
+            plans.append(self._checker.plan(request.text, sources, request.question, request.by_line, most))
+        return plans
+
+    def _rankings(self, requests: list[RankRequest]) -> list[list[Hit]]:
+        return list(map(self._ranking, requests))
+
+    def _ranking(self, request: RankRequest) -> list[Hit]:
+        if request.passages == []:
+            return []
+        index = self.index
+        if request.passages is not None:
+            if self.ranker:
+                return self.ranker.rank(request.claim, request.passages, request.top_k)
+            index = PassageIndex.from_texts(request.passages, index.encoder if index else None)
+        assert index is not None
+        if self.ranker:
+            return self.ranker.rank(request.claim, index, request.top_k)
+        [places], [scores] = shortlists(index, [request.claim], request.top_k)
+        return hits(index, places, scores, request.top_k)

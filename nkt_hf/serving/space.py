@@ -1,0 +1,42 @@
+"""Write the demo as a Hugging Face Space."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from huggingface_hub import SpaceCardData
+
+from nkt_hf.disk import write_text
+from nkt_hf.errors import OptionError
+from nkt_hf.models.hosting import IMPORT_LINES, write_package
+
+_APP = '''\
+"""Check a text against its sources. The package nkt_hf lies beside this file."""
+
+{imports}
+from nkt_hf import Verifier
+from nkt_hf.serving.demo import LAUNCH_OPTIONS, build_demo
+
+MODEL = {model!r}
+
+demo = build_demo(Verifier.from_pretrained(MODEL, revision={revision!r}).text_checker(), MODEL)
+
+if __name__ == "__main__":
+    demo.launch(**LAUNCH_OPTIONS)
+'''
+
+
+def write_space(folder: Path, model: str, revision: str | None = None) -> None:
+    """Write `app.py`, the card, the requirements and the package into a new folder."""
+    if Path(model).exists():
+        raise OptionError(f"A Space cannot reach the folder {model}. Push the model, and name it by its Hub id.")
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise OptionError(f"{folder} is not empty. Name a new folder.")
+    header = SpaceCardData(
+        title="Check a text", sdk="gradio", sdk_version=version("gradio"), python_version="3.11", app_file="app.py"
+    )
+    header.models = [model]
+    write_package(folder, extras=["documents"])
+    write_text(folder / "app.py", _APP.format(imports=IMPORT_LINES, model=model, revision=revision))
+    write_text(
+        folder / "README.md", f"---\n{header.to_yaml()}\n---\n\nChecks each sentence of a text against its sources.\n"
+    )

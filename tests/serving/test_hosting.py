@@ -1,0 +1,74 @@
+"""What is pushed runs where it lands: a model on Inference Endpoints, and the demo as a Space."""
+
+import json
+
+import pytest
+from huggingface_hub import ModelCard, SpaceCard
+from support.processes import python
+
+import nkt_hf
+
+ROW = {"claim": "The quay is open.", "evidence": "The quay opened in May."}
+PUSH = """
+import nkt_hf
+from nkt_hf.cli import main
+flags = "--max_steps 1 --out runs/first --push_to_hub --hub_model_id you/first --inference_handler"
+assert main(["train", "starter", "--model", "them/base", *flags.split()]) == 0
+nkt_hf.Verifier.from_pretrained("runs/first").push_to_hub("you/again")
+nkt_hf.EvidenceRanker.from_pretrained("them/cross").push_to_hub("you/ranker", inference_handler=True)
+"""
+# The service imports handler.py from the repository's folder, and gives that folder to its EndpointHandler.
+LOAD = """
+import importlib.util, json, sys
+answers = []
+for folder, bodies in json.loads(sys.argv[1]).items():
+    spec = importlib.util.spec_from_file_location("handler.EndpointHandler", f"{folder}/handler.py")
+    module = sys.modules["handler"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    handler = module.EndpointHandler(folder)
+    answers += [handler({"inputs": body}) for body in bodies]
+assert "nkt_hf.zip" in sys.modules["nkt_hf"].__file__
+print(json.dumps(answers))
+"""
+
+
+def test_a_pushed_model_has_its_header_and_runs_as_an_endpoint(hub, berts, tmp_path):
+    hub.add("them/base", berts.nli)
+    hub.add("them/cross", berts.cross)
+    hub.repos["models/them/base"]["README.md"] = b"---\nlicense: mit\n---\n"
+    python("-c", PUSH, env=hub.env, cwd=tmp_path)
+    headers = [
+        ModelCard(hub.repos[f"models/you/{name}"]["README.md"].decode()).data for name in ("first", "again", "ranker")
+    ]
+    assert [(one.pipeline_tag, one.base_model, one.license) for one in headers] == [
+        ("text-classification", "them/base", "mit"),
+        ("text-classification", "them/base", "mit"),
+        ("text-ranking", "them/cross", None),
+    ]
+    assert "handler.py" not in hub.repos["models/you/again"]
+    for name in ("first", "ranker"):
+        (tmp_path / name).mkdir()
+        for file, content in hub.repos[f"models/you/{name}"].items():
+            (tmp_path / name / file).write_bytes(content)
+    required = (tmp_path / "first/requirements.txt").read_text()
+    assert "transformers>=" in required and "nkt" not in required and "pytest" not in required
+
+    text = {"text": "It opened. Why?", "sources": [ROW["evidence"]]}
+    bodies = {"first": [ROW, {"rows": [ROW]}, text], "ranker": [{"claim": "quay", "passages": ["a", "b"]}]}
+    one, listed, checked, ranked = json.loads(python("-c", LOAD, json.dumps(bodies), cwd=tmp_path).stdout)
+    (expected,) = nkt_hf.Verifier.from_pretrained(tmp_path / "runs/first").stream([ROW])
+    assert one == listed and one["verdicts"][0]["probabilities"] == pytest.approx(expected.probabilities)
+    assert ([sentence["kind"] for sentence in checked["sentences"]], len(ranked["hits"])) == (["claim", "question"], 2)
+
+
+def test_the_demo_is_saved_as_a_space_that_builds(nkt, hub, berts, tmp_path):
+    hub.add("you/model", berts.nli)
+    assert nkt("demo", "--model", "you/model", "--save-space", tmp_path / "space")[0] == 0
+    assert SpaceCard.load(tmp_path / "space/README.md").data.sdk == "gradio"
+    program = (
+        "import app, nkt_hf; from nkt_hf.reports.pages import render; "
+        "print(app.demo.analytics_enabled, 'nkt_hf.zip' in nkt_hf.__file__, '<html' in render('page.html'))"
+    )
+    assert python("-c", program, env=hub.env, cwd=tmp_path / "space").stdout == "False True True\n"
+    assert "not empty" in nkt("demo", "--model", "you/model", "--save-space", tmp_path / "space")[2]
+    assert "Push the model" in nkt("demo", "--model", berts.nli, "--save-space", tmp_path / "other")[2]

@@ -1,0 +1,182 @@
+import json
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import pytest
+import requests
+import uvicorn
+from support.processes import python
+from support.running import running
+
+from nkt_hf import EvidenceRanker, PassageIndex, Verifier
+from nkt_hf.serving import schemas
+from nkt_hf.serving.addresses import bound_socket, url_of
+from nkt_hf.serving.app import create_app
+from nkt_hf.serving.limits import Limits
+from nkt_hf.serving.service import Service
+
+TEXTS = ["The quay opened in May.", "The bridge is closed."]
+ROW = {"claim": "The quay is open.", "evidence": TEXTS[0]}
+
+
+def post(url, route, body, **options):
+    return requests.post(f"{url}/v1/{route}", json=body, timeout=120, **options)
+
+
+def rounded(value):
+    return json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 3))
+
+
+@contextmanager
+def serving(service):
+    with bound_socket("127.0.0.1", 0) as bound:
+        bound.listen()
+        server = uvicorn.Server(uvicorn.Config(create_app(service, "tiny"), log_config=None))
+        thread = threading.Thread(target=server.run, kwargs={"sockets": [bound]})
+        server.url = url_of(bound)
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def parts(berts):
+    ranker = EvidenceRanker.from_pretrained(berts.cross, encoder=None)
+    return Verifier.from_pretrained(berts.nli), PassageIndex.from_texts(TEXTS, None), ranker
+
+
+@pytest.fixture(scope="module")
+def url(parts):
+    with serving(Service(*parts, Limits(max_body=20_000, max_rows=8))) as server:
+        yield server.url
+
+
+def test_it_answers_as_the_library_does(url, parts):
+    verifier, index, ranker = parts
+    rows, text = [ROW | {"id": 7}, ROW | {"num_labels": 2, "evidence": TEXTS}], "# Quay\nThe quay opened. It is new."
+    expected = [
+        ("verify", {"rows": rows}, {"verdicts": [one.to_dict() for one in verifier.stream(rows)]}),
+        (
+            "check",
+            {"text": text, "sources": [*TEXTS, {"a": 1}]},
+            verifier.check_text(text, [*TEXTS, {"a": 1}]).to_dict(),
+        ),
+        ("check", {"text": text}, verifier.check_text(text, documents=index, ranker=ranker).to_dict()),
+        ("rank", {"claim": "Quay"}, {"hits": list(map(asdict, ranker.rank("Quay", index)))}),
+        ("rank", {"claim": "Quay", "passages": TEXTS}, {"hits": list(map(asdict, ranker.rank("Quay", TEXTS)))}),
+    ]
+    for route, body, answer in expected:
+        found = post(url, route, body).json()
+        assert rounded(found) == rounded(answer)
+        assert getattr(schemas, f"{route.title()}Response")(**found).model_dump() == found
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status", "message"),
+    [
+        ("verify", {"rows": [ROW] * 9}, 422, "max_rows is 8"),
+        ("check", {"text": "It is so. " * 9}, 422, "max_rows is 8"),
+        ("verify", {"rows": [ROW | {"evidence": "a" * 20_000}]}, 413, "max_body, 20,000"),
+        ("verify", {"rows": [ROW, ROW | {"claim": " "}]}, 422, "Row 1: the claim is empty"),
+        ("verify", {"rows": [ROW | {"claim": "a " * 500}]}, 422, "max_length"),
+        ("verify", {"rows": [{"claim": "It is."}]}, 422, "rows.0.evidence"),
+        ("check", {"text": "It is.", "documents": "reports"}, 422, "documents: Extra inputs"),
+        ("check", {"text": "It is.", "sources": []}, 422, "no text"),
+    ],
+)
+def test_a_refusal_names_its_cause(url, route, body, status, message):
+    response = post(url, route, body)
+    assert (response.status_code, message in response.json()["detail"]) == (status, True)
+
+
+def test_a_body_of_unstated_length_is_limited_too(url):
+    assert requests.post(f"{url}/v1/verify", data=iter([b" " * 15_000] * 2), timeout=60).status_code == 413
+
+
+def test_a_path_is_only_text(url, tmp_path):
+    (path := tmp_path / "a.txt").write_text("The vault is open.")
+    assert "vault is open." not in post(url, "check", {"text": "The vault opens.", "sources": [str(path)]}).text
+
+
+@pytest.fixture
+def held(berts, monkeypatch):
+    """A service whose model waits until it is let go."""
+    verifier, started, go = Verifier.from_pretrained(berts.nli), threading.Event(), threading.Event()
+    stream = verifier.stream
+    monkeypatch.setattr(verifier, "stream", lambda rows: started.set() or (go.wait(120) and stream(rows)))
+    with serving(Service(verifier, limits=Limits(max_queue=1))) as server:
+        yield server, started, go
+        go.set()
+
+
+def test_a_full_queue_refuses_health_answers_and_a_stop_finishes_the_work(held):
+    server, started, go = held
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(post, server.url, "verify", {"rows": [ROW]})
+        assert started.wait(60)
+        refused = post(server.url, "verify", {"rows": [ROW]})
+        assert (refused.status_code, "max_queue" in refused.text, refused.headers["Retry-After"]) == (429, True, "1")
+        assert requests.get(f"{server.url}/health", timeout=60).json()["limits"]["max_queue"] == 1
+        server.should_exit = True
+        while server.servers[0].is_serving():
+            time.sleep(0.01)
+        go.set()
+        assert len(first.result().json()["verdicts"]) == 1
+
+
+def test_a_caller_who_hangs_up_frees_the_place(held):
+    server, started, _ = held
+    body = json.dumps({"rows": [ROW]})
+    head = (
+        f"POST /v1/verify HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2]))) as caller:
+        caller.sendall((head + body).encode())
+        assert started.wait(60)
+    assert any(post(server.url, "verify", {"rows": []}).status_code == 200 for _ in range(500))
+
+
+def test_a_fault_is_logged_without_the_text(berts, monkeypatch, caplog):
+    verifier = Verifier.from_pretrained(berts.nli)
+    monkeypatch.setattr(verifier, "stream", lambda rows: {}[rows[0][0]])
+    with serving(Service(verifier)) as server:
+        assert post(server.url, "verify", {"rows": [ROW]}).status_code == 500
+        assert "no documents" in post(server.url, "check", {"text": "It is."}).text
+        assert post(server.url, "rank", {"claim": "bridge", "passages": TEXTS}).json()["hits"][0]["index"] == 1
+    assert "KeyError" in caplog.text and ROW["claim"] not in caplog.text
+
+
+def test_the_command_takes_a_token_keeps_texts_out_of_its_log_and_never_fails_on_a_request(berts, tmp_path):
+    (tmp_path / "a.txt").write_text(" ".join(TEXTS))
+    flags = ("--model", berts.nli, "--documents", "a.txt", "--encoder", "none", "--ranker", berts.cross, "--verbose")
+    with running(tmp_path, "serve", *flags, env={"NKT_API_TOKEN": "sesame"}) as server:
+        body = {"rows": [{"claim": "Zebulon is here. Zebulon is not.", "evidence": ""}]}
+        statuses = [
+            post(server.url, "verify", body, headers={"Authorization": f"Bearer {token}"}).status_code
+            for token in ("", "sésame", "sesame")
+        ]
+        assert statuses == [401, 401, 200]
+        assert requests.get(f"{server.url}/docs?q=Zebulon", timeout=60).ok
+        checks = "not_a_server_error,response_schema_conformance"
+        fuzz = ("run", f"{server.url}/openapi.json", "-H", "Authorization: Bearer sesame", "-c", checks, "-n", 40)
+        python("-m", "schemathesis.cli", *fuzz, "--seed", 0, cwd=tmp_path)
+        server.process.terminate()
+        server.process.wait(60)
+    log = server.log.read_text()
+    assert "POST /v1/check 200" in log and "Zebulon" not in log and "sesame" not in log
+
+
+def test_an_open_address_warns_and_a_taken_port_is_named(nkt, monkeypatch, tmp_path):
+    monkeypatch.delenv("NKT_API_TOKEN", raising=False)
+    monkeypatch.setattr("nkt_hf.cli.serve.is_loopback", lambda bound: False)
+    assert "Set NKT_API_TOKEN" in nkt("serve", "--port", 0, "--model", tmp_path / "none")[2]
+    with bound_socket("127.0.0.1", 0) as bound:
+        bound.listen()
+        assert "Choose another --host or --port" in nkt("serve", "--port", bound.getsockname()[1])[2]
