@@ -14,14 +14,8 @@ _NEGATION = r"(?i)\b(no|not|never|none|neither|nor|nothing|nobody|cannot|without
 _EXAMPLES = 5
 
 
-def surface_by_label(
-    claims: pa.ChunkedArray,
-    evidence: pa.ChunkedArray,
-    labels: np.ndarray,
-    names: list[str],
-    views: Mapping[str, np.ndarray],
-) -> dict[str, dict[str, Any]]:
-    """Return, under each view's weights, each label's share and its mean of each surface feature."""
+def surface_features(claims: pa.ChunkedArray, evidence: pa.ChunkedArray) -> dict[str, np.ndarray]:
+    """Return each row's lengths, whether its claim has a negation, and the share of its words in the evidence."""
     shared = []
     for claim, text in zip(claims.to_pylist(), evidence.to_pylist(), strict=True):
         words = set(words_of(claim))
@@ -32,7 +26,18 @@ def surface_by_label(
         "negation": pc.match_substring_regex(claims, _NEGATION).to_numpy(),
         "overlap": np.array(shared),
     }
-    values["no_evidence"] = values["evidence_words"] == 0
+    return values | {"no_evidence": values["evidence_words"] == 0}
+
+
+def surface_by_label(
+    claims: pa.ChunkedArray,
+    evidence: pa.ChunkedArray,
+    labels: np.ndarray,
+    names: list[str],
+    views: Mapping[str, np.ndarray],
+) -> dict[str, dict[str, Any]]:
+    """Return, under each view's weights, each label's share and its mean of each surface feature."""
+    values = surface_features(claims, evidence)
     return {
         view: {
             names[label]: {

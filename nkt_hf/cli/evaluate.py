@@ -21,7 +21,8 @@ from nkt_hf.reports import plots, tables
 
 
 def main(argv: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser("nkt evaluate", description="Score a verifier or rankers, beside baselines.")
+    description = "Score a verifier or rankers, beside baselines. With --model twice, compare two verifiers."
+    parser = argparse.ArgumentParser("nkt evaluate", description=description)
     parser.add_argument("data", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
     parser.add_argument(
         "--max-rows", "--max_rows", type=int, help="Score a random sample of rows, or of claims to rank."
@@ -53,8 +54,11 @@ def main(argv: Sequence[str]) -> None:
         parser.error("--documents takes one --ranker")
     if flags.texts and (has_documents or flags.ranker is not None):
         parser.error("--texts checks each row against its own evidence, without --documents or --ranker")
+    compares = len(flags.models) > 1 and not (has_documents or flags.ranker is not None)
+    if compares and (len(flags.models) > 2 or flags.texts):
+        parser.error("--model compares two verifiers, without --texts")
     if flags.out:
-        suffixes = [".json", *(() if has_documents or flags.texts else plots.SUFFIXES)]
+        suffixes = [".json", *(() if has_documents or flags.texts or compares else plots.SUFFIXES)]
         check_output(flags.out, *map(file_of, flags.data), *(flags.documents or ()), suffixes=suffixes, tables=False)
     if has_documents:
         _on_documents(flags)
@@ -62,11 +66,15 @@ def main(argv: Sequence[str]) -> None:
     data = {spec: load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data}
 
     from nkt_hf.models.record_lookup import find_record
+    from nkt_hf.reports.comparison import comparison_text
 
     record = find_record(flags.model or "", revision=flags.revision)
     draw: Callable[..., Any] | None
     with naming_lines(flags.data, table_options(flags)):
-        if flags.texts:
+        if compares:
+            scores = _comparing(flags, data)
+            text, draw = comparison_text(flags.models, scores), None
+        elif flags.texts:
             scores = _checking_texts(flags, data)
             text, draw = tables.score_table(scores), None
         elif flags.ranker is not None or (record and record.task == EVIDENCE_LEARNING):
@@ -122,6 +130,20 @@ def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str,
     samples = _labelled_samples(flags, data)
     verifier = models.load_verifier(flags)
     return {spec: verifier.evaluate(rows) for spec, rows in samples.items()}
+
+
+def _comparing(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
+    from nkt_hf.evaluation.comparison import compare
+
+    samples = _labelled_samples(flags, data)
+
+    def assessed(name: str) -> dict[str, Any]:
+        """One model is in memory at a time."""
+        verifier = models.load_verifier(argparse.Namespace(**vars(flags) | {"model": name}))
+        return {spec: verifier.assess(rows) for spec, rows in samples.items()}
+
+    first, second = map(assessed, flags.models)
+    return {spec: compare(rows, first[spec], second[spec]) for spec, rows in samples.items()}
 
 
 def _checking_texts(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:

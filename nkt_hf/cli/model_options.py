@@ -28,9 +28,17 @@ logger = logging.getLogger(__name__)
 _LONGEST_WAIT = timedelta(days=1)
 
 
+class _Model(argparse.Action):
+    """Sets `model` to the last one given, and `models` to them all."""
+
+    def __call__(self, parser: Any, flags: argparse.Namespace, name: Any, option: str | None = None) -> None:
+        flags.model, flags.models = name, [*flags.models, name]
+
+
 def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.VERIFIER) -> None:
     group = parser.add_argument_group("the model")
-    group.add_argument("--model", help=f"A folder or a Hub id (default: {default}).")
+    parser.set_defaults(models=[])
+    group.add_argument("--model", action=_Model, help=f"A folder or a Hub id (default: {default}).")
     group.add_argument("--revision", help="The branch or commit of a model on the Hub.")
     group.add_argument(
         "--model-label",
