@@ -10,6 +10,7 @@ import argparse
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -17,15 +18,19 @@ from sklearn.model_selection import GroupKFold
 from tqdm import tqdm
 
 import nkt_hf
-from nkt_hf.bias.neutralization import METHODS
+from nkt_hf.bias.experts import logits_beside_expert
+from nkt_hf.bias.neutralization import METHODS, POE
 from nkt_hf.data import schema
 from nkt_hf.data.specs import load_spec
 from nkt_hf.markdown import markdown_table
 
 
+def class_balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights * weights.sum() / (labels.max() + 1) / np.bincount(labels, weights)[labels]
+
+
 def fitted(features: sparse.csr_matrix, labels: np.ndarray, weights: np.ndarray) -> LogisticRegression:
-    balanced = weights * weights.sum() / (labels.max() + 1) / np.bincount(labels, weights)[labels]
-    return LogisticRegression(solver="newton-cg", tol=1e-5).fit(features, labels, balanced)
+    return LogisticRegression(solver="newton-cg", tol=1e-5).fit(features, labels, class_balanced(labels, weights))
 
 
 def balance(features: sparse.csr_matrix, labels: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> float:
@@ -40,6 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data")
     parser.add_argument("held_out", nargs="?", help="The rows to score (default: the data's validation split).")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     flags = parser.parse_args()
     rows, held_out = load_spec(flags.data), load_spec(flags.held_out or flags.data, "validation")
     if schema.content_digest(rows) == schema.content_digest(held_out):
@@ -51,9 +57,14 @@ def main() -> None:
     chance = 1 / (labels.max() + 1)
 
     lines, p_gold = [], {}
-    for method in tqdm(("none", *METHODS), "Weightings", disable=None):
-        weights = np.ones(len(rows)) if method == "none" else 1 + schema.alphas(nkt_hf.neutralize(rows, method))
-        probabilities = fitted(features, labels, weights).predict_proba(held_features)
+    for method in tqdm(("none", *flags.methods), "Weightings", disable=None):
+        neutral = rows if method == "none" else nkt_hf.neutralize(rows, method)
+        weights = 1 + schema.alphas(neutral)
+        if method == POE:
+            seen = features, labels, class_balanced(labels, weights), schema.shortcuts(neutral)[:, : labels.max() + 1]
+            probabilities = softmax(logits_beside_expert(*seen, held_features, c=1), axis=1)
+        else:
+            probabilities = fitted(features, labels, weights).predict_proba(held_features)
         p_gold[method] = np.mean([probabilities[gold == label, label].mean() for label in np.unique(gold)])
         lines.append(
             [
@@ -62,7 +73,7 @@ def main() -> None:
                 f"{p_gold[method]:.3f}",
                 f"{(p_gold['none'] - p_gold[method]) / (p_gold['none'] - chance):.0%}",
                 f"{weights.mean() ** 2 / np.square(weights).mean():.0%}",
-                f"{balance(features, labels, schema.groups(rows), weights):.3f}",
+                f"{balance(features, labels, schema.groups(rows), weights):.3f}" if method != POE else "",
             ]
         )
     header = [

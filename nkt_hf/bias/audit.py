@@ -13,7 +13,7 @@ from scipy import sparse
 from nkt_hf.bias import probe
 from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
-from nkt_hf.bias.neutralization import fit_alpha, neutralize, sources
+from nkt_hf.bias.neutralization import POE, fit_alpha, fit_shortcut, neutralize, sources
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
@@ -50,7 +50,8 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         logger.info("Training classifiers on the %s alone.", text)
         classifiers[text] = _partial_input(probe.features(counted), labels, groups, views)
     held_out = None
-    if weights is not None and schema.alphas(rows).any() and "skipped" not in classifiers["claim"]:
+    is_corrected = schema.alphas(rows).any() or (schema.has_shortcut(rows) and np.ptp(schema.shortcuts(rows)) > 0)
+    if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
         logger.info("Scoring the claim alone on rows that the weights have not touched.")
         other_splits = {name: splits[name] for name in list(splits)[1:]}
         held_out = held_out_leak(rows, other_splits, partial(_weights_of, rows, method))
@@ -79,12 +80,13 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     }
 
 
-def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> np.ndarray:
-    """Fit the weights anew on some of the rows. A user's own alpha can only be taken as it is."""
+def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Fit the weights or the shortcut anew on some of the rows. A user's own can only be taken as they are."""
     if method is None or len(chosen) == len(rows):
-        return 1 + schema.alphas(rows)[chosen]
-    alpha, _ = fit_alpha(rows.select(chosen), method)
-    return 1 + alpha
+        return 1 + schema.alphas(rows)[chosen], schema.shortcuts(rows)[chosen] if schema.has_shortcut(rows) else None
+    if method == POE:
+        return np.ones(len(chosen)), fit_shortcut(rows.select(chosen))[0]
+    return 1 + fit_alpha(rows.select(chosen), method)[0], None
 
 
 def _partial_input(

@@ -13,16 +13,18 @@ from datasets import Dataset
 from scipy.special import softmax
 
 from nkt_hf.bias import probe
+from nkt_hf.bias.experts import logits_beside_expert
 from nkt_hf.bias.ngrams import count_words_and_bigrams
 from nkt_hf.data import schema
+from nkt_hf.labels import NOT_ENOUGH_INFO
 from nkt_hf.progress import tracked
 from nkt_hf.stats import intervals
 
 # With this many held-out rows the score is good to about a point, and no further fold is run.
 _ENOUGH_ROWS = 5000
 _LEAST_ROWS = 30
-# Gives the weights of some of the audited rows, from those rows alone.
-Weigher = Callable[[np.ndarray], np.ndarray]
+# Gives the weights of some of the audited rows and any shortcut, from those rows alone.
+Weigher = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | None]]
 
 
 def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> dict[str, Any]:
@@ -49,8 +51,19 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
 
     logits: dict[str, list[np.ndarray]] = {"plain": [], "weighted": []}
     for seen, held in tracked(parts, "Scoring held-out rows", "folds"):
-        for view, weights in (("plain", np.ones(len(seen))), ("weighted", weigh(seen))):
-            logits[view].append(probe.fitted_logits(features, gold, seen, held, weights))
+        logits["plain"].append(probe.fitted_logits(features, gold, seen, held, np.ones(len(seen))))
+        weights, shortcut = weigh(seen)
+        if shortcut is None:
+            logits["weighted"].append(probe.fitted_logits(features, gold, seen, held, weights))
+        else:
+            assert features is not None
+            own = (
+                features[seen],
+                gold[seen],
+                probe.balanced(gold[seen], weights),
+                shortcut[:, _places(rows, kept_names)],
+            )
+            logits["weighted"].append(logits_beside_expert(*own, features[held], probe.INVERSE_PENALTY))
     scored = np.concatenate([held for _, held in parts])
     found: dict[str, Any] = {
         view: _scores(np.concatenate(own), gold[scored], groups[scored]) for view, own in logits.items()
@@ -60,6 +73,13 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
     has_shortcut = found["plain"]["low"] > chance and plain > chance
     removed = (plain - weighted) / (plain - chance) if has_shortcut else None
     return {"split": split, "rows": len(scored), "chance": chance, **found, "removed": removed}
+
+
+def _places(rows: Dataset, names: list[str]) -> list[int]:
+    """Return where each of these labels stands in a `shortcut`. not_supported has the value of its two labels."""
+    numbers, own_names = schema.label_codes(rows)
+    labels, _ = schema.task_labels(rows)
+    return [min(NOT_ENOUGH_INFO, int(labels[numbers == own_names.index(name)][0])) for name in names]
 
 
 def _comparable(others: dict[str, Dataset], names: list[str]) -> Iterator[tuple[str, np.ndarray]]:

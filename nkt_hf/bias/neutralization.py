@@ -8,14 +8,17 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
+from scipy.special import log_softmax
 
+from nkt_hf.bias.experts import log_ratios
 from nkt_hf.bias.lmi import top_bigrams, training_rows
 from nkt_hf.bias.ngrams import count_bigrams
 from nkt_hf.bias.objective import Objective
 from nkt_hf.bias.probe import probe_alpha
 from nkt_hf.bias.solver import solve
 from nkt_hf.data import schema
-from nkt_hf.errors import OptionError
+from nkt_hf.errors import DataError, OptionError
+from nkt_hf.labels import TASK_LABELS
 from nkt_hf.progress import tracked
 
 logger = logging.getLogger(__name__)
@@ -23,7 +26,8 @@ Rows = TypeVar("Rows", Dataset, DatasetDict)
 
 # Eq. 3 sets no upper bound. Here it has Eq. 6's, which is what the `alpha` column allows.
 BOUNDS = {"nkt": (-0.99, 1.0), "schuster": (0.0, 1.0)}
-METHODS = (*BOUNDS, "probe")
+POE = "poe"
+METHODS = (*BOUNDS, "probe", POE)
 TARGETS = ("prior", "uniform")
 
 
@@ -40,7 +44,8 @@ def neutralize(
     Args:
         dataset: Rows with a `label`. Of a `DatasetDict`, only the train split changes. An existing `alpha` is replaced.
         method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights. `probe` cancels all that a
-            classifier learns from the text, and has no use for the next three options.
+            classifier learns from the text, and has no use for the next three options. Nor has `poe`, which changes no
+            alpha: it adds `shortcut`, that classifier's log-probabilities, which the trainers add to the logits.
         target: The label shares that a neutral phrase has: `prior` (those of the rows) or `uniform` (the paper's).
         top_k: How many bigrams of each label to cancel.
         strength: The penalty on alpha, as lambda times the root of the number of rows. More keeps alpha nearer to 0.
@@ -58,17 +63,28 @@ def neutralize(
     if not 0 <= strength < math.inf:
         raise OptionError(f"strength must be 0 or more, not {strength}.")
     rows = training_rows(dataset)
-    alpha, untouched = fit_alpha(rows, method, target, top_k, strength, column)
+    if method == POE:
+        if schema.SHORTCUT in rows.column_names and not schema.has_shortcut(rows):
+            raise DataError(
+                f"The rows have a column '{schema.SHORTCUT}' of their own, which poe would replace. Rename it."
+            )
+        shortcut, untouched = fit_shortcut(rows, column)
+        weighted = schema.with_column(schema.with_column(rows, "alpha", schema.alphas(rows)), schema.SHORTCUT, shortcut)
+    else:
+        alpha, untouched = fit_alpha(rows, method, target, top_k, strength, column)
+        weighted = schema.with_column(rows, "alpha", alpha)
     if untouched:
-        finding = "The probe finds no leak" if method == "probe" else "No phrase occurs five times and leans to a label"
-        logger.warning("%s in %s, so alpha stays 0 there.", finding, ", ".join(untouched[:3]))
+        finding = (
+            "The probe finds no leak" if method not in BOUNDS else "No phrase occurs five times and leans to a label"
+        )
+        outcome = "there is no shortcut" if method == POE else "alpha stays 0"
+        logger.warning("%s in %s, so %s there.", finding, ", ".join(untouched[:3]), outcome)
     if len(untouched) > 3:
         logger.warning(
             "The same holds for %d more values of `source`, each of which is weighted apart. If that column does not "
             "name datasets, drop it or pass --column source=.",
             len(untouched) - 3,
         )
-    weighted = schema.with_column(rows, "alpha", alpha)
     return DatasetDict({**dataset, "train": weighted}) if isinstance(dataset, DatasetDict) else weighted
 
 
@@ -92,6 +108,19 @@ def fit_alpha(
         if not has_bias:
             untouched.append(source)
     return alpha, untouched
+
+
+def fit_shortcut(rows: Dataset, column: str = "claim") -> tuple[np.ndarray, list[str]]:
+    """Return each row's log-probability for each label of its task, and the sources in which there was no leak."""
+    labels, _ = schema.task_labels(rows)
+    texts, groups = schema.texts(rows, column), schema.groups(rows, column)
+    width = len(TASK_LABELS[schema.task_of(rows)])
+    ratios, untouched = np.zeros((len(rows), width)), []
+    for source, members in tracked(list(sources(rows)), "Neutralizing", "sources"):
+        ratios[members] = log_ratios(_take(texts, members), labels[members], groups[members], width)
+        if not ratios[members].any():
+            untouched.append(source)
+    return log_softmax(ratios, axis=1), untouched
 
 
 def sources(rows: Dataset) -> Iterator[tuple[str, np.ndarray]]:

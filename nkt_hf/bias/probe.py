@@ -21,7 +21,7 @@ from nkt_hf.progress import tracked
 
 FOLDS = 5
 LOWEST, HIGHEST = 0.01, 2.0
-_INVERSE_PENALTY = 2.0
+INVERSE_PENALTY = 2.0
 _ITERATIONS = 50
 _MOST_FEATURES = 100_000
 _MOST_PHRASES = 100
@@ -54,7 +54,7 @@ def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _classifier() -> LogisticRegression:
     """Newton's method converges on these features several times sooner than L-BFGS."""
-    return LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", max_iter=_ITERATIONS)
+    return LogisticRegression(C=INVERSE_PENALTY, solver="newton-cg", max_iter=_ITERATIONS)
 
 
 def folds_of(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
@@ -110,23 +110,32 @@ def out_of_fold_logits(
     return logits
 
 
-def probe_alpha(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
-    alpha, usable = np.zeros(len(labels)), usable_rows(labels, groups)
+def probe_logits(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows that can be probed, and their calibrated logits for the labels among them. With no leak, none."""
+    usable = usable_rows(labels, groups)
+    nothing = usable[:0], np.zeros((0, 0))
     if not len(usable):
-        return alpha
+        return nothing
     ngrams = count_words_and_bigrams(texts)
     rows = features(ngrams)
     if rows is None:
-        return alpha
+        return nothing
     own = np.unique(labels[usable], return_inverse=True)[1]
     logits = out_of_fold_logits(rows[usable], own, groups[usable], np.ones(len(own)), seed=0)
     logits *= _trust(logits, own, groups[usable])
     phrases = _sure_phrases(ngrams, labels, groups)[usable]
     if phrases.nnz:
         logits = _with_phrases(logits, phrases, own)
-    if not logits.any():
+    return (usable, logits) if logits.any() else nothing
+
+
+def probe_alpha(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
+    alpha = np.zeros(len(labels))
+    usable, logits = probe_logits(texts, labels, groups)
+    if not len(usable):
         return alpha
+    own = np.unique(labels[usable], return_inverse=True)[1]
     inverse = 1 / softmax(logits, axis=1)[np.arange(len(own)), own].clip(1e-6)
     for label in range(own.max() + 1):
         alpha[usable[own == label]] = _with_mean_one(inverse[own == label]) - 1

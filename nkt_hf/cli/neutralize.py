@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from nkt_hf.bias.neutralization import METHODS, TARGETS, neutralize
+from nkt_hf.bias.neutralization import METHODS, POE, TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
@@ -47,13 +47,13 @@ def main(argv: Sequence[str]) -> None:
     if flags.json:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return
-    if len(phrases):
-        print(phrase_table(phrases))
-    print(
-        "{rows:,} rows, alpha from {alpha_min:.2f} to {alpha_max:.2f}, effective size {effective_size:.0%}.".format(
-            **summary
-        )
-    )
+    if flags.method == POE:
+        print(f"{len(rows):,} rows, each with the probe's log-probabilities as its shortcut.")
+    else:
+        if len(phrases):
+            print(phrase_table(phrases))
+        line = "{rows:,} rows, alpha from {alpha_min:.2f} to {alpha_max:.2f}, effective size {effective_size:.0%}."
+        print(line.format(**summary))
     print(f"Saved to {flags.out}." if flags.out else "Add --out FILE to save the weights.")
 
 
@@ -66,8 +66,10 @@ def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Reco
     pairs = table_options(flags).read(table)
     is_two_way = flags.data.endswith(TWO_WAY)
     kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] >= NOT_ENOUGH_INFO))
-    for pair, alpha in zip(kept, schema.alphas(rows).tolist(), strict=True):
+    for pair, alpha, shortcut in zip(kept, schema.alphas(rows).tolist(), schema.shortcuts(rows).tolist(), strict=True):
         changed: Record = {pair.names.get("alpha", "alpha"): alpha}
+        if flags.method == POE:
+            changed[schema.SHORTCUT] = shortcut
         if is_two_way and "num_labels" in pair.names:
             changed[pair.names["num_labels"]] = 2
         yield pair.record | changed

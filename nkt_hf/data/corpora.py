@@ -31,7 +31,7 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
             stand for a domain.
         seed: Picks those rows.
 
-    The corpus has `alpha` only if a source does. `neutralize` adds it.
+    The corpus has `alpha` or `shortcut` only if a source does. `neutralize` adds them.
 
     Example:
         >>> starter = nkt_hf.load("starter")
@@ -51,7 +51,12 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     features = schema.features_for({label for table in tables for label in table["label"].unique().to_pylist()})
     if weighted:
         features = Features({**features, "alpha": schema.ALPHA})
-    return show_as_two_way(_corpus(tables, features, parts), two_way_share, seed)
+    corpus = _corpus(tables, features, parts)
+    if any(map(schema.has_shortcut, parts.values())):
+        corpus = schema.with_column(
+            corpus, schema.SHORTCUT, np.concatenate(list(map(schema.shortcuts, parts.values())))
+        )
+    return show_as_two_way(corpus, two_way_share, seed)
 
 
 def build_el_corpus(

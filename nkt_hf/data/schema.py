@@ -1,6 +1,7 @@
 """The columns of a row, and the checks that every stage applies to rows it is given."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Iterable, Sequence
 
@@ -19,6 +20,7 @@ from nkt_hf.labels import (
     LABELS,
     NOT_ENOUGH_INFO,
     NOT_SUPPORTED,
+    TASK_LABELS,
     UNLABELLED,
     find_label,
 )
@@ -40,6 +42,7 @@ EVIDENCE_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(EVIDENC
 # Of rows among which some are labelled not_supported. The other labels keep their numbers.
 SUPPORT_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(GOLD_LABELS))})
 ALPHA = Value("float64")
+SHORTCUT = "shortcut"
 
 # Starts each line of `Dataset.info.description` that says why the rows are not a published split in full.
 CAVEAT = "Partial data: "
@@ -115,6 +118,30 @@ def alphas(rows: Dataset) -> np.ndarray:
     return values
 
 
+def has_shortcut(rows: Dataset) -> bool:
+    """Say whether the rows have the column that `method="poe"` adds. A sheet spells its lists out as text."""
+    if SHORTCUT not in rows.column_names or not len(rows):
+        return False
+    first = rows.with_format(None).select_columns(SHORTCUT)[0][SHORTCUT]
+    return isinstance(first, list) or (isinstance(first, str) and first.startswith(("[-", "[0")))
+
+
+def shortcuts(rows: Dataset) -> np.ndarray:
+    """Return each row's log-probability for each label of its task. Without the column, they are all the same."""
+    width = len(TASK_LABELS[task_of(rows)])
+    if not has_shortcut(rows):
+        return np.full((len(rows), width), -np.log(width))
+    try:
+        cells = column(rows, SHORTCUT).to_pylist()
+        values = np.array([json.loads(cell) if isinstance(cell, str) else cell for cell in cells], dtype=np.float64)
+        values = values.reshape(len(rows), width)
+    except (ValueError, TypeError) as error:
+        raise DataError(f"The '{SHORTCUT}' column must hold {width} log-probabilities a row: {error}") from error
+    is_valid = np.isfinite(values) & (values <= 0)
+    refuse_rows(rows, is_valid.sum(axis=1) < width, "its shortcut is no log-probability.")
+    return values
+
+
 def is_unlabelled(rows: Dataset) -> np.ndarray:
     values = column(rows, "label")
     if isinstance(rows.features["label"], ClassLabel):
@@ -187,6 +214,8 @@ def groups(rows: Dataset, text: str = "claim") -> np.ndarray:
 def content_digest(rows: Dataset) -> str:
     """Return a hash of all that a model can learn from the rows, however they are laid out in memory."""
     hasher = hashlib.sha256(np.column_stack([*task_labels(rows), alphas(rows).round(6)]).tobytes())
+    if has_shortcut(rows):
+        hasher.update(shortcuts(rows).round(4).tobytes())
     for name in ("claim", "evidence"):
         for text in texts(rows, name).cast(pa.large_binary()):
             hasher.update(text.as_py() + b"\0")
@@ -194,10 +223,10 @@ def content_digest(rows: Dataset) -> str:
 
 
 def with_column(rows: Dataset, name: str, values: np.ndarray) -> Dataset:
-    """Return the rows with this column of numbers added, or replaced where it stands."""
+    """Return the rows with this column of numbers, or of lists of them, added, or replaced where it stands."""
     order = list(dict.fromkeys([*rows.column_names, name]))
     kept = rows.remove_columns(name) if name in rows.column_names else rows
-    return kept.add_column(name, values).select_columns(order)
+    return kept.add_column(name, values if values.ndim == 1 else values.tolist()).select_columns(order)
 
 
 def digest(table: pa.Table) -> str:

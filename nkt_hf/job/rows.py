@@ -81,7 +81,7 @@ def weight_rows(job: Job, rows: JobRows, neutralize: Neutralizer = neutralizatio
     """
     with job.training.main_process_first(desc="weighting rows"):
         train, weighting = weighted(rows.train, job.settings, job.training.seed, rows.with_own_alpha, neutralize)
-    if job.is_main and "alpha" in train.column_names:
+    if job.is_main and "alpha" in train.column_names and weighting != neutralization.POE:
         phrases = worst_phrases(train, 1, job.settings.biased_column)
         if len(phrases):
             logger.info("The worst phrase of each label, before and after weighting:\n%s", phrase_table(phrases))
@@ -129,11 +129,16 @@ def weighted(
         np.isin(schema.column(rows, "source").to_pylist(), kept_sources) if kept_sources else np.zeros(len(rows), bool)
     )
 
+    if not keeps_own:
+        rows = rows.select_columns([name for name in rows.column_names if name != schema.SHORTCUT])
+
     description = method
     if method == "none":
         rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
+    elif method == neutralization.POE:
+        rows = neutralize(schema.with_column(rows, "alpha", np.zeros(len(rows))), method, column=settings.biased_column)
     elif is_kept.all():
-        description = "the data's own alpha"
+        description = "the data's own alpha" + (" and shortcut" if schema.has_shortcut(rows) else "")
     else:
         fitted = schema.alphas(neutralize(rows, method, column=settings.biased_column, **options))
         rows = schema.with_column(rows, "alpha", np.where(is_kept, schema.alphas(rows), fitted))

@@ -46,7 +46,7 @@ class JobSettings:
     two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
     neutralization: str = _option(
         "auto",
-        "nkt, schuster or probe to fit alpha; none for no weights. "
+        "nkt, schuster or probe to fit alpha; poe for a product of experts; none for no weights. "
         "auto keeps the data's alpha, or else fits probe for a verifier and nkt for a ranker.",
     )
     target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")

@@ -133,7 +133,12 @@ class AuditReport:
             return
         whose = f"weights by the method {weights['method']}" if weights["method"] else "the rows' own alpha"
         if weights["alpha_min"] == weights["alpha_max"] == 0:
-            yield f"Under {whose}, every row counts the same."
+            if self.findings["held_out"] is None:
+                yield f"Under {whose}, every row counts the same."
+            else:
+                yield self._held_out(
+                    "the probe's log-probabilities, in a product of experts", weights["method"] is None
+                )
             return
         yield self._held_out(whose, is_own_alpha=weights["method"] is None)
         yield (

@@ -55,7 +55,8 @@ def _encode_stream(
         text, targets = _checked(standardized(from_records(records, rows.features)), prompter, with_labels)
         return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter, selector)
 
-    dropped = [name for name in names if name != "alpha"]
+    kept = ["alpha", *([schema.SHORTCUT] if with_labels and schema.has_shortcut(first) else [])]
+    dropped = [name for name in names if name not in kept]
     return rows.map(encode, batched=True, with_indices=True, remove_columns=dropped)
 
 
@@ -70,6 +71,8 @@ def _checked(rows: Dataset, prompter: Prompter, with_labels: bool) -> tuple[pa.T
     """Return the columns that are tokenized, and those that the loss needs."""
     ranks = prompter.record.task == EVIDENCE_LEARNING
     targets: dict[str, Any] = {"alpha": schema.alphas(rows)}
+    if with_labels and schema.has_shortcut(rows):
+        targets[schema.SHORTCUT] = _as_arrow(schema.shortcuts(rows))
     if with_labels:
         if ranks and schema.task_of(rows) != EVIDENCE_LEARNING:
             raise DataError(

@@ -24,7 +24,7 @@ from nkt_hf.data import schema
 from nkt_hf.data.hub import Destination
 from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import CLAIM_VERIFICATION, GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, NOT_SUPPORTED, REFUTES
+from nkt_hf.labels import CLAIM_VERIFICATION, GOLD_LABELS, LABELS, NOT_SUPPORTED, REFUTES
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Backbone, Batch, Collator, Prompter
 from nkt_hf.models.card import CARD_NAME, model_card, settings_table
@@ -41,7 +41,7 @@ from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import WeightedCollator, model_columns, packable_lengths
 from nkt_hf.training.encoding import LABEL, encode_rows
 from nkt_hf.training.freezing import freeze_lower_layers
-from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels
+from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels, with_shortcut
 from nkt_hf.training.publishing import PICKED_NOTE, UnsavedToken, as_list, card_settings, logged_scores
 from nkt_hf.training.raw_rows import Rows, column_names, source_entries
 from nkt_hf.training.sharding import name_layers
@@ -196,11 +196,10 @@ class WeightedTrainer(Trainer):
         return torch.tensor(self.prompter.label_ids(), device=self.args.device)
 
     @cached_property
-    def _unsupporting_targets(self) -> list[int]:
-        """The targets of refutes and not_enough_info, if the model has both."""
-        if len(self.prompter.record.label_words) < len(LABELS):
-            return []
-        return self.prompter.targets(np.array([REFUTES, NOT_ENOUGH_INFO])).ravel().tolist()
+    def _label_targets(self) -> list[int]:
+        """The target of each label. A classifier may lack not_enough_info, and a cross-encoder names one label."""
+        count = max(2, len(self.prompter.record.label_words))
+        return self.prompter.targets(np.arange(count)).ravel().tolist()
 
     @cached_property
     def selector(self) -> Selector:
@@ -222,6 +221,8 @@ class WeightedTrainer(Trainer):
         if is_tokenized or not ("claim" in names or self._drops_columns):
             if isinstance(rows, Dataset):
                 schema.alphas(rows)
+                if LABEL not in names and schema.has_shortcut(rows):
+                    raise DataError("A shortcut is added to the labels' logits, which only raw rows say how to find.")
             return rows
         if self._task is None and (needs_labels or "label" in names):
             self._task = schema.task_of(rows)
@@ -355,8 +356,10 @@ class WeightedTrainer(Trainer):
         is_raw = LABEL_SYSTEM in inputs
         answer_logits = self._logits(model, inputs)
         logits, targets = self.backbone.loss_inputs(answer_logits, inputs, self._label_ids if is_raw else None)
-        if LABEL in inputs and self._unsupporting_targets:
-            logits = with_pooled_labels(logits, inputs[LABEL] == NOT_SUPPORTED, *self._unsupporting_targets)
+        if schema.SHORTCUT in inputs and self.model.training:
+            logits = with_shortcut(logits, inputs[schema.SHORTCUT], targets.new_tensor(self._label_targets))
+        if LABEL in inputs and len(self._label_targets) == len(LABELS):
+            logits = with_pooled_labels(logits, inputs[LABEL] == NOT_SUPPORTED, *self._label_targets[REFUTES:])
         alpha = inputs.get("alpha", logits.new_zeros(len(logits)))
         loss = weighted_cross_entropy(logits, targets, alpha, self.args.label_smoothing_factor)
         if num_items_in_batch is None:
