@@ -44,7 +44,7 @@ _REFUSAL = re.compile(
     rf"|\b(?:no|not) (?:\w+ )?(?:mention|information|mentioned|specified|provided).{{0,200}} in {_SOURCES}",
     re.IGNORECASE,
 )
-_TURN = re.compile(r"[,;] (?:but|however,?|though|although) ")
+_TURN = re.compile(r"[,;] (?:but|however,?|though|although) |: ")
 
 
 def without_framing(sentence: str) -> str:

@@ -44,6 +44,7 @@ def test_markdown_is_split_with_its_offsets(newline):
         "The fine was $4 billion.\n---",
         "**The fine was $4 billion.**\n\nMore?",
         "The fine was $4 billion, for two reasons:",
+        "Here is a summary: the fine was $4 billion.",
         "Sure, the fine was $4 billion.",
         "The passages do not say why, but the fine was $4 billion.",
         "<div>The fine was $4 billion.</div>",
