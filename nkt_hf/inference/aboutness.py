@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import count, dropwhile
 
 from nkt_hf.documents.passages import BETWEEN_CELLS, Passage, joined_text
 from nkt_hf.documents.tables import is_number
@@ -98,6 +98,11 @@ class Claim:
         names = (run[0] for run in runs if run[0][0].isupper() and (run.start() or not run[0][1:].islower()))
         found = (_stems(name) for name in names if not _MONTH.fullmatch(name))
         return [*filter(None, found), *(frozenset([word]) for word in self._identifiers)]
+
+    @cached_property
+    def predicate(self) -> "Claim":
+        """The claim without the capitalized words that it opens with."""
+        return Claim(" ".join(dropwhile(lambda word: word[0].isupper(), self.text.split())))
 
     @cached_property
     def _identifiers(self) -> frozenset[str]:

@@ -64,6 +64,13 @@ class _Case:
     def is_settled(self) -> bool:
         return bool(self.readings) and self.best.log_odds(SUPPORTS) > 0 and self.log_odds() > 0
 
+    def passages(self, step: int) -> list[Passage]:
+        """Return a reading's passages, the deciding one first. That may be an "It ..." after the one with the name."""
+        sources, places = self.asked.sources, self.selections[step]
+        on_the_subject = [at for at in places if places[0] in sources.with_antecedent(at)]
+        first = max(on_the_subject, key=lambda at: self.claim.predicate.shared(Terms.of(sources.passages[at].text)))
+        return [sources.passages[at] for at in dict.fromkeys([first, *places])]
+
     def log_odds(self) -> float:
         model = self.best.log_odds(SUPPORTS)
         if self.model_only:
@@ -124,8 +131,7 @@ class Grounder:
             ]
             answers = self.ask([(case.asked.text, text, 3) for case, text in unread])
             for (case, text), answer in zip(unread, answers, strict=True):
-                passages = [case.asked.sources.passages[at] for at in case.selections[step]]
-                case.readings.append(_Reading(passages, text, answer))
+                case.readings.append(_Reading(case.passages(step), text, answer))
         return [case.verdict(self.threshold) for case in cases]
 
     def _selections(self, claims: Sequence[SourcedClaim]) -> list[list[list[int]]]:

@@ -60,6 +60,19 @@ def test_a_source_may_be_a_record_a_file_or_documents_and_a_string_is_never_a_pa
     assert (found.probabilities, found.passages) == (expected.probabilities, expected.passages)
 
 
+@pytest.mark.parametrize(
+    ("text", "deciding"),
+    [
+        ("Norvik Marine has 340 workers.", "It has 340 workers."),
+        ("Norvik Marine builds ferries.", "Norvik Marine builds ferries."),
+    ],
+)
+def test_the_first_citation_is_the_sentence_that_decides_and_not_the_one_with_the_name(verifier, text, deciding):
+    source = "Norvik Marine builds ferries. It has 340 workers. Haldor has 340 workers too. Rain fell."
+    (sentence,) = verifier.check_text(text, source).sentences
+    assert sentence.passages[0].text == deciding
+
+
 def test_more_is_read_only_while_a_claim_is_not_supported(verifier, monkeypatch):
     asked, ask = [], verifier._ask
     monkeypatch.setattr(verifier, "_ask", lambda rows: asked.extend(rows) or ask(rows))
