@@ -19,6 +19,8 @@ from nkt_hf.text import without_superscripts
 _SHARED_TO_REFUTE = 0.5
 _NUMBER = re.compile(r"\d+(?:[.,^]\d+)*")
 _IDENTIFIER = re.compile(r"\b[^\W_]+_\w+")
+# Chinese and Japanese put no space between words.
+_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -35,7 +37,8 @@ _HEDGE = re.compile(
 
 
 def _stems(text: str) -> frozenset[str]:
-    """An identifier such as `MAX_SIZE` gives itself and its parts."""
+    """An identifier such as `MAX_SIZE` gives itself and its parts. Each ideograph counts as a word."""
+    text = _IDEOGRAPH.sub(r" \g<0> ", text)
     words = stems([" ".join([text.replace("_", " "), *_IDENTIFIER.findall(text)])])[0]
     return frozenset(word for word in words if word and not word.isdecimal())
 

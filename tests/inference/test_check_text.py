@@ -3,6 +3,7 @@ import json
 import pytest
 
 from nkt_hf import TextVerdict, Verifier
+from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.aboutness import Claim, Terms
 from nkt_hf.inference.support import support_log_odds
@@ -71,6 +72,12 @@ def test_the_first_citation_is_the_sentence_that_decides_and_not_the_one_with_th
     source = "Norvik Marine builds ferries. It has 340 workers. Haldor has 340 workers too. Rain fell."
     (sentence,) = verifier.check_text(text, source).sentences
     assert sentence.passages[0].text == deciding
+
+
+def test_a_text_without_spaces_can_be_refuted():
+    passages = [Passage("董事会否决了合并。")]
+    assert Claim("董事会批准了合并。").may_be_refuted_by(passages)
+    assert not Claim("今天下雨。").may_be_refuted_by(passages)
 
 
 def test_more_is_read_only_while_a_claim_is_not_supported(verifier, monkeypatch):
