@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 import nkt_hf
 from nkt_hf.bias.experts import logits_beside_expert
-from nkt_hf.bias.neutralization import METHODS, POE
+from nkt_hf.bias.methods import METHODS, POE
 from nkt_hf.data import schema
 from nkt_hf.data.specs import load_spec
 from nkt_hf.markdown import markdown_table
@@ -45,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data")
     parser.add_argument("held_out", nargs="?", help="The rows to score (default: the data's validation split).")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     flags = parser.parse_args()
     rows, held_out = load_spec(flags.data), load_spec(flags.held_out or flags.data, "validation")
     if schema.content_digest(rows) == schema.content_digest(held_out):

@@ -30,13 +30,16 @@ _MODULES = {
     "WeightedSeq2SeqTrainer": "training.trainers",
     "WeightedTrainer": "training.trainer",
     "WeightedTrainingArguments": "training.arguments",
+    "add_teacher": "inference.teaching",
     "audit": "reports.audit",
     "build_cv_corpus": "data.corpora",
     "build_el_corpus": "data.corpora",
+    "contrastive_rows": "augment.contrasts",
     "lmi_table": "bias.lmi",
     "load": "data.catalog.registry",
     "metric_path": "stats.metric_modules",
     "mine_negatives": "retrieval.index",
+    "mix": "data.mixing",
     "neutralize": "bias.neutralization",
     "parse_job": "cli.job_options",
     "print_results": "cli.train",
@@ -47,6 +50,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 if TYPE_CHECKING:
+    from nkt_hf.augment.contrasts import contrastive_rows as contrastive_rows
     from nkt_hf.bias.lmi import lmi_table as lmi_table
     from nkt_hf.bias.neutralization import neutralize as neutralize
     from nkt_hf.cli.job_options import parse_job as parse_job
@@ -55,10 +59,12 @@ if TYPE_CHECKING:
     from nkt_hf.data.corpora import build_cv_corpus as build_cv_corpus
     from nkt_hf.data.corpora import build_el_corpus as build_el_corpus
     from nkt_hf.data.files.pairs import read_pairs as read_pairs
+    from nkt_hf.data.mixing import mix as mix
     from nkt_hf.errors import NktError as NktError
     from nkt_hf.inference.pipeline import register_pipeline as register_pipeline
     from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
     from nkt_hf.inference.ranker import Hit as Hit
+    from nkt_hf.inference.teaching import add_teacher as add_teacher
     from nkt_hf.inference.text_verdicts import SentenceVerdict as SentenceVerdict
     from nkt_hf.inference.text_verdicts import TextVerdict as TextVerdict
     from nkt_hf.inference.verdicts import Citation as Citation

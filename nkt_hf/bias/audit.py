@@ -13,11 +13,12 @@ from scipy import sparse
 from nkt_hf.bias import probe
 from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
-from nkt_hf.bias.neutralization import POE, fit_alpha, fit_shortcut, neutralize, sources
+from nkt_hf.bias.methods import METHODS, Options
+from nkt_hf.bias.neutralization import fit_column, neutralize, sources
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
-from nkt_hf.bias.surface import repeats, surface_by_label
+from nkt_hf.bias.surface import overlap_shares, repeats, surface_by_label
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
 from nkt_hf.stats import intervals
@@ -49,6 +50,10 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     for text, counted in ngrams.items():
         logger.info("Training classifiers on the %s alone.", text)
         classifiers[text] = _partial_input(probe.features(counted), labels, groups, views)
+    shares = overlap_shares(claims, evidence)
+    by_overlap = _partial_input(
+        probe.overlap_features(shares) if shares.any() else None, labels, groups, {"plain": ones}
+    )
     held_out = None
     is_corrected = schema.alphas(rows).any() or (schema.has_shortcut(rows) and np.ptp(schema.shortcuts(rows)) > 0)
     if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
@@ -70,6 +75,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         "groups": len(np.unique(groups)),
         "notes": _notes(rows, labels, names, groups),
         "classifiers": classifiers,
+        "overlap": by_overlap,
         "phrases": bigrams,
         "words": [one for one in others if one["significant"] and (one["ngram"], one["label"]) not in listed],
         "surface": surface_by_label(claims, evidence, labels, names, views),
@@ -84,9 +90,8 @@ def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> tuple[
     """Fit the weights or the shortcut anew on some of the rows. A user's own can only be taken as they are."""
     if method is None or len(chosen) == len(rows):
         return 1 + schema.alphas(rows)[chosen], schema.shortcuts(rows)[chosen] if schema.has_shortcut(rows) else None
-    if method == POE:
-        return np.ones(len(chosen)), fit_shortcut(rows.select(chosen))[0]
-    return 1 + fit_alpha(rows.select(chosen), method)[0], None
+    values, _ = fit_column(rows.select(chosen), method, Options())
+    return (1 + values, None) if METHODS[method].column == "alpha" else (np.ones(len(chosen)), values)
 
 
 def _partial_input(

@@ -16,10 +16,12 @@ from nkt_hf.labels import NOT_ENOUGH_INFO, NOT_SUPPORTED, REFUTES
 _ITERATIONS = 200
 
 
-def log_ratios(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, width: int) -> np.ndarray:
+def log_ratios(
+    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, width: int, overlap: np.ndarray | None = None
+) -> np.ndarray:
     """Return the log of the probe's probability over chance, as rows by `width` labels. Where it cannot say, 0."""
     ratios = np.zeros((len(labels), width))
-    usable, logits = probe_logits(texts, labels, groups)
+    usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
         return ratios
     known = np.unique(labels[usable])

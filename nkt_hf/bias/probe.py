@@ -25,6 +25,7 @@ INVERSE_PENALTY = 2.0
 _ITERATIONS = 50
 _MOST_FEATURES = 100_000
 _MOST_PHRASES = 100
+_OVERLAP_BINS = 10
 _THREADS_FROM_ROWS = 5000
 # The likelihood ratio that chance reaches about once in a thousand datasets.
 _LEAST_EVIDENCE = 5.0
@@ -38,6 +39,12 @@ def features(ngrams: Bigrams) -> sparse.csr_array | None:
         return None
     counts = ngrams.counts[:, np.sort(kept)].astype(np.float32)[ngrams.text]
     return sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+
+
+def overlap_features(shares: np.ndarray) -> sparse.csr_array:
+    """Give each tenth of the overlap a feature, since a label's chance need not rise or fall with it throughout."""
+    tenths = (shares * _OVERLAP_BINS).astype(int)
+    return sparse.csr_array(sparse.eye_array(_OVERLAP_BINS + 1, dtype=np.float32, format="csr")[tenths])
 
 
 def usable_rows(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -110,7 +117,9 @@ def out_of_fold_logits(
     return logits
 
 
-def probe_logits(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def probe_logits(
+    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows that can be probed, and their calibrated logits for the labels among them. With no leak, none."""
     usable = usable_rows(labels, groups)
     nothing = usable[:0], np.zeros((0, 0))
@@ -118,6 +127,9 @@ def probe_logits(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray)
         return nothing
     ngrams = count_words_and_bigrams(texts)
     rows = features(ngrams)
+    if overlap is not None:
+        bins = overlap_features(overlap)
+        rows = bins if rows is None else sparse.hstack([rows, bins], format="csr")
     if rows is None:
         return nothing
     own = np.unique(labels[usable], return_inverse=True)[1]
@@ -129,10 +141,12 @@ def probe_logits(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray)
     return (usable, logits) if logits.any() else nothing
 
 
-def probe_alpha(texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def probe_alpha(
+    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
+) -> np.ndarray:
     """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
     alpha = np.zeros(len(labels))
-    usable, logits = probe_logits(texts, labels, groups)
+    usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
         return alpha
     own = np.unique(labels[usable], return_inverse=True)[1]

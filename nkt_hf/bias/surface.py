@@ -14,17 +14,22 @@ _NEGATION = r"(?i)\b(no|not|never|none|neither|nor|nothing|nobody|cannot|without
 _EXAMPLES = 5
 
 
-def surface_features(claims: pa.ChunkedArray, evidence: pa.ChunkedArray) -> dict[str, np.ndarray]:
-    """Return each row's lengths, whether its claim has a negation, and the share of its words in the evidence."""
+def overlap_shares(claims: pa.ChunkedArray, evidence: pa.ChunkedArray) -> np.ndarray:
+    """Return the share of each claim's words that its evidence has."""
     shared = []
     for claim, text in zip(claims.to_pylist(), evidence.to_pylist(), strict=True):
         words = set(words_of(claim))
         shared.append(len(words.intersection(words_of(text))) / max(len(words), 1))
+    return np.array(shared)
+
+
+def surface_features(claims: pa.ChunkedArray, evidence: pa.ChunkedArray) -> dict[str, np.ndarray]:
+    """Return each row's lengths, whether its claim has a negation, and the share of its words in the evidence."""
     values = {
         "claim_words": pc.count_substring_regex(claims, r"\S+").to_numpy(),
         "evidence_words": pc.count_substring_regex(evidence, r"\S+").to_numpy(),
         "negation": pc.match_substring_regex(claims, _NEGATION).to_numpy(),
-        "overlap": np.array(shared),
+        "overlap": overlap_shares(claims, evidence),
     }
     return values | {"no_evidence": values["evidence_words"] == 0}
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from nkt_hf.bias.neutralization import METHODS
+from nkt_hf.bias.methods import METHODS
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of, load_spec, load_splits, naming_lines, public_name

@@ -8,16 +8,21 @@ from pathlib import Path
 
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
-from nkt_hf.data.specs import load_spec, naming_lines
+from nkt_hf.data.corpora import build_cv_corpus
+from nkt_hf.data.specs import distinct, load_spec, naming_lines, source_name
 from nkt_hf.data.splits import sample
 from nkt_hf.disk import check_writable, saving_to
 from nkt_hf.errors import OptionError
+from nkt_hf.labels import LABELS
 from nkt_hf.reports.tables import calibration_table, coverage_table
 
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("nkt calibrate", description="Fit a verifier's temperature, and save it.")
-    parser.add_argument("data", help=f"Labelled rows that were not trained on. {DATA_HELP}")
+    parser.add_argument("data", nargs="+", help=f"Labelled rows that were not trained on. {DATA_HELP}")
+    parser.add_argument(
+        "--offsets", action="store_true", help="Also fit an offset for each label. It changes verdicts."
+    )
     parser.add_argument("--eval-data", "--eval_data", nargs="+", default=[], help="Other rows to show the effect on.")
     parser.add_argument("--max-rows", "--max_rows", type=int, help="Use a random sample of each.")
     parser.add_argument("--out", type=Path, help="A new folder for the model (default: the folder of --model).")
@@ -36,19 +41,22 @@ def main(argv: Sequence[str]) -> None:
     from nkt_hf.models.checkpoint import record_for_task
     from nkt_hf.models.record_lookup import record_of
 
-    specs = [flags.data, *flags.eval_data]
-    fitted, *others = (
+    specs = [*flags.data, *flags.eval_data]
+    loaded = [
         sample(load_spec(spec, "validation", flags.data_dir, table_options(flags)), flags.max_rows) for spec in specs
-    )
+    ]
+    parts = dict(zip(distinct([source_name(spec) for spec in flags.data]), loaded, strict=False))
+    fitted, others = build_cv_corpus(parts) if len(parts) > 1 else loaded[0], loaded[len(parts) :]
     verifier = models.load_verifier(flags)
     model, tokenizer = verifier.model, verifier.tokenizer
     own_limit = record_for_task(model, tokenizer, verifier.task, record_of(model, tokenizer)).max_length
     with naming_lines(specs, table_options(flags)):
         answers = {spec: verifier.assess(rows) for spec, rows in zip(flags.eval_data, others, strict=True)}
-        temperature = verifier.calibrate(fitted)
+        temperature = verifier.calibrate(fitted, flags.offsets)
+    offsets = verifier.record.offsets
     verifier.record = replace(verifier.record, max_length=own_limit)  # --max-length holds for this run only.
     before = {spec: found.scores() for spec, found in answers.items()}
-    after = {spec: replace(found, temperature=temperature).scores() for spec, found in answers.items()}
+    after = {spec: replace(found, temperature=temperature, offsets=offsets).scores() for spec, found in answers.items()}
     if not models.is_main(flags):
         return
     with saving_to(folder):
@@ -57,8 +65,11 @@ def main(argv: Sequence[str]) -> None:
         else:
             verifier.record.save(folder)
     if flags.json:
-        print(json.dumps({"temperature": temperature, "before": before, "after": after}, indent=2))
+        print(json.dumps({"temperature": temperature, "offsets": offsets, "before": before, "after": after}, indent=2))
         return
     if after:
         print(calibration_table(before, after), coverage_table(after), sep="\n\n")
+    for system, values in offsets.items():
+        listed = ", ".join(f"{label} {value:+.2f}" for label, value in zip(LABELS, values, strict=False))
+        print(f"The {system} offsets are {listed}.")
     print(f"The temperature is {temperature:.2f}. Saved to {folder}.")

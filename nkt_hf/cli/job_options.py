@@ -61,6 +61,8 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
             parser.set_defaults(**_OWN_TABLE_DEFAULTS)
             if flags.eval_data:
                 parser.set_defaults(test_share=0.0)
+            if flags.validation_data:
+                parser.set_defaults(validation_share=0.0)
         values = parser.parse_args(argv)
 
     values.train_data = flags.data or values.train_data
@@ -69,7 +71,7 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
     if values.inference_handler and not values.push_to_hub:
         raise OptionError("--inference_handler adds to what is pushed, and needs --push_to_hub.")
     evaluates = values.eval_strategy != "no" or values.do_eval or values.eval_on_start
-    if evaluates and not (values.eval_data or values.validation_share):
+    if evaluates and not (values.eval_data or values.validation_share or values.validation_data):
         raise OptionError("Evaluation during training needs --eval_data.")
     picks_learning_rate = values.learning_rate is None
     if picks_learning_rate:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from nkt_hf.bias.neutralization import METHODS, POE, TARGETS, neutralize
+from nkt_hf.bias.methods import METHODS
+from nkt_hf.bias.neutralization import TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
@@ -32,6 +33,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--top-k", "--top_k", type=int, default=50, help="How many phrases of each label to cancel.")
     parser.add_argument("--strength", type=float, default=1.0, help="The penalty on alpha.")
     parser.add_argument("--text", choices=("claim", "evidence"), default="claim", help="Where to look for phrases.")
+    parser.add_argument("--overlap", action="store_true", help="Let probe or poe see the overlap with the evidence.")
     parser.add_argument("--show", type=int, default=5, help="How many phrases of each label to print.")
     add_table_options(parser)
     flags = parser.parse_args(argv)
@@ -40,15 +42,15 @@ def main(argv: Sequence[str]) -> None:
 
     rows = load_spec(flags.data, "train", flags.data_dir, table_options(flags))
     with naming_lines([flags.data], table_options(flags)):
-        rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text)
+        rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text, flags.overlap)
     phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)
     if flags.out:
         write_records(_weighted_records(flags, rows), flags.out)
     if flags.json:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return
-    if flags.method == POE:
-        print(f"{len(rows):,} rows, each with the probe's log-probabilities as its shortcut.")
+    if (column := METHODS[flags.method].column) != "alpha":
+        print(f"{len(rows):,} rows, each with the probe's log-probabilities as its {column}.")
     else:
         if len(phrases):
             print(phrase_table(phrases))
@@ -66,10 +68,10 @@ def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Reco
     pairs = table_options(flags).read(table)
     is_two_way = flags.data.endswith(TWO_WAY)
     kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] >= NOT_ENOUGH_INFO))
-    for pair, alpha, shortcut in zip(kept, schema.alphas(rows).tolist(), schema.shortcuts(rows).tolist(), strict=True):
-        changed: Record = {pair.names.get("alpha", "alpha"): alpha}
-        if flags.method == POE:
-            changed[schema.SHORTCUT] = shortcut
+    column = METHODS[flags.method].column
+    values = schema.alphas(rows) if column == "alpha" else schema.log_probabilities(rows, column)
+    for pair, alpha, value in zip(kept, schema.alphas(rows).tolist(), values.tolist(), strict=True):
+        changed: Record = {pair.names.get("alpha", "alpha"): alpha, pair.names.get(column, column): value}
         if is_two_way and "num_labels" in pair.names:
             changed[pair.names["num_labels"]] = 2
         yield pair.record | changed

@@ -160,7 +160,9 @@ def _standard_table(name: str, rows: Dataset) -> pa.Table:
 
 
 def _corpus(tables: list[pa.Table], features: Features, parts: Mapping[str, Dataset]) -> Dataset:
-    description = "\n".join(dict.fromkeys(line for rows in parts.values() for line in schema.caveats_in(rows.info)))
+    caveats = dict.fromkeys(line for rows in parts.values() for line in schema.caveats_in(rows.info))
+    terms = [f"{schema.TERMS}{name}: {rows.info.license}" for name, rows in parts.items() if rows.info.license]
+    description = "\n".join([*caveats, *terms])
     table = pa.concat_tables(tables).cast(features.arrow_schema)
     # Left to itself, `Dataset` pickles the whole table to hash it, which doubles the memory of four million rows.
     return Dataset(

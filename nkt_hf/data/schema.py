@@ -42,10 +42,19 @@ EVIDENCE_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(EVIDENC
 # Of rows among which some are labelled not_supported. The other labels keep their numbers.
 SUPPORT_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(GOLD_LABELS))})
 ALPHA = Value("float64")
-SHORTCUT = "shortcut"
+# Columns with a log-probability for each label: the probe's, and a teacher's.
+SHORTCUT, TEACHER = "shortcut", "teacher"
 
 # Starts each line of `Dataset.info.description` that says why the rows are not a published split in full.
 CAVEAT = "Partial data: "
+# Starts each line there that gives the name and the licence of one of a corpus's sources.
+TERMS = "Terms of "
+
+
+def terms_in(info: DatasetInfo) -> dict[str, str]:
+    """Return the licence of each source of a corpus that is known to have one."""
+    lines = (line.removeprefix(TERMS) for line in (info.description or "").splitlines() if line.startswith(TERMS))
+    return {name: terms for name, _, terms in (line.partition(": ") for line in lines)}
 
 
 def features_for(labels: Iterable[int]) -> Features:
@@ -118,28 +127,36 @@ def alphas(rows: Dataset) -> np.ndarray:
     return values
 
 
-def has_shortcut(rows: Dataset) -> bool:
-    """Say whether the rows have the column that `method="poe"` adds. A sheet spells its lists out as text."""
-    if SHORTCUT not in rows.column_names or not len(rows):
+def has_log_probabilities(rows: Dataset, name: str) -> bool:
+    """Say whether the rows have such a column, and not a user's own of that name. A sheet spells lists out as text."""
+    if name not in rows.column_names or not len(rows):
         return False
-    first = rows.with_format(None).select_columns(SHORTCUT)[0][SHORTCUT]
+    first = rows.with_format(None).select_columns(name)[0][name]
     return isinstance(first, list) or (isinstance(first, str) and first.startswith(("[-", "[0")))
 
 
-def shortcuts(rows: Dataset) -> np.ndarray:
+def log_probabilities(rows: Dataset, name: str) -> np.ndarray:
     """Return each row's log-probability for each label of its task. Without the column, they are all the same."""
     width = len(TASK_LABELS[task_of(rows)])
-    if not has_shortcut(rows):
+    if not has_log_probabilities(rows, name):
         return np.full((len(rows), width), -np.log(width))
     try:
-        cells = column(rows, SHORTCUT).to_pylist()
+        cells = column(rows, name).to_pylist()
         values = np.array([json.loads(cell) if isinstance(cell, str) else cell for cell in cells], dtype=np.float64)
         values = values.reshape(len(rows), width)
     except (ValueError, TypeError) as error:
-        raise DataError(f"The '{SHORTCUT}' column must hold {width} log-probabilities a row: {error}") from error
+        raise DataError(f"The '{name}' column must hold {width} log-probabilities a row: {error}") from error
     is_valid = np.isfinite(values) & (values <= 0)
-    refuse_rows(rows, is_valid.sum(axis=1) < width, "its shortcut is no log-probability.")
+    refuse_rows(rows, is_valid.sum(axis=1) < width, f"its {name} is no log-probability.")
     return values
+
+
+def has_shortcut(rows: Dataset) -> bool:
+    return has_log_probabilities(rows, SHORTCUT)
+
+
+def shortcuts(rows: Dataset) -> np.ndarray:
+    return log_probabilities(rows, SHORTCUT)
 
 
 def is_unlabelled(rows: Dataset) -> np.ndarray:
@@ -209,6 +226,11 @@ def task_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
 def groups(rows: Dataset, text: str = "claim") -> np.ndarray:
     """Return a number for each row's `group`, or for its text where there is no such column."""
     return codes(column(rows, "group" if "group" in rows.column_names else text))[0]
+
+
+def source_codes(rows: Dataset) -> np.ndarray:
+    """Return a number for each row's `source`."""
+    return codes(column(rows, "source"))[0] if "source" in rows.column_names else np.zeros(len(rows), np.int64)
 
 
 def content_digest(rows: Dataset) -> str:

@@ -91,7 +91,7 @@ class FactVerificationPipeline(Pipeline):
 
     def postprocess(self, output: dict[str, Tensor]) -> dict[str, Any]:
         verdict = Verdict.from_logits(
-            output["logits"][0].numpy(),
+            self.verifier.record.shifted(output["logits"][0].numpy(), int(output["num_labels"])),
             int(output["num_labels"]),
             bool(output["truncated"]),
             self.verifier.record.temperature,

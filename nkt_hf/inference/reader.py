@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import mkdtemp
@@ -170,7 +169,7 @@ class PairReader:
         folder = self._folder
         if folder and (folder / CARD_NAME).is_file() and (folder / RECORD_NAME).is_file():
             saved = ModelRecord.read(folder / RECORD_NAME)
-            if replace(saved, temperature=self.record.temperature) == self.record:
+            if saved.with_calibration_of(self.record) == self.record:
                 sections = card_sections(folder / CARD_NAME)
         return model_card(name, self.model, self.record, sections.get("Scores", ""), sections.get("Settings", ""))
 

@@ -36,6 +36,7 @@ from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
 from nkt_hf.retrieval.long_evidence import SELECT, Selector
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats.assessment import Assessment
+from nkt_hf.stats.calibration import fit_offsets
 
 logger = logging.getLogger(__name__)
 
@@ -151,8 +152,9 @@ class Verifier(PairReader):
         self._has_warned = True
 
     def _verdict(self, reading: Reading) -> Verdict:
+        logits = self.record.shifted(reading.logits, reading.num_labels)
         verdict = Verdict.from_logits(
-            reading.logits, reading.num_labels, reading.truncated, self.record.temperature, self.threshold
+            logits, reading.num_labels, reading.truncated, self.record.temperature, self.threshold
         )
         if reading.selected:
             verdict = verdict.citing(*reading.selected)
@@ -302,7 +304,9 @@ class Verifier(PairReader):
         readings = list(self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)))
         logits = np.array([reading.logits for reading in readings])
         truncated = np.array([reading.truncated for reading in readings])
-        return Assessment(gold, sizes, schema.groups(rows), logits, truncated, self.record.temperature)
+        return Assessment(
+            gold, sizes, schema.groups(rows), logits, truncated, self.record.temperature, self.record.offsets
+        )
 
     def evaluate(self, rows: Dataset) -> dict[str, Any]:
         """Return accuracy and F1 with intervals, the majority baseline, and calibration, for labelled rows.
@@ -336,15 +340,25 @@ class Verifier(PairReader):
         label_ids = self.prompter.label_ids()
         return float(np.mean([token not in label_ids[:size] for token, size in zip(tokens, sizes, strict=True)]))
 
-    def calibrate(self, rows: Dataset) -> float:
+    def calibrate(self, rows: Dataset, offsets: bool = False) -> float:
         """Fit the temperature on labelled rows that were not trained on, and return it. The model keeps it.
+
+        Args:
+            rows: Rows like those that will be verified, best from several sources.
+            offsets: Also fit an offset for each label of each label system that the rows have. Unlike a temperature,
+                that changes verdicts. Every source then counts the same, and within it every label.
 
         Example:
             >>> verifier = nkt_hf.Verifier.from_pretrained()
             >>> verifier.calibrate(nkt_hf.load("starter", "validation")) == verifier.record.temperature
             True
         """
-        self.record = replace(self.record, temperature=self.assess(rows).best_temperature())
+        found = self.assess(rows)
+        if offsets:
+            temperature, fitted = fit_offsets(found.logits, found.sizes, found.gold, schema.source_codes(rows))
+            self.record = replace(self.record, temperature=temperature, offsets=fitted)
+        else:
+            self.record = replace(self.record, temperature=found.best_temperature())
         attach_record(self.model, self.record)
         return self.record.temperature
 

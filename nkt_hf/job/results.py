@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 Outcomes = dict[str, Outcome]
 _RANKER_SETTINGS = ("negatives", "mined_negatives", "encoder")
+# The checkpoints of release 0.1.0 lack these, and can still be resumed.
+_ONLY_IF_USED = ("validation_data", "shares", "probe_overlap", "label_offsets")
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def evaluate_saved(job: Job, rows: JobRows) -> Outcomes:
         job.folder, device=job.training.device, distributed=on_one_machine, **_options(job)
     )
     if rows.validation and isinstance(reader, Verifier):
-        temperature = reader.calibrate(rows.validation)
+        temperature = reader.calibrate(rows.validation, job.settings.label_offsets)
         logger.info("Calibrated on the validation rows: the temperature is %.2f.", temperature)
         if job.is_main:
             reader.record.save(job.folder)
@@ -95,6 +97,12 @@ def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict
     for name in ("train_data", "eval_data"):
         settings[name] = " ".join(map(public_name, settings[name]))
     del settings["inference_handler"]
+    settings["validation_data"] = " ".join(map(public_name, settings["validation_data"]))
+    settings["shares"] = " ".join(f"{share:g}" for share in settings["shares"])
+    if settings["teacher"]:
+        settings |= {"teacher": public_name(settings["teacher"]), "teacher_weight": trainer.args.teacher_weight}
+    for name in _ONLY_IF_USED:
+        settings[name] = settings[name] or None
     unused = () if job.settings.task == EVIDENCE_LEARNING else _RANKER_SETTINGS
     record = trainer.prompter.record
     return {name: value for name, value in settings.items() if value is not None and name not in unused} | {

@@ -21,7 +21,7 @@ from nkt_hf.training.trainer import WeightedTrainer
 logger = logging.getLogger(__name__)
 
 # These say how the job is run and scored, and not what it learns.
-_HARMLESS = {"eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16"}
+_HARMLESS = {"eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16", "label_offsets"}
 # These are compared among a stamp's details, which the checkpoints of release 0.1.0 lack.
 _HARMLESS |= set(SELECTION_OPTIONS)
 # These change the schedule of the learning rate, so only a resume that was asked for may change them.

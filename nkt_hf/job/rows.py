@@ -9,12 +9,16 @@ import numpy as np
 from datasets import Dataset
 
 from nkt_hf.bias import neutralization
+from nkt_hf.bias.methods import METHODS
 from nkt_hf.bias.summary import worst_phrases
 from nkt_hf.data import schema
 from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_source, show_as_two_way
+from nkt_hf.data.mixing import mix
 from nkt_hf.data.specs import distinct, load_spec, public_name, source_name
 from nkt_hf.data.splits import hold_out
 from nkt_hf.errors import OptionError
+from nkt_hf.inference.teaching import add_teacher
+from nkt_hf.inference.verifier import Verifier
 from nkt_hf.job.settings import Job, JobSettings
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
 from nkt_hf.reports.tables import phrase_table
@@ -69,6 +73,10 @@ def load_rows(job: Job) -> JobRows:
         train, validation, test = _split(train, settings, seed)
         if test is not None:
             evaluated[HELD_OUT] = test
+        if settings.validation_data:
+            validation = _validation_rows(job)
+        if settings.shares:
+            train = mix(train, dict(zip(names, settings.shares, strict=True)), settings.mixed_rows, seed)
         train = for_task(train, settings, seed, job.encoder)
     with_own_alpha = _sources_with_alpha(parts, train)
     return JobRows(train, validation, evaluated, _watched(job, validation, evaluated), with_own_alpha)
@@ -78,14 +86,23 @@ def weight_rows(job: Job, rows: JobRows, neutralize: Neutralizer = neutralizatio
     """Give the training rows the `alpha` that the job asks for, and log what it does to their worst phrases.
 
     `neutralize` is called on the rows that are trained on, unless the job keeps the data's own alpha or wants none.
+    If the job has a teacher, the rows get its probabilities too.
     """
     with job.training.main_process_first(desc="weighting rows"):
         train, weighting = weighted(rows.train, job.settings, job.training.seed, rows.with_own_alpha, neutralize)
-    if job.is_main and "alpha" in train.column_names and weighting != neutralization.POE:
+    if job.is_main and "alpha" in train.column_names and not _leaves_alpha(weighting):
         phrases = worst_phrases(train, 1, job.settings.biased_column)
         if len(phrases):
             logger.info("The worst phrase of each label, before and after weighting:\n%s", phrase_table(phrases))
+    if job.settings.teacher:
+        logger.info("Asking the teacher, %s.", job.settings.teacher)
+        options = {"device": job.training.device, "precision": job.precision, **job.training.selection}
+        train = add_teacher(train, Verifier.from_pretrained(job.settings.teacher, distributed=True, **options))
     return replace(rows, train=train, weighting=weighting)
+
+
+def _leaves_alpha(method: str) -> bool:
+    return method in METHODS and METHODS[method].column != "alpha"
 
 
 def joined(parts: dict[str, Dataset], task: str) -> Dataset:
@@ -123,6 +140,8 @@ def weighted(
 ) -> tuple[Dataset, str]:
     """Return the rows with their alpha and their share of two-way rows, and a few words on where alpha came from."""
     method, options = settings.weighting_method, settings.weighting_options
+    if settings.probe_overlap:
+        options["overlap"] = True
     keeps_own = settings.neutralization == "auto" and not options
     kept_sources = list(with_own_alpha) if keeps_own else []
     is_kept = (
@@ -135,8 +154,9 @@ def weighted(
     description = method
     if method == "none":
         rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
-    elif method == neutralization.POE:
-        rows = neutralize(schema.with_column(rows, "alpha", np.zeros(len(rows))), method, column=settings.biased_column)
+    elif _leaves_alpha(method):
+        unweighted = schema.with_column(rows, "alpha", np.zeros(len(rows)))
+        rows = neutralize(unweighted, method, column=settings.biased_column, **options)
     elif is_kept.all():
         description = "the data's own alpha" + (" and shortcut" if schema.has_shortcut(rows) else "")
     else:
@@ -174,6 +194,14 @@ def _split(rows: Dataset, settings: JobSettings, seed: int) -> tuple[Dataset, Da
     if settings.validation_share:
         rows, validation = hold_out(rows, settings.validation_share * total / len(rows), seed)
     return rows, validation, test
+
+
+def _validation_rows(job: Job) -> Dataset:
+    settings = job.settings
+    names = distinct([source_name(spec) for spec in settings.validation_data])
+    sources = [load_spec(spec, "validation", job.data_dir, job.table) for spec in settings.validation_data]
+    rows = joined(dict(zip(names, sources, strict=True)), settings.task)
+    return rows if settings.max_eval_rows is None else sample_per_source(rows, settings.max_eval_rows)
 
 
 def _evaluated_rows(job: Job) -> dict[str, Dataset]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nkt_hf.bias.neutralization import METHODS
+from nkt_hf.bias.methods import METHODS
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.hub import Destination
 from nkt_hf.errors import OptionError
@@ -35,6 +35,9 @@ class JobSettings:
     )
     train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
     eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
+    validation_data: list[str] = _option([], "Files or catalog names for early stopping and calibration.")
+    shares: list[float] = _option([], "The share of the training rows to draw from each of train_data, in its order.")
+    mixed_rows: int | None = _option(None, "How many rows to draw by those shares (default: as many as there are).")
     max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
     max_eval_rows: int | None = _option(None, "Score a random sample of this many rows of each evaluated source.")
     validation_share: float = _option(0.0, "The share of the rows to hold out for early stopping and calibration.")
@@ -52,6 +55,9 @@ class JobSettings:
     target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
     top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")
     strength: float | None = _option(None, "The penalty on alpha (default: 1).")
+    probe_overlap: bool = _option(False, "Let probe or poe also see the overlap of claim and evidence.")
+    teacher: str | None = _option(None, "A verifier whose probabilities the model is pulled toward, by teacher_weight.")
+    label_offsets: bool = _option(False, "Calibrate with an offset for each label, as well as a temperature.")
     lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
     cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
@@ -61,12 +67,25 @@ class JobSettings:
         for name, choices in (("task", tuple(TASK_LABELS)), ("neutralization", ("auto", "none", *METHODS))):
             if getattr(self, name) not in choices:
                 raise OptionError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
-        for name in ("lora_rank", "patience"):
+        for name in ("lora_rank", "patience", "mixed_rows"):
             value = getattr(self, name)
             if value is not None and value < 1:
                 raise OptionError(f"{name} must be at least 1, not {value}.")
         if min(self.validation_share, self.test_share) < 0 or self.validation_share + self.test_share >= 1:
             raise OptionError("validation_share and test_share must be 0 or more, and add up to less than 1.")
+        if self.validation_share and self.validation_data:
+            raise OptionError("Give either validation_share or validation_data.")
+        if self.label_offsets and not (self.validation_share or self.validation_data):
+            raise OptionError("label_offsets are fitted on validation rows. Give validation_data or validation_share.")
+        if (self.shares or self.mixed_rows) and not 1 < len(self.shares) == len(self.train_data):
+            raise OptionError(
+                f"To be mixed, train_data needs several sources and a share for each. It has {len(self.train_data)}, "
+                f"and shares has {len(self.shares)}."
+            )
+        if self.task != CLAIM_VERIFICATION and (self.teacher or self.label_offsets):
+            raise OptionError("teacher and label_offsets are for a verifier, and not for a ranker.")
+        if self.probe_overlap and not getattr(METHODS.get(self.weighting_method), "sees_overlap", False):
+            raise OptionError(f"probe_overlap needs the neutralization probe or poe, and not {self.weighting_method}.")
 
     @property
     def biased_column(self) -> str:

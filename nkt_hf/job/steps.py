@@ -76,7 +76,9 @@ def start(job: Job) -> Iterator[Job]:
         # The job pushes once, at the end. The trainer would push at every save.
         args.push_to_hub = False
         args.hub_token = None
-        stack.enter_context(naming_lines([*settings.train_data, *settings.eval_data], job.table))
+        stack.enter_context(
+            naming_lines([*settings.train_data, *settings.validation_data, *settings.eval_data], job.table)
+        )
         yield job
 
 

@@ -17,7 +17,16 @@ T = TypeVar("T")
 
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 # These of a job's settings say how rows are weighted and paired. A study itself decides the others.
-ROW_SETTINGS = ("neutralization", "target", "top_k", "strength", "two_way_share", "negatives", "mined_negatives")
+ROW_SETTINGS = (
+    "neutralization",
+    "target",
+    "top_k",
+    "strength",
+    "probe_overlap",
+    "two_way_share",
+    "negatives",
+    "mined_negatives",
+)
 _SET_BY_THE_STUDY = {"seed", "output_dir", "push_to_hub", "hub_token", *SELECTION_OPTIONS}
 _ARGUMENTS = {setting.name for setting in fields(WeightedTrainingArguments) if setting.init} - _SET_BY_THE_STUDY
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

@@ -119,8 +119,8 @@ def _origin(base: str, is_lora: bool, trained: bool) -> str:
 
 
 def _training_data(record: ModelRecord, evaluated_caveats: Sequence[str]) -> str:
-    sources = [[source["name"], f"{source['rows']:,}"] for source in record.datasets]
-    parts = [markdown_table(["Source", "Rows"], sources)] if sources else []
+    sources = [[one["name"], f"{one['rows']:,}", one.get("terms", "not known")] for one in record.datasets]
+    parts = [markdown_table(["Source", "Rows", "Terms"], sources)] if sources else []
     caveats = [*(line for source in record.datasets for line in source["caveats"]), *evaluated_caveats]
     parts += [html.escape(line, quote=False) for line in dict.fromkeys(caveats)]
     return "\n\n".join(parts)

@@ -140,5 +140,5 @@ def prompt_usage(code: str, name: str, record: ModelRecord, is_adapter: bool) ->
     return (
         f"Without nkt_hf, ask for one token. {record.legend()}.\n\n```python\n{example}\n```\n\n"
         f"nkt_hf also cuts the evidence to fit {record.max_length} tokens, spells out any character that the "
-        f"vocabulary lacks,\nkeeps the answer to the row's labels, and divides the logits by {record.temperature:.3g}."
+        f"vocabulary lacks,\nkeeps the answer to the row's labels, and {record.calibration()}."
     )

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
 
 from nkt_hf.disk import write_text
@@ -17,7 +18,8 @@ RECORD_NAME = "nkt_config.json"
 # The field that holds a copy of the record in the files of Transformers and PEFT.
 RECORD_KEY = "nkt_record"
 TOKENIZER_CONFIG_NAME = "tokenizer_config.json"
-FORMAT_VERSION = 1
+# A record without offsets is still written as version 1, which release 0.1.0 reads.
+FORMAT_VERSION = 2
 
 # One of Flan's own wordings for NLI. Of its third answer, the first token is the label word.
 _QUESTION = '{evidence} Based on the paragraph above can we conclude that "{claim}"? OPTIONS: - Yes'
@@ -39,7 +41,8 @@ class ModelRecord:
         label_words: The one-token answer for each label, or the name of a classifier's class.
         max_length: The most tokens in a prompt.
         temperature: What the label words' logits are divided by before the softmax.
-        datasets: The sources trained on, oldest first, each with its `name`, `rows` and `caveats`.
+        datasets: The sources trained on, oldest first, each with its `name`, `rows`, `caveats` and any `terms`.
+        offsets: For a label system, what is added to each label's logit before the temperature divides it.
 
     Example:
         >>> record = nkt_hf.ModelRecord(templates={"two-way": "{evidence} So is it true that {claim}"})
@@ -53,6 +56,7 @@ class ModelRecord:
     max_length: int = 512
     temperature: float = 1.0
     datasets: list[dict[str, Any]] = field(default_factory=list)
+    offsets: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
     def for_task(cls, task: str) -> "ModelRecord":
@@ -88,12 +92,32 @@ class ModelRecord:
     def prompt(self, claim: str, evidence: str, num_labels: int) -> str:
         return self.template(num_labels).format(claim=claim, evidence=evidence)
 
+    def with_calibration_of(self, other: "ModelRecord") -> "ModelRecord":
+        return replace(self, temperature=other.temperature, offsets=other.offsets)
+
+    def shifted(self, logits: np.ndarray, num_labels: int) -> np.ndarray:
+        """Add the offsets of a row's label system to its logits."""
+        offsets = self.offsets.get(LABEL_SYSTEMS[num_labels])
+        return logits + np.pad(offsets, (0, len(logits) - num_labels)) if offsets else logits
+
+    def calibration(self) -> str:
+        """Say what is done to the logits, for a card."""
+        added = " and ".join(
+            f"{', '.join(f'{value:.3g}' for value in values)} in a {system} row"
+            for system, values in self.offsets.items()
+        )
+        divides = f"divides the logits by {self.temperature:.3g}"
+        return f"{divides}.\nBefore that, it adds to those of {', '.join(self.labels)}: {added}" if added else divides
+
     def legend(self) -> str:
         """Say what each of the model's answers means."""
         return ", ".join(f"`{word}` means {label}" for label, word in self.label_words.items())
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        fields = asdict(self)
+        if not self.offsets:
+            del fields["offsets"]
+        return {"format_version": FORMAT_VERSION if self.offsets else 1, **fields}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], place: str) -> "ModelRecord":
@@ -109,6 +133,9 @@ class ModelRecord:
             record = cls(**fields)
             if not (record.temperature > 0 and record.max_length > 0 and set(record.label_words) <= set(record.labels)):
                 raise ValueError("its temperature, max_length or label_words cannot be right")
+            sizes = {system: size for size, system in LABEL_SYSTEMS.items()}
+            if any(len(own) != sizes[system] or not np.isfinite(own).all() for system, own in record.offsets.items()):
+                raise ValueError("its offsets cannot be right")
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise _damaged(place, error) from error
         return record

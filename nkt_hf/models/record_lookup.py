@@ -122,10 +122,10 @@ def _predates_records(transformers_version: str | None) -> bool:
 
 
 def _reconciled(in_file: ModelRecord | None, in_config: ModelRecord | None, name: str) -> ModelRecord | None:
-    """The file may have been given another temperature or limit. If more differs, other weights were saved over it."""
+    """The file may have been given another calibration or limit. If more differs, other weights were saved over it."""
     if in_file is None or in_config is None:
         return in_file or in_config
-    if in_file == replace(in_config, temperature=in_file.temperature, max_length=in_file.max_length):
+    if in_file == replace(in_config.with_calibration_of(in_file), max_length=in_file.max_length):
         return in_file
     logger.warning("%s: %s is not the record that was saved with the weights, and is passed over.", name, RECORD_NAME)
     return in_config

@@ -4,6 +4,7 @@ import copy
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,8 @@ class AuditReport:
 
     def summary(self) -> list[str]:
         """Return the findings as sentences."""
-        return [*self._classifiers(), *self._phrases(), *self._repeats(), *self._weights(), *self.findings["notes"]]
+        findings = self._classifiers(), self._phrases(), self._repeats(), self._weights(), self._overlap()
+        return [*chain(*findings), *self.findings["notes"]]
 
     def __str__(self) -> str:
         return "\n".join([f"{self.name}: {self.findings['rows']:,} rows", *(f"- {line}" for line in self.summary())])
@@ -105,6 +107,15 @@ class AuditReport:
                 f"The {text} alone {finding}: "
                 f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "
                 f"{plain['high']:.1%}), where chance is {found['chance']:.1%}.{remark}"
+            )
+
+    def _overlap(self) -> Iterator[str]:
+        found = self.findings["overlap"]
+        if "skipped" not in found and found["plain"]["leaks"]:
+            yield (
+                "The share of a claim's words that its evidence has predicts the label too: by it alone, a classifier "
+                f"scores {found['plain']['value']:.1%}. "
+                "A model may learn to accept false claims that copy their evidence."
             )
 
     def _phrases(self) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A model's answers on labelled rows, and all the scores that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from nkt_hf.labels import NOT_SUPPORTED
 from nkt_hf.stats import intervals
 from nkt_hf.stats.calibration import (
+    Offsets,
     calibration_error,
     coverage_curve,
     fit_temperature,
     log_probabilities,
     with_not_supported,
+    with_offsets,
 )
 from nkt_hf.stats.classification import as_labelled, classification_scores
 
@@ -38,10 +40,15 @@ class Assessment:
     logits: np.ndarray
     truncated: np.ndarray
     temperature: float
+    offsets: Offsets = field(default_factory=dict)
+
+    @property
+    def log_probabilities(self) -> np.ndarray:
+        return log_probabilities(with_offsets(self.logits, self.sizes, self.offsets), self.sizes, self.temperature)
 
     @property
     def probabilities(self) -> np.ndarray:
-        return np.exp(log_probabilities(self.logits, self.sizes, self.temperature))
+        return np.exp(self.log_probabilities)
 
     @property
     def predicted(self) -> np.ndarray:
@@ -50,11 +57,11 @@ class Assessment:
     @property
     def confidence(self) -> np.ndarray:
         """The probability of each row's predicted label."""
-        log_chances = with_not_supported(log_probabilities(self.logits, self.sizes, self.temperature), self.gold)
+        log_chances = with_not_supported(self.log_probabilities, self.gold)
         return np.exp(log_chances[np.arange(len(self.gold)), self.predicted])
 
     def best_temperature(self) -> float:
-        return fit_temperature(self.logits, self.sizes, self.gold)
+        return fit_temperature(with_offsets(self.logits, self.sizes, self.offsets), self.sizes, self.gold)
 
     def scores(self) -> dict[str, Any]:
         """Return `classification_scores` with intervals, `calibration_error`, `coverage`, `rows` and `truncated`."""

@@ -7,8 +7,10 @@ from typing import Any
 import torch
 from transformers import Seq2SeqTrainingArguments
 
+from nkt_hf.errors import OptionError
 from nkt_hf.models.precision import default_device, has_bf16_gpu
 from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS, check_long_evidence
+from nkt_hf.training.loss_columns import TEACHER_WEIGHT
 
 
 @dataclass
@@ -59,8 +61,14 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
         default=None,
         metadata={"help": "Freeze the embeddings and this many of the lowest layers. 0 is the embeddings alone."},
     )
+    teacher_weight: float = field(
+        default=TEACHER_WEIGHT,
+        metadata={"help": "For rows with a teacher's probabilities, the share of the loss that pulls toward them."},
+    )
 
     def __post_init__(self) -> None:
+        if not 0 <= self.teacher_weight <= 1:
+            raise OptionError(f"teacher_weight must be from 0 to 1, not {self.teacher_weight}.")
         check_long_evidence(self.long_evidence)
         super().__post_init__()
 

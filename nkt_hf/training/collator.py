@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
-from nkt_hf.data.schema import SHORTCUT
 from nkt_hf.errors import DataError
 from nkt_hf.models.backbone import Batch, Collator
 from nkt_hf.models.label_systems import LABEL_SYSTEM
 from nkt_hf.training.encoding import LABEL
+from nkt_hf.training.loss_columns import LOSS_COLUMNS
 
 # The columns that are for the trainer, and not for the model.
-_EXTRAS = ("alpha", SHORTCUT, LABEL, LABEL_SYSTEM, "lengths")
+_EXTRAS = ("alpha", LABEL, LABEL_SYSTEM, "lengths")
 _PACKABLE = {"input_ids", "attention_mask", "token_type_ids", "labels", "decoder_input_ids"}
 
 
@@ -49,8 +49,9 @@ class WeightedCollator:
         for name in (LABEL, LABEL_SYSTEM):
             if name in rows[0]:
                 batch[name] = torch.tensor([row[name] for row in rows])
-        if LABEL in rows[0] and SHORTCUT in rows[0]:
-            batch[SHORTCUT] = torch.stack([torch.as_tensor(row[SHORTCUT], dtype=torch.float32) for row in rows])
+        for name in LOSS_COLUMNS:
+            if LABEL in rows[0] and name in rows[0]:
+                batch[name] = torch.stack([torch.as_tensor(row[name], dtype=torch.float32) for row in rows])
         lengths = packable_lengths(batch) if self.host_lengths else None
         if lengths:
             batch["lengths"] = lengths
@@ -58,7 +59,7 @@ class WeightedCollator:
 
 
 def model_columns(batch: Mapping[str, Any]) -> Batch:
-    return {name: values for name, values in batch.items() if name not in _EXTRAS}
+    return {name: values for name, values in batch.items() if name not in _EXTRAS and name not in LOSS_COLUMNS}
 
 
 def packable_lengths(batch: Mapping[str, Any]) -> list[int] | None:

@@ -16,6 +16,7 @@ from nkt_hf.labels import EVIDENCE_LEARNING, NOT_ENOUGH_INFO, NOT_SUPPORTED
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.models.label_systems import LABEL_SYSTEM
 from nkt_hf.retrieval.long_evidence import Selector
+from nkt_hf.training.loss_columns import loss_columns_of
 from nkt_hf.training.raw_rows import Rows, column_names, from_records, standardized
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ def _encode_stream(
         text, targets = _checked(standardized(from_records(records, rows.features)), prompter, with_labels)
         return targets.to_pydict() | _tokenize(text.to_pydict(), numbers, prompter, selector)
 
-    kept = ["alpha", *([schema.SHORTCUT] if with_labels and schema.has_shortcut(first) else [])]
+    kept = ["alpha", *(loss_columns_of(first) if with_labels else [])]
     dropped = [name for name in names if name not in kept]
     return rows.map(encode, batched=True, with_indices=True, remove_columns=dropped)
 
@@ -71,9 +72,8 @@ def _checked(rows: Dataset, prompter: Prompter, with_labels: bool) -> tuple[pa.T
     """Return the columns that are tokenized, and those that the loss needs."""
     ranks = prompter.record.task == EVIDENCE_LEARNING
     targets: dict[str, Any] = {"alpha": schema.alphas(rows)}
-    if with_labels and schema.has_shortcut(rows):
-        targets[schema.SHORTCUT] = _as_arrow(schema.shortcuts(rows))
     if with_labels:
+        targets |= {name: _as_arrow(schema.log_probabilities(rows, name)) for name in loss_columns_of(rows)}
         if ranks and schema.task_of(rows) != EVIDENCE_LEARNING:
             raise DataError(
                 "Evidence learning takes rows labelled negative and positive. Make them with build_el_corpus."

@@ -1,7 +1,5 @@
 """The re-weighted learning objective (NKT section 4.4)."""
 
-import math
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -43,13 +41,3 @@ def with_pooled_labels(logits: Tensor, is_pooled: Tensor, refutes: int, not_enou
     pooled[:, not_enough_info] = torch.where(is_pooled, torch.logaddexp(one, other), other)
     pooled[:, refutes] = one.masked_fill(is_pooled, IMPOSSIBLE_LOGIT)
     return pooled.view_as(logits)
-
-
-def with_shortcut(logits: Tensor, shortcut: Tensor, targets: Tensor) -> Tensor:
-    """The product of experts: add each label's log-probability under the probe to that label's logit.
-
-    `targets` are the labels' places in the last dimension of `logits`. Chance is taken off, so that a language model's
-    label words keep their standing against the rest of its vocabulary.
-    """
-    over_chance = shortcut[:, : len(targets)] + math.log(shortcut.shape[1])
-    return logits.flatten(0, -2).index_add(1, targets, over_chance.to(logits.dtype)).view_as(logits)

@@ -71,6 +71,10 @@ def source_entries(rows: Rows) -> list[dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {
         name: {"name": name, "rows": count, "caveats": []} for name, count in Counter(names).items()
     }
+    terms = schema.terms_in(rows.info)
+    for name, entry in entries.items():
+        if own := terms.get(str(name).partition("/")[0], rows.info.license):
+            entry["terms"] = own
     for line in schema.caveats_in(rows.info):
         # The caveat of a source that was renamed goes to the first.
         owner = next((name for name in entries if line.startswith(f"{schema.CAVEAT}{name}")), names[0])

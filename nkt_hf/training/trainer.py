@@ -41,7 +41,8 @@ from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.collator import WeightedCollator, model_columns, packable_lengths
 from nkt_hf.training.encoding import LABEL, encode_rows
 from nkt_hf.training.freezing import freeze_lower_layers
-from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels, with_shortcut
+from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels
+from nkt_hf.training.loss_columns import LOSS_COLUMNS, LossParts, loss_columns_of
 from nkt_hf.training.publishing import PICKED_NOTE, UnsavedToken, as_list, card_settings, logged_scores
 from nkt_hf.training.raw_rows import Rows, column_names, source_entries
 from nkt_hf.training.sharding import name_layers
@@ -143,8 +144,8 @@ class WeightedTrainer(Trainer):
         self.record: ModelRecord | None = record
         if self.train_dataset is not train_dataset:
             datasets = self.prompter.record.datasets + source_entries(train_dataset)
-            # A temperature belongs to the weights that it was fitted on.
-            self.record = replace(self.prompter.record, datasets=datasets, temperature=1.0)
+            # A calibration belongs to the weights that it was fitted on.
+            self.record = replace(self.prompter.record, datasets=datasets, temperature=1.0, offsets={})
             if self.model.can_generate():
                 one_token = {"max_new_tokens": 1, "forced_bos_token_id": None, "forced_eos_token_id": None}
                 self.model.generation_config.update(**one_token)
@@ -221,8 +222,8 @@ class WeightedTrainer(Trainer):
         if is_tokenized or not ("claim" in names or self._drops_columns):
             if isinstance(rows, Dataset):
                 schema.alphas(rows)
-                if LABEL not in names and schema.has_shortcut(rows):
-                    raise DataError("A shortcut is added to the labels' logits, which only raw rows say how to find.")
+                if LABEL not in names and (found := loss_columns_of(rows)):
+                    raise DataError(f"A {found[0]} acts on the labels' logits, which only raw rows say how to find.")
             return rows
         if self._task is None and (needs_labels or "label" in names):
             self._task = schema.task_of(rows)
@@ -356,12 +357,18 @@ class WeightedTrainer(Trainer):
         is_raw = LABEL_SYSTEM in inputs
         answer_logits = self._logits(model, inputs)
         logits, targets = self.backbone.loss_inputs(answer_logits, inputs, self._label_ids if is_raw else None)
-        if schema.SHORTCUT in inputs and self.model.training:
-            logits = with_shortcut(logits, inputs[schema.SHORTCUT], targets.new_tensor(self._label_targets))
+        parts = None
+        if self.model.training and (columns := [name for name in LOSS_COLUMNS if name in inputs]):
+            parts = LossParts.plain(logits, targets.new_tensor(self._label_targets), inputs[LABEL_SYSTEM], self.args)
+            for name in columns:
+                parts = LOSS_COLUMNS[name](parts, inputs[name])
+            logits = parts.logits.view_as(logits)
         if LABEL in inputs and len(self._label_targets) == len(LABELS):
             logits = with_pooled_labels(logits, inputs[LABEL] == NOT_SUPPORTED, *self._label_targets[REFUTES:])
         alpha = inputs.get("alpha", logits.new_zeros(len(logits)))
         loss = weighted_cross_entropy(logits, targets, alpha, self.args.label_smoothing_factor)
+        if parts is not None:
+            loss = parts.gold_share * loss + ((1 + alpha) * parts.added).sum()
         if num_items_in_batch is None:
             loss = loss / len(logits)
         else:  # The processes' gradients are averaged, where Eq. 7 sums them.

@@ -13,7 +13,7 @@ from support.processes import python
 import nkt_hf
 from nkt_hf import lmi_table, neutralize
 from nkt_hf.bias import ngrams
-from nkt_hf.bias.neutralization import build_objective
+from nkt_hf.bias.methods import build_objective
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
 

@@ -109,6 +109,8 @@ def write_pubhealth(folder):
 def write_grounding(root):
     page = {"claim": "Elm is tall.", "evidence": ["Trees", "Elm is a tree."], "label": "partially_supported"}
     write(root / "wice/claim/train.jsonl", jsonl([page | {"meta": {"id": "train0"}}]))
+    edited = {"text_a": "A tree stands.", "text_b": ["Elm is tall."], "orig_label": 0}
+    write(root / "factcg-cg2c/CG2C_doc.json", jsonl([edited]))
     marked = [{"annotations": {"nda-1": {"choice": "NotMentioned"}, "nda-2": {"choice": "Contradiction"}}}]
     labels = {"nda-1": {"hypothesis": "Copies are allowed."}, "nda-2": {"hypothesis": "It lasts."}}
     contracts = {"documents": [{"id": 4, "text": "It ends.", "annotation_sets": marked}], "labels": labels}

@@ -56,6 +56,7 @@ CATALOG = {
     "contractnli": Entry("contractnli", "contracts", "artificial", "long source", "7,191 / 1,037 / 2,091"),
     "ragtruth": Entry("ragtruth", "answers, summaries", "model-written", "long source", "15,090 / - / 2,700"),
     "llm_aggrefact": Entry("llm_aggrefact", "mixed", "mixed", "long source", "- / about 30,000 each"),
+    "cg2c": Entry("cg2c", "documents", "model-written", "document", "2,068 / - / -"),
     "cv": Entry("cv", "mixed", "mixed", "sentence", "547,187 / - / -"),
     "el": Entry("el", "mixed", "mixed", "sentence", "4,187,128 / - / -"),
     "starter": Entry("starter", "mixed", "model-written", "sentence", "322 / 80 / -"),

@@ -51,7 +51,7 @@ print(model(**tokenizer({pair}, return_tensors="pt")).logits)
 ```
 
 nkt_hf also cuts the evidence to fit {record.max_length} tokens, keeps a two-way answer to the two labels,
-and divides the logits by {record.temperature:.3g}."""
+and {calibration}."""
 
 
 class Classifier(Backbone):
@@ -161,6 +161,7 @@ class Classifier(Backbone):
             name=name,
             record=record,
             legend=record.legend(),
+            calibration=record.calibration(),
             order="claim and then the passage" if ranks else "evidence and then the claim",
             pair=f"{claim}, {evidence}" if ranks else f"{evidence}, {claim}",
             classes=f", num_labels={len(record.label_words)}, ignore_mismatched_sizes=True" if is_adapter else "",

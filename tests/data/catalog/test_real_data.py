@@ -43,6 +43,7 @@ from nkt_hf.data.statistics import overlap
         ("averitec", "validation", [122, 305, 35]),
         ("contractnli", "validation", [519, 95, 423]),
         ("contractnli", "test", [968, 220, 903]),
+        ("cg2c", "train", [1034, 0, 0, 1034]),
         ("wice", "validation", [115, 0, 0, 191 + 43]),
         ("wice", "test", [111, 0, 0, 215 + 32]),
         ("ragtruth/partial", "validation", [391 - 99 - 43, 0, 0, 99 + 43]),

@@ -65,6 +65,7 @@ def test_each_script_parses_its_format_built_and_streamed(upstream, name, split,
 @pytest.mark.parametrize(
     ("name", "split", "labels", "first"),
     [
+        ("cg2c", "train", [3], {"claim": "Elm is tall.", "evidence": "A tree stands."}),
         ("wice", "train", [3], {"evidence": "Trees\nElm is a tree.", "source": "wice"}),
         ("ragtruth", "test", [3, 0], {"question": "Why?", "spans": [[4, 9]], "source": "ragtruth/qa"}),
         ("llm_aggrefact", "test", [3, 0], {"evidence": "Ice melts.", "source": "llm_aggrefact/Wice"}),

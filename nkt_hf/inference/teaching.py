@@ -1,0 +1,28 @@
+"""Put a teacher's probabilities beside the rows that another model is to be trained on."""
+
+from datasets import Dataset
+
+from nkt_hf.data import schema
+from nkt_hf.errors import DataError
+from nkt_hf.inference.verifier import Verifier
+
+# Stands for a label that the teacher cannot give, since a table holds no minus infinity.
+_LEAST_LOG_PROBABILITY = -30.0
+
+
+def add_teacher(rows: Dataset, teacher: Verifier) -> Dataset:
+    """Add `teacher`: that verifier's log-probability for each label. The trainers pull a model toward it.
+
+    With the starting model as its own teacher, training forgets less. Any kind of model can teach any other.
+    `build_cv_corpus` leaves the column out, so add it last.
+
+    Example:
+        >>> rows = nkt_hf.add_teacher(nkt_hf.load("starter", "validation"), nkt_hf.Verifier.from_pretrained())
+        >>> len(rows[0]["teacher"])
+        3
+    """
+    if schema.TEACHER in rows.column_names and not schema.has_log_probabilities(rows, schema.TEACHER):
+        raise DataError(f"The rows have a column '{schema.TEACHER}' of their own, which would be replaced. Rename it.")
+    return schema.with_column(
+        rows, schema.TEACHER, teacher.assess(rows).log_probabilities.clip(_LEAST_LOG_PROBABILITY, 0)
+    )
