@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.server_options import add_server_options
+from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.extras import require
 from nkt_hf.models import defaults
 from nkt_hf.serving.addresses import bound_socket, is_loopback
@@ -19,6 +19,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--save-space", "--save_space", type=Path, metavar="DIR", help="Write it as a Space, and stop.")
     add_server_options(parser, port=7860)
     flags = parser.parse_args(argv)
+    limit_kernel_caches()
     has_documents, name = bool(flags.documents or flags.index), flags.model or defaults.VERIFIER
     if flags.ranker and not has_documents:
         parser.error("--ranker needs --documents or --index")

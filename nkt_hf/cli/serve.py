@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.server_options import add_server_options
+from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.data.specs import public_name
 from nkt_hf.extras import require
 from nkt_hf.models import defaults
@@ -30,6 +30,7 @@ def main(argv: Sequence[str]) -> None:
         spellings, default = (f"--{name.replace('_', '-')}", f"--{name}"), getattr(Limits, name)
         group.add_argument(*spellings, type=int, default=default, help=f"{meaning} (default: {default}).")
     flags = parser.parse_args(argv)
+    limit_kernel_caches()
     limits = Limits(flags.max_body, flags.max_rows, flags.max_queue)
     require("fastapi", "serve", "nkt serve")
     uvicorn = require("uvicorn", "serve", "nkt serve")

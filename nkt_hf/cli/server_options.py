@@ -1,6 +1,7 @@
 """The flags that `nkt serve` and `nkt demo` share."""
 
 import argparse
+import os
 
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.logs import add_log_options
@@ -24,3 +25,9 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > _LAST_PORT:
         raise argparse.ArgumentTypeError(f"a port is a number from 0 to {_LAST_PORT}, and not {text!r}")
     return int(text)
+
+
+def limit_kernel_caches() -> None:
+    """Torch and oneDNN each keep a CPU kernel for 1,024 shapes, which a server would slowly fill with 300 MiB."""
+    for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "128")

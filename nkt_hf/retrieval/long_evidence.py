@@ -145,7 +145,7 @@ class Selector:
 
 def _size(sources: NamedSources) -> int:
     """Count characters roughly. An index takes some memory however short its text is."""
-    return 2000 + sum(len(text) if isinstance(text, str) else 200 * len(text) for _, text in sources)
+    return 30_000 + sum(len(text) if isinstance(text, str) else 200 * len(text) for _, text in sources)
 
 
 def _fitting(prompter: Prompter, index: SourceIndex, claim: str, size: int, places: list[int]) -> list[int]:

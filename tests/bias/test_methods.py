@@ -27,8 +27,9 @@ def test_the_probe_cancels_the_overlap_only_if_it_is_shown_it(copied):
     copies, is_supported = np.array(copied["evidence"]) != "x y z", np.array(copied["label"]) == 0
     weights = 1 + schema.alphas(nkt_hf.neutralize(copied, "probe", overlap=True))
     assert np.average(is_supported[copies], weights=weights[copies]) < 0.68 < 0.75 < is_supported[copies].mean()
-    chances = np.exp(schema.shortcuts(nkt_hf.neutralize(copied, "poe", overlap=True)))[copies]
-    assert (chances[:, 0] / chances[:, :2].sum(axis=1)).mean() == pytest.approx(0.8, abs=0.05)
+    chances = np.exp(schema.shortcuts(nkt_hf.neutralize(copied, "poe", overlap=True)))
+    supports = chances[:, 0] / chances[:, :2].sum(axis=1)
+    assert supports[~copies].mean() < 0.3 < 0.7 < supports[copies].mean()
     with pytest.raises(OptionError, match="Choose probe or poe"):
         nkt_hf.neutralize(copied, "nkt", overlap=True)
 
