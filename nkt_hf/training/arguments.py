@@ -31,18 +31,6 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
         default=None,
         metadata={"help": "The most tokens in a prompt. By default 512, or the checkpoint's."},
     )
-    long_evidence: str = field(
-        default="select",
-        metadata={
-            "help": "For evidence that does not fit: select the sentences that bear on the claim, or cut its end."
-        },
-    )
-    evidence_encoder: str | None = field(
-        default=None, metadata={"help": "A sentence-transformers model that selects beside BM25."}
-    )
-    evidence_ranker: str | None = field(
-        default=None, metadata={"help": "An NKT+EL checkpoint or a cross-encoder that reorders the first stage's best."}
-    )
     packing: bool = field(
         default=True,
         metadata={"help": "Take the packed path and the CPU's quickest kernels. The loss is the same."},
@@ -60,6 +48,18 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     freeze_layers: int | None = field(
         default=None,
         metadata={"help": "Freeze the embeddings and this many of the lowest layers. 0 is the embeddings alone."},
+    )
+    long_evidence: str = field(
+        default="select",
+        metadata={
+            "help": "For evidence that does not fit: select the sentences that bear on the claim, or cut its end."
+        },
+    )
+    evidence_encoder: str | None = field(
+        default=None, metadata={"help": "A sentence-transformers model that selects beside BM25."}
+    )
+    evidence_ranker: str | None = field(
+        default=None, metadata={"help": "An NKT+EL checkpoint or a cross-encoder that reorders the first stage's best."}
     )
     teacher_weight: float = field(
         default=TEACHER_WEIGHT,

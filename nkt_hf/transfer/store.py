@@ -30,7 +30,8 @@ class Store(WorkFolder):
 
     def has_cells_that_only_cut(self) -> bool:
         """Say whether release 0.1.0 wrote a cell here. It cut long evidence, and its cells do not say so."""
-        return any(b'"long_evidence"' not in path.read_bytes() for path in self.folder.glob("cells/*.json"))
+        cells = (path.read_bytes() for path in self.folder.glob("cells/*.json"))
+        return any(b'"format_version": 1,' in cell and b'"long_evidence"' not in cell for cell in cells)
 
     def write_cell(self, key: str, cell: dict[str, Any]) -> None:
         write_text(self.folder / "cells" / f"{key}.json", json.dumps({"format_version": FORMAT_VERSION, **cell}) + "\n")

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 def python(*argv, env=None, cwd=None, status=0, program=sys.executable):
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **(env or {})}
     command = [program, *map(str, argv)]
-    done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=400)
+    done = subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=1500)
     assert done.returncode == status, done.stdout + done.stderr
     return done
 

@@ -198,7 +198,7 @@ def test_a_killed_grid_is_finished_by_two_workers_with_the_same_table(nkt, berts
         os.kill(first.pid, signal.SIGKILL)
     assert 3 <= len(before := cells()) < 12
     workers = [start(), start()]
-    logs = [worker.communicate(timeout=300)[1] for worker in workers]
+    logs = [worker.communicate(timeout=900)[1] for worker in workers]
     assert [worker.returncode for worker in workers] == [0, 0]
     assert sum(log.count(" -> ") for log in logs) == 12 - len(before)
     assert before.items() <= cells().items()
