@@ -51,13 +51,14 @@ def test_the_readmes_examples_run(public_models, starter, tmp_path):
     rows.assign(label=[LABELS[label] for label in rows.label]).to_excel(tmp_path / "mine.xlsx", index=False)
     rows[["claim"]][:5].to_csv(tmp_path / "claims.csv", index=False)
     (tmp_path / "reports").mkdir()
-    (tmp_path / "reports/all.txt").write_text("\n\n".join(rows.evidence.unique()))
+    (tmp_path / "reports/harbour.txt").write_text("\n\n".join(rows.evidence.unique()))
+    (tmp_path / "draft.md").write_text(" ".join(rows.claim[:3]))
 
     lines = (shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines())
     commands = [f"assert main({words[1:]!r}) == 0" for words in lines if words[0] == "nkt"]
     program = "\n".join([*blocks("python"), "from nkt_hf.cli import main", *commands])
     assert "SELF" in python("-c", program, env=public_models, cwd=tmp_path).stdout
-    assert set(pd.read_excel(tmp_path / "verdicts.xlsx").cited_file) == {"all.txt"}
+    assert set(pd.read_excel(tmp_path / "verdicts.xlsx").cited_file) == {"harbour.txt"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
