@@ -13,7 +13,7 @@ _LEAST_LOG_PROBABILITY = -30.0
 def add_teacher(rows: Dataset, teacher: Verifier) -> Dataset:
     """Add `teacher`: that verifier's log-probability for each label. The trainers pull a model toward it.
 
-    With the starting model as its own teacher, training forgets less. Any kind of model can teach any other.
+    Any kind of model can teach any other, and the starting model can be its own teacher.
     `build_cv_corpus` leaves the column out, so add it last.
 
     Example:
