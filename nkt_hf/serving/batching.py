@@ -1,6 +1,7 @@
 """Run the model in one thread, on batches that all waiting callers share."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
@@ -13,6 +14,8 @@ from nkt_hf.progress import without_progress
 
 # Takes items, and returns a result for each.
 Work = Callable[[list[Any]], Sequence[Any]]
+# The longest wait for callers to come back, as a share of the turn that answered them.
+_LINGER = 0.1
 
 
 @dataclass(eq=False)
@@ -29,8 +32,8 @@ class _Job:
 class Batcher:
     """Works in turns. A turn takes one item from each caller in rotation, until its budget is spent.
 
-    So a short request waits for a turn or two, however long the requests before it are. No caller waits for others to
-    arrive: a batch is whatever came while the last one ran.
+    So a short request waits for a turn or two, however long the requests before it are. After a turn, the callers
+    that it answered get a moment to ask again. Otherwise they would miss the next turn, and batches would be half full.
 
     Args:
         budget: The cost of a turn, in the unit of the items' costs.
@@ -69,10 +72,16 @@ class Batcher:
                 if not self._jobs:
                     return
                 shares = self._next_turn()
+            start = time.monotonic()
             with without_progress():
                 self._take_turn(shares)
-            with self._changed:
-                self._jobs.extend(job for job in shares if not job.future.done())
+            self._end_turn(shares, _LINGER * (time.monotonic() - start))
+
+    def _end_turn(self, shares: dict[_Job, int], longest_wait: float) -> None:
+        with self._changed:
+            callers = len(self._jobs) + len(shares)
+            self._jobs.extend(job for job in shares if not job.future.done())
+            self._changed.wait_for(lambda: len(self._jobs) >= callers or self._is_closing, longest_wait)
 
     def _next_turn(self) -> dict[_Job, int]:
         """Take the first job and those with the same work off the queue. Return how many items each gets done."""

@@ -1,8 +1,10 @@
 import threading
+from concurrent.futures import wait
 
 import pytest
 
 from nkt_hf.errors import RowError
+from nkt_hf.serving import batching
 from nkt_hf.serving.batching import Batcher
 
 
@@ -43,6 +45,15 @@ def test_callers_share_batches_and_a_long_one_starves_nobody(busy):
     assert long.result(60) == [letter * 2 for letter in "abcdefghij"]
     assert (short.result(), other.result()) == (["XX"], ["YY"])
     assert ["".join(batch) for batch in work.batches] == ["0", "abXY", "cdef", "ghij"]
+
+
+def test_a_caller_who_comes_straight_back_joins_the_next_batch(busy, monkeypatch):
+    work, submit = busy
+    monkeypatch.setattr(batching, "_LINGER", 1e7)
+    waiting = submit("a")
+    work.go.set()
+    assert not wait([waiting], timeout=0.2).done
+    assert submit("b").result(60) == ["bb"] and work.batches == [["0"], ["a", "b"]]
 
 
 def test_a_bad_row_fails_only_its_caller_and_has_its_own_number(busy):
