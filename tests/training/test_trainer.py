@@ -183,7 +183,7 @@ def test_a_trained_checkpoint_answers_with_plain_generate(rows, tiny_folder, tmp
     trainer.save_model()
     record = find_record(str(tmp_path))
     assert (record.label_adaptation, record.max_length) == (False, 300)
-    assert record.datasets == [{"name": "starter", "rows": 16, "caveats": []}]
+    assert record.datasets == [{"name": "starter", "rows": 16, "caveats": [], "terms": "that of nkt_hf"}]
     assert Verifier.from_pretrained(tmp_path).evaluate(rows)["accuracy"] == 1
 
     model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
