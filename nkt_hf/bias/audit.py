@@ -18,7 +18,7 @@ from nkt_hf.bias.neutralization import fit_column, neutralize, sources
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
-from nkt_hf.bias.surface import overlap_shares, repeats, surface_by_label
+from nkt_hf.bias.surface import repeats, surface_by_label, surface_features
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
 from nkt_hf.stats import intervals
@@ -50,10 +50,9 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     for text, counted in ngrams.items():
         logger.info("Training classifiers on the %s alone.", text)
         classifiers[text] = _partial_input(probe.features(counted), labels, groups, views)
-    shares = overlap_shares(claims, evidence)
-    by_overlap = _partial_input(
-        probe.overlap_features(shares) if shares.any() else None, labels, groups, {"plain": ones}
-    )
+    surface = surface_features(claims, evidence)
+    overlap_bins = probe.overlap_features(surface["overlap"]) if surface["overlap"].any() else None
+    by_overlap = _partial_input(overlap_bins, labels, groups, {"plain": ones})
     held_out = None
     is_corrected = schema.alphas(rows).any() or (schema.has_shortcut(rows) and np.ptp(schema.shortcuts(rows)) > 0)
     if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
@@ -78,7 +77,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         "overlap": by_overlap,
         "phrases": bigrams,
         "words": [one for one in others if one["significant"] and (one["ngram"], one["label"]) not in listed],
-        "surface": surface_by_label(claims, evidence, labels, names, views),
+        "surface": surface_by_label(surface, labels, names, views),
         **repeats(claims, evidence, labels, names, ones if weights is None else weights),
         "shared": shared,
         "weights": None if weights is None else _weights(rows, labels, names, method),

@@ -35,14 +35,12 @@ def surface_features(claims: pa.ChunkedArray, evidence: pa.ChunkedArray) -> dict
 
 
 def surface_by_label(
-    claims: pa.ChunkedArray,
-    evidence: pa.ChunkedArray,
+    values: Mapping[str, np.ndarray],
     labels: np.ndarray,
     names: list[str],
     views: Mapping[str, np.ndarray],
 ) -> dict[str, dict[str, Any]]:
-    """Return, under each view's weights, each label's share and its mean of each surface feature."""
-    values = surface_features(claims, evidence)
+    """Return, under each view's weights, each label's share and its mean of each of `surface_features`."""
     return {
         view: {
             names[label]: {

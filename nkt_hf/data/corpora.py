@@ -122,11 +122,13 @@ def sample_per_source(rows: Dataset, limit: int, seed: int = 0) -> Dataset:
     if limit < 1:
         raise OptionError(f"The number of rows to keep must be at least 1, not {limit}.")
     numbers, names = schema.codes(schema.column(rows, "source"))
-    picks = [_rng(seed, str(name)).permutation(np.flatnonzero(numbers == n))[:limit] for n, name in enumerate(names)]
+    picks = [
+        source_rng(seed, str(name)).permutation(np.flatnonzero(numbers == n))[:limit] for n, name in enumerate(names)
+    ]
     return rows.select(np.sort(np.concatenate(picks)))
 
 
-def _rng(seed: int, source: str) -> np.random.Generator:
+def source_rng(seed: int, source: str) -> np.random.Generator:
     """Return a generator for one source, so that adding another source changes none of its draws."""
     return np.random.default_rng([seed, zlib.crc32(source.encode())])
 
@@ -189,7 +191,7 @@ def _pairs(
             f"{name} is too small for {negatives} negatives: row {table['id'][positives[available.argmin()]]} has only "
             f"{fewest} evidence texts that are not its claim's own. Lower `negatives`, or add rows."
         )
-    rng, near = _rng(seed, name), np.full((len(positives), mined), -1)
+    rng, near = source_rng(seed, name), np.full((len(positives), mined), -1)
     if miner is not None and mined:
         candidates, asked = distinct.take(pool).to_pylist(), table.take(positives)
         ranked = miner(asked["claim"].to_pylist(), candidates, mined + _SPARE_CANDIDATES)

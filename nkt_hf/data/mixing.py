@@ -2,13 +2,13 @@
 
 import logging
 import math
-import zlib
 from collections.abc import Mapping
 
 import numpy as np
 from datasets import Dataset
 
 from nkt_hf.data import schema
+from nkt_hf.data.corpora import source_rng
 from nkt_hf.errors import DataError, OptionError
 
 logger = logging.getLogger(__name__)
@@ -50,6 +50,6 @@ def mix(rows: Dataset, shares: Mapping[str, float], size: int | None = None, see
         if count > len(members):
             logger.info("%s has %d rows, which are repeated to make %d.", name, len(members), count)
         own = np.unique(groups[members], return_inverse=True)[1]
-        place_of_group = np.random.default_rng([seed, zlib.crc32(name.encode())]).permutation(len(members))
+        place_of_group = source_rng(seed, name).permutation(len(members))
         drawn.append(np.resize(members[np.argsort(place_of_group[own], kind="stable")], count))
     return rows.select(np.sort(np.concatenate(drawn)))

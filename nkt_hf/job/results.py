@@ -94,10 +94,9 @@ def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict
     settings = asdict(job.settings)
     for name in ("model", "encoder"):
         settings[name] = public_name(settings[name])
-    for name in ("train_data", "eval_data"):
+    for name in ("train_data", "eval_data", "validation_data"):
         settings[name] = " ".join(map(public_name, settings[name]))
     del settings["inference_handler"]
-    settings["validation_data"] = " ".join(map(public_name, settings["validation_data"]))
     settings["shares"] = " ".join(f"{share:g}" for share in settings["shares"])
     if settings["teacher"]:
         settings |= {"teacher": public_name(settings["teacher"]), "teacher_weight": trainer.args.teacher_weight}

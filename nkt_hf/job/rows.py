@@ -63,9 +63,7 @@ def load_rows(job: Job) -> JobRows:
     """Load, join, sample and split the job's data. For a ranker, add negatives to the training rows."""
     settings, seed = job.settings, job.training.seed
     with job.training.main_process_first(desc="loading rows"):
-        names = distinct([source_name(spec) for spec in settings.train_data])
-        sources = [load_spec(spec, "train", job.data_dir, job.table) for spec in settings.train_data]
-        parts = dict(zip(names, sources, strict=True))
+        parts = _named_sources(job, settings.train_data, "train")
         train = joined(parts, settings.task)
         if settings.max_rows_per_source is not None:
             train = sample_per_source(train, settings.max_rows_per_source, seed)
@@ -76,7 +74,7 @@ def load_rows(job: Job) -> JobRows:
         if settings.validation_data:
             validation = _validation_rows(job)
         if settings.shares:
-            train = mix(train, dict(zip(names, settings.shares, strict=True)), settings.mixed_rows, seed)
+            train = mix(train, dict(zip(parts, settings.shares, strict=True)), settings.mixed_rows, seed)
         train = for_task(train, settings, seed, job.encoder)
     with_own_alpha = _sources_with_alpha(parts, train)
     return JobRows(train, validation, evaluated, _watched(job, validation, evaluated), with_own_alpha)
@@ -196,11 +194,15 @@ def _split(rows: Dataset, settings: JobSettings, seed: int) -> tuple[Dataset, Da
     return rows, validation, test
 
 
+def _named_sources(job: Job, specs: list[str], split: str) -> dict[str, Dataset]:
+    """Load each under the name that becomes its rows' `source`. `split` is for those that name none."""
+    names = distinct([source_name(spec) for spec in specs])
+    return {name: load_spec(spec, split, job.data_dir, job.table) for name, spec in zip(names, specs, strict=True)}
+
+
 def _validation_rows(job: Job) -> Dataset:
     settings = job.settings
-    names = distinct([source_name(spec) for spec in settings.validation_data])
-    sources = [load_spec(spec, "validation", job.data_dir, job.table) for spec in settings.validation_data]
-    rows = joined(dict(zip(names, sources, strict=True)), settings.task)
+    rows = joined(_named_sources(job, settings.validation_data, "validation"), settings.task)
     return rows if settings.max_eval_rows is None else sample_per_source(rows, settings.max_eval_rows)
 
 
