@@ -222,6 +222,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.texts", description="Measure check_text on real data.")
     parser.add_argument("parts", nargs="+", choices=_PARTS)
     parser.add_argument("--model")
+    parser.add_argument("--precision")
     parser.add_argument("--split", default="test", help="Choose settings on validation, and report on test.")
     parser.add_argument("--sentences", type=int, default=222, help="Of each set, half of them supported.")
     parser.add_argument("--baseline-sentences", type=int, default=100, help="How many of them are also cut.")
@@ -230,7 +231,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=200, help="Of ContractNLI.")
     parser.add_argument("--errors", type=Path, help="A JSON Lines file to add the wrong verdicts to.")
     flags = parser.parse_args()
-    ours = Verifier.from_pretrained(flags.model)
+    ours = Verifier.from_pretrained(flags.model, precision=flags.precision)
     cutting = Verifier(ours.model, ours.tokenizer, ours.record, long_evidence="cut")
     for part in flags.parts:
         for line in _PARTS[part](ours, cutting, flags):

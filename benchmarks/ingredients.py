@@ -1,0 +1,156 @@
+"""Measure what each ingredient of a training recipe adds: python -m benchmarks.ingredients --help.
+
+Each arm adapts the default verifier on one mix, with one thing changed. It is scored on validation rows alone.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from datasets import Dataset
+from sklearn.metrics import f1_score, roc_auc_score
+
+import nkt_hf
+from nkt_hf.cli import report_errors
+from nkt_hf.data import schema
+from nkt_hf.data.specs import load_spec
+from nkt_hf.data.splits import sample
+from nkt_hf.inference.verifier import Verifier
+from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from nkt_hf.models import defaults
+
+_CONTRASTS = "contrasts"
+_MIX = {"vitaminc:test": 45, "covidfact:train": 31, "scifact_sent:train": 15, "cg2c:train": 9}
+_REPLAY = {"vitaminc:test": 35, "covidfact:train": 15, "fever_sent/partial:train": 13, "mnli/partial:train": 13}
+# No arm trains on Climate-FEVER or PubHealth, which stand for a user's own domain.
+_SCORED = {
+    "FEVER": ("fever_sent/partial:validation", 300),
+    "SciFact": ("scifact_sent:validation", 321),
+    "COVID-Fact": ("covidfact:validation", 250),
+    "Climate-FEVER": ("climate_fever_sent:validation:two-way", 545),
+    "PubHealth": ("pubhealth/partial:train:two-way", 257),
+}
+_MAX_LENGTH = 256
+
+
+@dataclass(frozen=True)
+class Arm:
+    """What to train on. Weights are fitted on the whole of each source, before the rows are drawn."""
+
+    shares: Mapping[str, float] = field(default_factory=_MIX.copy)
+    method: str | None = None
+    overlap: bool = False
+    teacher: bool = False
+    two_way_share: float = 0.0
+
+
+_ARMS = {
+    "untrained": None,
+    "mix": Arm(),
+    "two-way": Arm(two_way_share=0.5),
+    "nkt": Arm(method="nkt"),
+    "probe": Arm(method="probe"),
+    "poe": Arm(method="poe"),
+    "overlap": Arm(method="poe", overlap=True),
+    "teacher": Arm(teacher=True),
+    "contrasts": Arm(_MIX | {_CONTRASTS: 25}),
+    "replay": Arm(_MIX | _REPLAY),
+}
+
+
+@cache
+def _default(precision: str) -> Verifier:
+    return Verifier.from_pretrained(precision=precision)
+
+
+@cache
+def _source(spec: str, precision: str) -> Dataset:
+    if spec == _CONTRASTS:
+        return nkt_hf.contrastive_rows(sample(load_spec("scifact_sent:train:two-way"), 200), _default(precision))
+    return load_spec(spec)
+
+
+def _training_rows(arm: Arm, flags: argparse.Namespace) -> Dataset:
+    sources = {spec.partition(":")[0].partition("/")[0]: _source(spec, flags.precision) for spec in arm.shares}
+    rows = nkt_hf.build_cv_corpus(sources, two_way_share=arm.two_way_share, seed=flags.seed)
+    if arm.method:
+        rows = nkt_hf.neutralize(rows, arm.method, overlap=arm.overlap)
+    rows = nkt_hf.mix(rows, dict(zip(sources, arm.shares.values(), strict=True)), flags.rows, flags.seed)
+    return nkt_hf.add_teacher(rows, _default(flags.precision)) if arm.teacher else rows
+
+
+def _train(arm: Arm, flags: argparse.Namespace, folder: str) -> None:
+    args = nkt_hf.WeightedTrainingArguments(
+        folder,
+        num_train_epochs=1,
+        per_device_train_batch_size=8,
+        learning_rate=2e-5,
+        warmup_steps=0.05,
+        freeze_layers=6,
+        max_length=_MAX_LENGTH,
+        bf16=flags.precision == "bf16",
+        use_cpu=_default(flags.precision).model.device.type == "cpu",
+        save_strategy="no",
+        seed=flags.seed,
+    )
+    trainer = nkt_hf.WeightedClassifierTrainer(defaults.VERIFIER, args, train_dataset=_training_rows(arm, flags))
+    trainer.train()
+    trainer.save_model()
+
+
+def _answers(verifier: Verifier) -> pd.DataFrame:
+    """Return each scored row's set, its label, and its three-way probabilities."""
+    parts = []
+    for name, (spec, size) in _SCORED.items():
+        rows = sample(load_spec(spec), size)
+        verdicts = verifier.predict(list(rows["claim"]), list(rows["evidence"]))
+        answers = pd.DataFrame([verdict.probabilities for verdict in verdicts])
+        parts.append(answers.assign(set=name, label=schema.verification_labels(rows)[0]))
+    return pd.concat(parts)
+
+
+def _scores(answers: pd.DataFrame) -> dict[str, float]:
+    """Return each set's two-way macro-F1, their mean, the mean AUC, and the three-way sets' macro-F1."""
+    f1, auc = {}, []
+    for name, rows in answers[answers["label"] != NOT_ENOUGH_INFO].groupby("set", sort=False):
+        margin = np.log(rows[LABELS[SUPPORTS]] / rows[LABELS[REFUTES]])
+        f1[str(name)] = f1_score(rows["label"] == SUPPORTS, margin > 0, average="macro")
+        auc.append(roc_auc_score(rows["label"] == SUPPORTS, margin))
+    scores = f1 | {"Mean": float(np.mean(list(f1.values()))), "Mean AUC": float(np.mean(auc))}
+    for name, rows in answers.groupby("set", sort=False):
+        if (rows["label"] == NOT_ENOUGH_INFO).any():
+            predicted = rows[list(LABELS)].to_numpy().argmax(axis=1)
+            scores[f"{name} three-way"] = f1_score(rows["label"], predicted, average="macro")
+    return scores
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True, help="Keeps each arm's answers, so that a run can go on.")
+    parser.add_argument("--arms", nargs="+", choices=list(_ARMS), default=list(_ARMS))
+    parser.add_argument("--rows", type=int, default=1000, help="How many rows each arm trains on.")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="bf16")
+    flags = parser.parse_args()
+    flags.out.mkdir(parents=True, exist_ok=True)
+
+    for name in flags.arms:
+        arm, kept = _ARMS[name], flags.out / f"{name}-{flags.rows}-{flags.seed}-{flags.precision}.csv"
+        if not kept.exists():
+            with tempfile.TemporaryDirectory() as folder:
+                if arm is not None:
+                    _train(arm, flags, folder)
+                model = defaults.VERIFIER if arm is None else folder
+                verifier = Verifier.from_pretrained(model, precision=flags.precision, max_length=_MAX_LENGTH)
+                _answers(verifier).to_csv(kept, index=False)
+        scores = _scores(pd.read_csv(kept))
+        print(f"{name}: " + ", ".join(f"{key} {100 * value:.1f}" for key, value in scores.items()), flush=True)
+
+
+if __name__ == "__main__":
+    raise SystemExit(report_errors(main))
