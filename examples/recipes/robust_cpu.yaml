@@ -4,10 +4,13 @@ train_data:
   - vitaminc:test # It is training data here, so never report on it.
   - covidfact:train
   - scifact_sent:train
-  - climate_fever_sent:train
+  - climate_fever_sent:train:two-way
   - cg2c:train
-shares: [40, 28, 13, 11, 8]
+shares: [32, 30, 12, 19, 7]
 mixed_rows: 3000
+two_way_share: 0.5
+teacher: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli # The starting model, so that it keeps what it knows.
+teacher_weight: 0.3
 neutralization: none
 freeze_layers: 6
 output_dir: runs/robust_cpu
