@@ -219,7 +219,9 @@ def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
         parse_job(["--recipe", str(recipe)])
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "examples/recipes").glob("*.yaml")))
+@pytest.mark.parametrize(
+    "name", ["starter", "cv", "cv_partial", "robust", "robust_cpu", "robust_t5", "starter_el", "el", "el_partial"]
+)
 def test_each_recipe_names_data_that_the_catalog_has(name):
     settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
     assert parse_job(["--recipe", name]).settings == settings
