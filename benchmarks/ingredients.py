@@ -13,16 +13,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from datasets import Dataset
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import nkt_hf
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
-from nkt_hf.data.specs import load_spec
+from nkt_hf.data.specs import load_spec, source_name
 from nkt_hf.data.splits import sample
 from nkt_hf.inference.verifier import Verifier
 from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from nkt_hf.models import defaults
+from nkt_hf.models.precision import default_device
+from nkt_hf.stats.classification import classification_scores
 
 _CONTRASTS = "contrasts"
 _MIX = {"vitaminc:test": 45, "covidfact:train": 31, "scifact_sent:train": 15, "cg2c:train": 9}
@@ -76,7 +78,7 @@ def _source(spec: str, precision: str) -> Dataset:
 
 
 def _training_rows(arm: Arm, flags: argparse.Namespace) -> Dataset:
-    sources = {spec.partition(":")[0].partition("/")[0]: _source(spec, flags.precision) for spec in arm.shares}
+    sources = {source_name(spec): _source(spec, flags.precision) for spec in arm.shares}
     rows = nkt_hf.build_cv_corpus(sources, two_way_share=arm.two_way_share, seed=flags.seed)
     if arm.method:
         rows = nkt_hf.neutralize(rows, arm.method, overlap=arm.overlap)
@@ -94,7 +96,7 @@ def _train(arm: Arm, flags: argparse.Namespace, folder: str) -> None:
         freeze_layers=6,
         max_length=_MAX_LENGTH,
         bf16=flags.precision == "bf16",
-        use_cpu=_default(flags.precision).model.device.type == "cpu",
+        use_cpu=default_device().type == "cpu",
         save_strategy="no",
         seed=flags.seed,
     )
@@ -119,13 +121,14 @@ def _scores(answers: pd.DataFrame) -> dict[str, float]:
     f1, auc = {}, []
     for name, rows in answers[answers["label"] != NOT_ENOUGH_INFO].groupby("set", sort=False):
         margin = np.log(rows[LABELS[SUPPORTS]] / rows[LABELS[REFUTES]])
-        f1[str(name)] = f1_score(rows["label"] == SUPPORTS, margin > 0, average="macro")
+        predicted = np.where(margin > 0, SUPPORTS, REFUTES)
+        f1[str(name)] = classification_scores(rows["label"].to_numpy(), predicted)["macro_f1"]
         auc.append(roc_auc_score(rows["label"] == SUPPORTS, margin))
     scores = f1 | {"Mean": float(np.mean(list(f1.values()))), "Mean AUC": float(np.mean(auc))}
     for name, rows in answers.groupby("set", sort=False):
         if (rows["label"] == NOT_ENOUGH_INFO).any():
             predicted = rows[list(LABELS)].to_numpy().argmax(axis=1)
-            scores[f"{name} three-way"] = f1_score(rows["label"], predicted, average="macro")
+            scores[f"{name} three-way"] = classification_scores(rows["label"].to_numpy(), predicted)["macro_f1"]
     return scores
 
 
