@@ -1,4 +1,5 @@
-# NKT+CV on a sample of the stand-in files (docs/datasets.md), sized for two CPU cores. docs/results.md has its scores.
+# NKT+CV on a sample of the stand-in files (docs/datasets.md), sized for two CPU cores.
+# docs/results.md has its scores with flan-t5-base and twice the rows.
 model: google/flan-t5-small
 train_data:
   - fever_sent/partial:train:two-way
