@@ -1,10 +1,9 @@
 """Measure what each ingredient of a training recipe adds: python -m benchmarks.ingredients --help.
 
-Each arm adapts the default verifier on one mix, with one thing changed. It is scored on validation rows alone.
+Each arm adapts a public verifier on one mix, with one thing changed. It is scored on validation rows alone.
 """
 
 import argparse
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,9 +25,11 @@ from nkt_hf.models import defaults
 from nkt_hf.models.precision import default_device
 from nkt_hf.stats.classification import classification_scores
 
+_LARGE = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 _CONTRASTS = "contrasts"
 _MIX = {"vitaminc:test": 45, "covidfact:train": 31, "scifact_sent:train": 15, "cg2c:train": 9}
 _REPLAY = {"vitaminc:test": 35, "covidfact:train": 15, "fever_sent/partial:train": 13, "mnli/partial:train": 13}
+_GROUNDING = {"vitaminc:test": 35, "covidfact:train": 25, "scifact_sent:train": 10, "cg2c:train": 30}
 # No arm trains on Climate-FEVER or PubHealth, which stand for a user's own domain.
 _SCORED = {
     "FEVER": ("fever_sent/partial:validation", 300),
@@ -42,17 +43,22 @@ _MAX_LENGTH = 256
 
 @dataclass(frozen=True)
 class Arm:
-    """What to train on. Weights are fitted on the whole of each source, before the rows are drawn."""
+    """What to train, and on what. Weights are fitted on the whole of each source, before the rows are drawn.
+
+    With no shares, the model is scored as it is.
+    """
 
     shares: Mapping[str, float] = field(default_factory=_MIX.copy)
     method: str | None = None
     overlap: bool = False
     teacher: bool = False
     two_way_share: float = 0.0
+    model: str = defaults.VERIFIER
+    freeze_layers: int = 6
 
 
 _ARMS = {
-    "untrained": None,
+    "untrained": Arm({}),
     "mix": Arm(),
     "two-way": Arm(two_way_share=0.5),
     "nkt": Arm(method="nkt"),
@@ -62,18 +68,16 @@ _ARMS = {
     "teacher": Arm(teacher=True),
     "contrasts": Arm(_MIX | {_CONTRASTS: 25}),
     "replay": Arm(_MIX | _REPLAY),
+    "large-untrained": Arm({}, model=_LARGE),
+    "large-grounding": Arm(_GROUNDING, two_way_share=0.5, model=_LARGE, freeze_layers=18),
 }
-
-
-@cache
-def _default(precision: str) -> Verifier:
-    return Verifier.from_pretrained(precision=precision)
 
 
 @cache
 def _source(spec: str, precision: str) -> Dataset:
     if spec == _CONTRASTS:
-        return nkt_hf.contrastive_rows(sample(load_spec("scifact_sent:train:two-way"), 200), _default(precision))
+        judge = Verifier.from_pretrained(precision=precision)
+        return nkt_hf.contrastive_rows(sample(load_spec("scifact_sent:train:two-way"), 200), judge)
     return load_spec(spec)
 
 
@@ -83,7 +87,9 @@ def _training_rows(arm: Arm, flags: argparse.Namespace) -> Dataset:
     if arm.method:
         rows = nkt_hf.neutralize(rows, arm.method, overlap=arm.overlap)
     rows = nkt_hf.mix(rows, dict(zip(sources, arm.shares.values(), strict=True)), flags.rows, flags.seed)
-    return nkt_hf.add_teacher(rows, _default(flags.precision)) if arm.teacher else rows
+    if arm.teacher:
+        rows = nkt_hf.add_teacher(rows, Verifier.from_pretrained(arm.model, precision=flags.precision))
+    return rows
 
 
 def _train(arm: Arm, flags: argparse.Namespace, folder: str) -> None:
@@ -93,14 +99,14 @@ def _train(arm: Arm, flags: argparse.Namespace, folder: str) -> None:
         per_device_train_batch_size=8,
         learning_rate=2e-5,
         warmup_steps=0.05,
-        freeze_layers=6,
+        freeze_layers=arm.freeze_layers,
         max_length=_MAX_LENGTH,
         bf16=flags.precision == "bf16",
         use_cpu=default_device().type == "cpu",
         save_strategy="no",
         seed=flags.seed,
     )
-    trainer = nkt_hf.WeightedClassifierTrainer(defaults.VERIFIER, args, train_dataset=_training_rows(arm, flags))
+    trainer = nkt_hf.WeightedClassifierTrainer(arm.model, args, train_dataset=_training_rows(arm, flags))
     trainer.train()
     trainer.save_model()
 
@@ -134,7 +140,9 @@ def _scores(answers: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--out", type=Path, required=True, help="Keeps each arm's answers, so that a run can go on.")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="Keeps each arm's model and answers, so that a run can go on."
+    )
     parser.add_argument("--arms", nargs="+", choices=list(_ARMS), default=list(_ARMS))
     parser.add_argument("--rows", type=int, default=1000, help="How many rows each arm trains on.")
     parser.add_argument("--seed", type=int, default=0)
@@ -145,12 +153,12 @@ def main() -> None:
     for name in flags.arms:
         arm, kept = _ARMS[name], flags.out / f"{name}-{flags.rows}-{flags.seed}-{flags.precision}.csv"
         if not kept.exists():
-            with tempfile.TemporaryDirectory() as folder:
-                if arm is not None:
-                    _train(arm, flags, folder)
-                model = defaults.VERIFIER if arm is None else folder
-                verifier = Verifier.from_pretrained(model, precision=flags.precision, max_length=_MAX_LENGTH)
-                _answers(verifier).to_csv(kept, index=False)
+            model = arm.model
+            if arm.shares:
+                model = str(kept.with_suffix(""))
+                _train(arm, flags, model)
+            verifier = Verifier.from_pretrained(model, precision=flags.precision, max_length=_MAX_LENGTH)
+            _answers(verifier).to_csv(kept, index=False)
         scores = _scores(pd.read_csv(kept))
         print(f"{name}: " + ", ".join(f"{key} {100 * value:.1f}" for key, value in scores.items()), flush=True)
 
