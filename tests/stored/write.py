@@ -23,10 +23,25 @@ from nkt_hf.data.files.writing import write_records
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.retrieval.storage import write_index
 
+MILLS = """# Mills
+
+The mill stands by the lake. It grinds rye.
+
+| Mill | Opened |
+|---|---|
+| North | 1990 |
+| South | 2004 |
+"""
+
 
 def write_models(rows):
     words, pieces = tiny.make_tokenizer(rows), tiny.make_bert_tokenizer(rows)
-    record = ModelRecord(max_length=200, temperature=1.5, datasets=[{"name": "mine", "rows": 3, "caveats": []}])
+    record = ModelRecord(
+        max_length=200,
+        temperature=1.5,
+        datasets=[{"name": "mine", "rows": 3, "caveats": []}],
+        offsets={"two-way": [0.0, 0.4], "three-way": [0.0, -0.3, 0.2]},
+    )
     nkt_hf.Verifier(tiny.make_t5(words), words, record).save_pretrained("checkpoint")
     adapter = tiny.with_lora(tiny.make_t5(words))
     adapter.peft_config["default"].base_model_name_or_path = "checkpoint"
@@ -41,6 +56,7 @@ def write_models(rows):
 def write_documents():
     Path("documents").mkdir()
     Path("documents/notes.txt").write_text("\n\n".join([*EVIDENCE, CLAIMS[0]]) + "\n")
+    Path("documents/mills.md").write_text(MILLS)
     index = nkt_hf.PassageIndex.from_documents("documents", "encoder")
     # As `save` does, but with relative paths, so that it opens in any checkout.
     facts = {"encoder": "encoder", "documents": ["documents"], "hashes": index.hashes}

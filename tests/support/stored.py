@@ -1,5 +1,6 @@
 """What is asked of the files in `tests/stored`, when they are written and by every release after."""
 
+import json
 from dataclasses import asdict
 
 import nkt_hf
@@ -22,5 +23,5 @@ def answers():
     found["ranker"] = {"holds": asdict(ranker.record), "numbers": ranker.score(CLAIMS, EVIDENCE).tolist()}
     index = nkt_hf.PassageIndex.load("index")
     passages = [{name: value for name, value in asdict(one).items() if value} for one in index.passages]
-    holds = {"passages": passages, "hashes": index.hashes}
+    holds = json.loads(json.dumps({"passages": passages, "hashes": index.hashes}))
     return found | {"index": {"holds": holds, "numbers": next(index.scores(CLAIMS)).dense.tolist()}}
