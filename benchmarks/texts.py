@@ -19,8 +19,8 @@ import nkt_hf
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
 from nkt_hf.documents.claims import CLAIM, lower_case_words, statements
-from nkt_hf.inference.text_verdicts import NO_CLAIM
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.results import NO_CLAIM
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.stats import intervals
 

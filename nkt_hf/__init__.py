@@ -21,10 +21,10 @@ _MODULES = {
     "ModelRecord": "models.record",
     "NktError": "errors",
     "PassageIndex": "retrieval.index",
-    "SentenceVerdict": "inference.text_verdicts",
-    "TextVerdict": "inference.text_verdicts",
+    "SentenceVerdict": "checking.results",
+    "TextVerdict": "checking.results",
     "Verdict": "inference.verdicts",
-    "Verifier": "inference.verifier",
+    "Verifier": "checking.verifier",
     "WeightedCausalLMTrainer": "training.trainers",
     "WeightedClassifierTrainer": "training.trainers",
     "WeightedSeq2SeqTrainer": "training.trainers",
@@ -65,11 +65,11 @@ if TYPE_CHECKING:
     from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
     from nkt_hf.inference.ranker import Hit as Hit
     from nkt_hf.inference.teaching import add_teacher as add_teacher
-    from nkt_hf.inference.text_verdicts import SentenceVerdict as SentenceVerdict
-    from nkt_hf.inference.text_verdicts import TextVerdict as TextVerdict
+    from nkt_hf.checking.results import SentenceVerdict as SentenceVerdict
+    from nkt_hf.checking.results import TextVerdict as TextVerdict
     from nkt_hf.inference.verdicts import Citation as Citation
     from nkt_hf.inference.verdicts import Verdict as Verdict
-    from nkt_hf.inference.verifier import Verifier as Verifier
+    from nkt_hf.checking.verifier import Verifier as Verifier
     from nkt_hf.models.record import ModelRecord as ModelRecord
     from nkt_hf.reports.audit import AuditReport as AuditReport
     from nkt_hf.reports.audit import audit as audit

@@ -7,8 +7,8 @@ import datasets
 import evaluate
 
 from nkt_hf.errors import DataError
-from nkt_hf.inference.text_checking import named_sources
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.texts import named_sources
+from nkt_hf.checking.verifier import Verifier
 
 _INPUTS = """
 Args:

@@ -25,10 +25,10 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument(
         "--method", choices=(*METHODS, "none"), default="probe", help="The weights to try, if the rows have no alpha."
     )
-    parser.add_argument("--top-k", "--top_k", type=int, default=5, help="How many phrases of each label to list.")
+    parser.add_argument("--top-k", type=int, default=5, help="How many phrases of each label to list.")
     limits = parser.add_argument_group(f"limits, past which the exit status is {OVER_THE_LIMIT}")
     limits.add_argument(
-        "--max-leak", "--threshold", type=float, help="How far above chance the claim alone may score, as in 0.05."
+        "--max-leak", type=float, help="How far above chance the claim alone may score, as in 0.05."
     )
     limits.add_argument("--max-shared", type=float, help="The share of a split that another may hold, as in 0.01.")
     add_table_options(parser)

@@ -21,7 +21,7 @@ from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import DataError
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.validation import validated
 from nkt_hf.job.work_folder import WorkFolder
 from nkt_hf.markdown import markdown_table
@@ -38,7 +38,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("data", nargs="?", help=f"The rows whose evidence to write for. {DATA_HELP}")
     parser.add_argument("--documents", type=Path, nargs="+", help="Folders or files to write for, in place of data.")
     parser.add_argument("--out", type=Path, required=True, help=OUT_HELP)
-    parser.add_argument("--no-filter", "--no_filter", action="store_true", help="Also write the rows that are dropped.")
+    parser.add_argument("--no-filter", action="store_true", help="Also write the rows that are dropped.")
     parser.add_argument("--passages", type=int, help="Write for a random sample of this many passages.")
     parser.add_argument("--seed", type=int)
     parser.add_argument(
@@ -49,7 +49,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     group = parser.add_argument_group("the generator")
     group.add_argument("--generator", help="A generator that is trained already.")
     group.add_argument("--source", help=f"The rows to train one on (default: {Generation.source}).")
-    group.add_argument("--source-rows", "--source_rows", type=int, help="Train on a random sample of them.")
+    group.add_argument("--source-rows", type=int, help="Train on a random sample of them.")
     group.add_argument("--model", help=f"The model that it starts from (default: {Generation.model}).")
     group.add_argument("--work", type=Path, default=Path("runs/transfer"), help="Where it is kept for the next time.")
     add_training_option(group)

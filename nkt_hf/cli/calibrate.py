@@ -23,8 +23,8 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument(
         "--offsets", action="store_true", help="Also fit an offset for each label. It changes verdicts."
     )
-    parser.add_argument("--eval-data", "--eval_data", nargs="+", default=[], help="Other rows to show the effect on.")
-    parser.add_argument("--max-rows", "--max_rows", type=int, help="Use a random sample of each.")
+    parser.add_argument("--eval-data", nargs="+", default=[], help="Other rows to show the effect on.")
+    parser.add_argument("--max-rows", type=int, help="Use a random sample of each.")
     parser.add_argument("--out", type=Path, help="A new folder for the model (default: the folder of --model).")
     models.add_model_options(parser)
     models.add_selection_options(parser)

@@ -19,8 +19,8 @@ from nkt_hf.models import defaults
 from nkt_hf.progress import Progress
 
 if TYPE_CHECKING:
-    from nkt_hf.inference.long_runs import TextRun
-    from nkt_hf.inference.text_verdicts import TextVerdict
+    from nkt_hf.runs.long_runs import TextRun
+    from nkt_hf.checking.results import TextVerdict
 
 logger = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _load_run(flags: argparse.Namespace) -> "TextRun":
-    from nkt_hf.inference.long_runs import TextRun
-    from nkt_hf.inference.text_checking import named_sources
+    from nkt_hf.runs.long_runs import TextRun
+    from nkt_hf.checking.texts import named_sources
 
     sources = named_sources(flags.sources) if flags.sources else None
     verifier = models.load_verifier(flags, threshold=flags.threshold)
@@ -89,8 +89,8 @@ def _write(flags: argparse.Namespace, rows: list[TextRow], run: "TextRun") -> li
     """Check the texts that an earlier run has not, and write them all."""
     from accelerate.utils import gather_object
 
-    from nkt_hf.inference.journal import Journal
-    from nkt_hf.inference.text_verdicts import TextVerdict
+    from nkt_hf.runs.journal import Journal
+    from nkt_hf.checking.results import TextVerdict
     from nkt_hf.job.work_folder import key_of
 
     journal = None

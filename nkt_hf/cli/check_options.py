@@ -31,16 +31,15 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         default=_STANDARD_INPUT,
         help="A text, Markdown or Word file; a table or a JSON Lines log of texts; or - for standard input (default).",
     )
-    parser.add_argument("--sources", "--source", type=Path, nargs="+", help="The documents or JSON files it rests on.")
+    parser.add_argument("--sources", type=Path, nargs="+", help="The documents or JSON files it rests on.")
     parser.add_argument("--question", help="The question that the text answers.")
     parser.add_argument("--lines", action="store_true", help="Take each line as one claim.")
     parser.add_argument(
-        "--model-only", "--model_only", action="store_true", help="Go by the model alone, and not by shared words too."
+        "--model-only", action="store_true", help="Go by the model alone, and not by shared words too."
     )
     parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
     parser.add_argument(
         "--min-supported",
-        "--min_supported",
         type=float,
         metavar="SHARE",
         help="Exit with status 3 if a text has a smaller share of supported claims.",

@@ -8,8 +8,8 @@ from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.specs import TWO_WAY, load_spec, own_table
-from nkt_hf.inference.journal import Answer
-from nkt_hf.inference.long_runs import Question
+from nkt_hf.runs.journal import Answer
+from nkt_hf.runs.long_runs import Question
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, label_system
 from nkt_hf.reports.columns import free_prefix, with_columns

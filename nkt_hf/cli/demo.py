@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("nkt demo", description="Open a page to check texts and to audit spreadsheets.")
-    parser.add_argument("--save-space", "--save_space", type=Path, metavar="DIR", help="Write it as a Space, and stop.")
+    parser.add_argument("--save-space", type=Path, metavar="DIR", help="Write it as a Space, and stop.")
     add_server_options(parser, port=7860)
     flags = parser.parse_args(argv)
     limit_kernel_caches()

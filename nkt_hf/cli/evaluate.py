@@ -25,7 +25,7 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("nkt evaluate", description=description)
     parser.add_argument("data", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
     parser.add_argument(
-        "--max-rows", "--max_rows", type=int, help="Score a random sample of rows, or of claims to rank."
+        "--max-rows", type=int, help="Score a random sample of rows, or of claims to rank."
     )
     parser.add_argument(
         "--out",

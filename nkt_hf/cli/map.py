@@ -23,7 +23,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("data", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
     parser.add_argument("--out", type=Path, help="The plot, as .png, .svg or .pdf.")
     parser.add_argument("--model", default=defaults.CLASSIFIER, help="An encoder (default: %(default)s).")
-    parser.add_argument("--max-rows", "--max_rows", type=int, default=300, help="The rows to sample of each dataset.")
+    parser.add_argument("--max-rows", type=int, default=300, help="The rows to sample of each dataset.")
     parser.add_argument("--seed", type=int, default=0)
     add_device_options(parser)
     add_table_options(parser)

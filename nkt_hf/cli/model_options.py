@@ -18,7 +18,7 @@ from nkt_hf.models import defaults
 
 if TYPE_CHECKING:
     from nkt_hf.inference.ranker import EvidenceRanker
-    from nkt_hf.inference.verifier import Verifier
+    from nkt_hf.checking.verifier import Verifier
     from nkt_hf.retrieval.index import PassageIndex
     from nkt_hf.retrieval.scores import Encoder
 
@@ -42,15 +42,14 @@ def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.V
     group.add_argument("--revision", help="The branch or commit of a model on the Hub.")
     group.add_argument(
         "--model-label",
-        "--model_label",
         metavar="CLASS=NAME",
         action="append",
         default=[],
         type=assignment,
         help="What a classifier's class means, as in LABEL_0=refutes.",
     )
-    group.add_argument("--batch-size", "--batch_size", type=int, help="The most rows in a batch.")
-    group.add_argument("--max-length", "--max_length", type=int, help="The most tokens in a prompt.")
+    group.add_argument("--batch-size", type=int, help="The most rows in a batch.")
+    group.add_argument("--max-length", type=int, help="The most tokens in a prompt.")
     add_device_options(group)
 
 
@@ -64,14 +63,12 @@ def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True)
     if may_cut:
         group.add_argument(
             "--long-evidence",
-            "--long_evidence",
             choices=("select", "cut"),
             help="Where it does not fit, select the sentences that bear on the claim (the default), or cut its end.",
         )
-    group.add_argument("--evidence-encoder", "--evidence_encoder", help="A sentence encoder that selects beside BM25.")
+    group.add_argument("--evidence-encoder", help="A sentence encoder that selects beside BM25.")
     group.add_argument(
         "--evidence-ranker",
-        "--evidence_ranker",
         help="An NKT+EL checkpoint or a cross-encoder that selects after them.",
     )
 
@@ -79,7 +76,6 @@ def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True)
 def add_review_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--doubtful-first",
-        "--doubtful_first",
         action="store_true",
         help="Put the rows that are most worth reviewing first in the sheet.",
     )
@@ -114,8 +110,8 @@ def add_search_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
 
 
 def add_check_options(search: argparse._ArgumentGroup) -> None:
-    search.add_argument("--top-k", "--top_k", type=int, help="The most passages to find for a claim.")
-    search.add_argument("--min-similarity", "--min_similarity", type=float, help="The cosine that makes one relevant.")
+    search.add_argument("--top-k", type=int, help="The most passages to find for a claim.")
+    search.add_argument("--min-similarity", type=float, help="The cosine that makes one relevant.")
 
 
 def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, Any]:
@@ -149,7 +145,7 @@ def _options(flags: argparse.Namespace, name: str | None) -> dict[str, Any]:
 
 def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
     """Return the verifier, shared among the processes of `accelerate launch`."""
-    from nkt_hf.inference.verifier import Verifier
+    from nkt_hf.checking.verifier import Verifier
     from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 
     if flags.model is None:

@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument(
         "--target", choices=TARGETS, default="prior", help="The label shares that a neutral phrase has."
     )
-    parser.add_argument("--top-k", "--top_k", type=int, default=50, help="How many phrases of each label to cancel.")
+    parser.add_argument("--top-k", type=int, default=50, help="How many phrases of each label to cancel.")
     parser.add_argument("--strength", type=float, default=1.0, help="The penalty on alpha.")
     parser.add_argument("--text", choices=("claim", "evidence"), default="claim", help="Where to look for phrases.")
     parser.add_argument("--overlap", action="store_true", help="Let probe or poe see the overlap with the evidence.")

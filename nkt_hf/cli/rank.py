@@ -28,7 +28,7 @@ def main(argv: Sequence[str]) -> None:
     models.add_model_options(parser, defaults.RANKER)
     search = models.add_search_options(parser)
     search.add_argument("--passages", help="Data whose distinct evidence is searched (default: that of the claims).")
-    search.add_argument("--top-k", "--top_k", type=int, default=5, help="How many passages to give for a claim.")
+    search.add_argument("--top-k", type=int, default=5, help="How many passages to give for a claim.")
     search.add_argument(
         "--exhaustive", action="store_true", help="Have the model read every passage, as the paper does."
     )

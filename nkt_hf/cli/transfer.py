@@ -29,19 +29,19 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--recipe", help=f"A YAML file of one or more studies, or one of {names}. Flags override it.")
     parser.add_argument("--study", nargs="+", help="Run only the recipe's studies of these names.")
     parser.add_argument("--out", type=Path, default=Path("runs/transfer"), help="The folder of results and reports.")
-    parser.add_argument("--dry-run", "--dry_run", action="store_true", help="List the cells, and run none.")
+    parser.add_argument("--dry-run", action="store_true", help="List the cells, and run none.")
     group = parser.add_argument_group("the study")
     group.add_argument("--sources", nargs="+", help="Data to train on, a mixture as a+b, or a model as model:NAME.")
     group.add_argument("--targets", nargs="+", help="Data to score on.")
-    group.add_argument("--models", "--model", nargs="+", help=f"The backbones (default: {defaults.CLASSIFIER}).")
+    group.add_argument("--models", nargs="+", help=f"The backbones (default: {defaults.CLASSIFIER}).")
     group.add_argument("--seeds", nargs="+")
     group.add_argument("--sizes", nargs="+", help="The most rows of a source to train on, or all.")
     group.add_argument("--shots", nargs="+", help="The target's rows of each label to train on next: 0, 50, all.")
     group.add_argument("--binary", action="store_true", default=None, help="Keep only supports and refutes rows.")
     group.add_argument(
-        "--in-domain", "--in_domain", action=argparse.BooleanOptionalAction, help="Train the rows SELF (default: yes)."
+        "--in-domain", action=argparse.BooleanOptionalAction, help="Train the rows SELF (default: yes)."
     )
-    group.add_argument("--max-eval-rows", "--max_eval_rows", type=int, help="Score a random sample of each target.")
+    group.add_argument("--max-eval-rows", type=int, help="Score a random sample of each target.")
     add_training_option(group)
     add_selection_options(parser)
     add_table_options(parser)

@@ -23,8 +23,8 @@ from nkt_hf.progress import Progress
 
 if TYPE_CHECKING:
     from nkt_hf.cli.claim_tables import Claim
-    from nkt_hf.inference.journal import Answer, Journal
-    from nkt_hf.inference.long_runs import LongRun
+    from nkt_hf.runs.journal import Answer, Journal
+    from nkt_hf.runs.long_runs import LongRun
     from nkt_hf.inference.verdicts import Verdict
 
 logger = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def _survey(flags: argparse.Namespace) -> _Survey:
 
 
 def _load_run(flags: argparse.Namespace) -> "LongRun":
-    from nkt_hf.inference.long_runs import LongRun
+    from nkt_hf.runs.long_runs import LongRun
 
     verifier = models.load_verifier(flags, threshold=flags.threshold)
     if not _cites(flags):
@@ -129,7 +129,7 @@ def _write(flags: argparse.Namespace, survey: _Survey, run: "LongRun") -> int:
     """Verify the rows that an earlier run has not, write them all, and return the number that failed."""
     from accelerate.utils import gather_object
 
-    from nkt_hf.inference.journal import Journal
+    from nkt_hf.runs.journal import Journal
     from nkt_hf.inference.verdicts import Verdict
     from nkt_hf.job.work_folder import key_of
 

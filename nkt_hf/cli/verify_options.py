@@ -23,7 +23,6 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
     parser.add_argument(
         "--num-labels",
-        "--num_labels",
         type=int,
         choices=(2, 3),
         help="2 rules out not_enough_info (default: the row's own, or 3).",

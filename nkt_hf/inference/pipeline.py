@@ -10,7 +10,7 @@ from transformers import Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.inference.verifier import Verifier, as_row
+from nkt_hf.inference.predictor import Predictor, as_row
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.checkpoint import HUB_OPTIONS, load_checkpoint
 from nkt_hf.models.precision import ready_to_predict
@@ -44,7 +44,7 @@ class FactVerificationPipeline(Pipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         selection = {name: kwargs.pop(name) for name in SELECTION_OPTIONS if name in kwargs}
         super().__init__(*args, **kwargs)
-        self.verifier = Verifier(self.model, self.tokenizer, **selection)
+        self.verifier = Predictor(self.model, self.tokenizer, **selection)
         if self.tokenizer.pad_token is None:  # Many decoders have none, and the pipeline pads batches with it.
             self.tokenizer.pad_token = self.tokenizer.eos_token
 

@@ -4,13 +4,13 @@ from datasets import Dataset
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.inference.predictor import Predictor
 
 # Stands for a label that the teacher cannot give, since a table holds no minus infinity.
 _LEAST_LOG_PROBABILITY = -30.0
 
 
-def add_teacher(rows: Dataset, teacher: Verifier) -> Dataset:
+def add_teacher(rows: Dataset, teacher: Predictor) -> Dataset:
     """Add `teacher`: that verifier's log-probability for each label. The trainers pull a model toward it.
 
     Any kind of model can teach any other, and the starting model can be its own teacher.

@@ -11,7 +11,7 @@ from nkt_hf.data.specs import public_name
 from nkt_hf.disk import saving_to, write_text
 from nkt_hf.evaluation.outcomes import READERS, Outcome, gain, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.folder import RESULTS_NAME
 from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job

@@ -14,7 +14,7 @@ from nkt_hf.job.folder import RESULTS_NAME, checkpoints_in
 from nkt_hf.job.results import recorded_settings
 from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job
-from nkt_hf.job.stamps import Stamp
+from nkt_hf.job.fingerprint import Stamp
 from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.training.trainer import WeightedTrainer
 

@@ -18,7 +18,7 @@ from nkt_hf.data.specs import distinct, load_spec, public_name, source_name
 from nkt_hf.data.splits import hold_out
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.teaching import add_teacher
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.settings import Job, JobSettings
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
 from nkt_hf.reports.tables import phrase_table

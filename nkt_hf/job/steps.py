@@ -20,7 +20,7 @@ from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, wr
 from nkt_hf.job.resuming import checkpoint_to_resume, job_stamp
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
 from nkt_hf.job.settings import Job
-from nkt_hf.job.stamps import Stamping
+from nkt_hf.job.fingerprint import Stamping
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import load_checkpoint
 from nkt_hf.models.lora import with_lora

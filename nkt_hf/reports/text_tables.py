@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.reviewed import CHECKED_CLAIM, CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.data.files.text_rows import TextRow
-from nkt_hf.inference.text_verdicts import NO_CLAIM, SentenceVerdict, TextVerdict
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.columns import with_columns
 

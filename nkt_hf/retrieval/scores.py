@@ -10,7 +10,7 @@ import numpy as np
 import Stemmer
 
 from nkt_hf.models.precision import Device, weight_dtype
-from nkt_hf.models.products.routing import quick_linears
+from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked
 from nkt_hf.retrieval.scale import Scale

@@ -10,8 +10,8 @@ from nkt_hf.data.files.reviewed import CONFIRMED, CORRECTED_EVIDENCE, CORRECTION
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.errors import DataError
-from nkt_hf.inference.text_checking import Source, TextChecker, named_sources
-from nkt_hf.inference.text_verdicts import TextVerdict
+from nkt_hf.checking.texts import Source, TextChecker, named_sources
+from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.progress import without_progress
 from nkt_hf.reports.audit import audit

@@ -31,7 +31,7 @@ from nkt_hf.models.card import CARD_NAME, model_card, settings_table
 from nkt_hf.models.checkpoint import load_checkpoint, record_for_task
 from nkt_hf.models.forward import AnswerLogits
 from nkt_hf.models.label_systems import LABEL_SYSTEM, within_label_system
-from nkt_hf.models.products.routing import quick_linears
+from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record, record_of
 from nkt_hf.models.registry import backbone_of, backbone_with

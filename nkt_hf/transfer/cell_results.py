@@ -8,7 +8,7 @@ from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
 from nkt_hf.evaluation.outcomes import READERS, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.rows import for_task, source_names, weighted
 from nkt_hf.job.settings import JobSettings
 from nkt_hf.job.validation import ROW_SETTINGS

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import nkt_hf
-from nkt_hf.inference.long_runs import TextRun
+from nkt_hf.runs.long_runs import TextRun
 
 SOURCE = "Norvik builds ferries. The yard is not open."
 TEXT = "# Norvik\n\nNorvik builds ferries. The <b>firm</b> was fined $4 billion.\n"

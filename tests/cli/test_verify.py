@@ -28,7 +28,7 @@ main(sys.argv[1:])
 @pytest.fixture
 def verify(nkt, berts, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("nkt_hf.inference.long_runs._ROWS_IN_A_CPU_CHUNK", 4)
+    monkeypatch.setattr("nkt_hf.runs.long_runs._ROWS_IN_A_CPU_CHUNK", 4)
     return lambda *flags: nkt("verify", "--model", berts.nli, *flags)
 
 

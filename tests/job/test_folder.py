@@ -17,7 +17,7 @@ import os, sys
 from pathlib import Path
 from nkt_hf.errors import OptionError
 from nkt_hf.job.resuming import checkpoint_to_resume
-from nkt_hf.job.stamps import Stamp
+from nkt_hf.job.fingerprint import Stamp
 from nkt_hf import parse_job
 os.chdir(os.environ["RANK"])
 found = []

@@ -16,7 +16,7 @@ from nkt_hf.data.catalog.registry import find_edition
 from nkt_hf.errors import OptionError
 from nkt_hf.job import load_rows, weight_rows
 from nkt_hf.job.resuming import checkpoint_to_resume
-from nkt_hf.job.stamps import Stamp
+from nkt_hf.job.fingerprint import Stamp
 from nkt_hf.models.record_lookup import find_record
 
 SCRIPT = ROOT / "examples/prefinetune_cv.py"

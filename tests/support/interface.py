@@ -21,8 +21,6 @@ from nkt_hf.cli import COMMANDS, main
 # What the released examples import.
 EXAMPLES_IMPORTS = (
     "nkt_hf.cli.report_errors",
-    "nkt_hf.experiments.prefinetune.run",
-    "nkt_hf.experiments.settings.parse_job",
 )
 # The methods and properties that docs/reference.md lists.
 MEMBERS = {

@@ -11,7 +11,7 @@ from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.classifier.relative import Distances, distances
 from nkt_hf.models.layers import attend, joined, layer_dropout, layers_can_be_called, shelved
 from nkt_hf.models.packing import Pack
-from nkt_hf.models.products.prepared import linear
+from nkt_hf.models.matmul.prepared import linear
 
 # By name, so that no model's code is imported before it is needed, and a subclass takes its own `forward`.
 _DEBERTA = "DebertaV2ForSequenceClassification"

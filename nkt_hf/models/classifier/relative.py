@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from nkt_hf.models.layers import layer_dropout
-from nkt_hf.models.products.prepared import remembered
+from nkt_hf.models.matmul.prepared import remembered
 
 _LENGTH_STEP = 128
 

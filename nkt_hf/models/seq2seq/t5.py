@@ -19,7 +19,7 @@ from nkt_hf.models.layers import (
     small_products,
 )
 from nkt_hf.models.packing import Pack, Shelves
-from nkt_hf.models.products.prepared import linear
+from nkt_hf.models.matmul.prepared import linear
 
 
 def can_pack(model: Model) -> bool:

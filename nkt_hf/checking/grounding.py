@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nkt_hf.documents.passages import Passage
-from nkt_hf.inference.aboutness import Claim, Terms
-from nkt_hf.inference.checking import Ask
-from nkt_hf.inference.support import support_log_odds
+from nkt_hf.checking.aboutness import Claim, Terms
+from nkt_hf.checking.settling import Ask
+from nkt_hf.checking.support import support_log_odds
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.models.backbone import Prompter

@@ -5,8 +5,8 @@ import pytest
 from nkt_hf import TextVerdict, Verifier
 from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.inference.aboutness import Claim, Terms
-from nkt_hf.inference.support import support_log_odds
+from nkt_hf.checking.aboutness import Claim, Terms
+from nkt_hf.checking.support import support_log_odds
 
 SOURCE = (
     "Norvik builds ferries. Norvik employs 340 people.\n\n" + "Rain fell all week. " * 400 + "The yard is not open."

@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nkt_hf.models import cpu
-from nkt_hf.models.products.floats import FloatProduct
+from nkt_hf.models.matmul.floats import FloatProduct
 
 # A feature is divided by a power of its largest input, and multiplied by a power of its largest weight.
 _INPUT_POWER, _WEIGHT_POWER = 0.3, 0.4

@@ -13,9 +13,9 @@ from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.sentences import chunk_spans
 from nkt_hf.documents.texts import read_source
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.inference.aboutness import Terms
-from nkt_hf.inference.grounding import Grounder, SourcedClaim
-from nkt_hf.inference.text_verdicts import NO_CLAIM, SentenceVerdict, TextVerdict
+from nkt_hf.checking.aboutness import Terms
+from nkt_hf.checking.grounding import Grounder, SourcedClaim
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.retrieval.long_evidence import NamedSources

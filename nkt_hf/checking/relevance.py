@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nkt_hf.inference.aboutness import Claim, Terms
+from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.inference.ranker import EvidenceRanker, Hit, combined, hits
 from nkt_hf.retrieval.index import PassageIndex, Scores
 from nkt_hf.retrieval.scores import stems

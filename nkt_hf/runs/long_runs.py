@@ -7,12 +7,12 @@ from typing import Any
 
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.errors import DataError, RowError
-from nkt_hf.inference.journal import Answer
+from nkt_hf.runs.journal import Answer
 from nkt_hf.inference.reader import Row, characters_of, chunks
-from nkt_hf.inference.text_checking import Plan, TextChecker, named_sources
-from nkt_hf.inference.text_verdicts import TextVerdict
+from nkt_hf.checking.texts import Plan, TextChecker, named_sources
+from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.inference.verifier import Verifier
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.progress import without_progress
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.retrieval.long_evidence import NamedSources

@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nkt_hf.models.products.floats import FloatProduct
-from nkt_hf.models.products.int8 import InputShape, Int8Product
+from nkt_hf.models.matmul.floats import FloatProduct
+from nkt_hf.models.matmul.int8 import InputShape, Int8Product
 
 T = TypeVar("T")
 Layers = tuple[nn.Module, ...]

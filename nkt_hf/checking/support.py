@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from nkt_hf.inference.aboutness import Claim, Terms
+from nkt_hf.checking.aboutness import Claim, Terms
 
 # Up to the first number of content words the model decides alone, and from the second the words count in full.
 _SHORT, _LONG = 4, 8

@@ -10,8 +10,8 @@ from torch import nn
 
 from nkt_hf import Verifier
 from nkt_hf.models import cpu, precision
-from nkt_hf.models.products.int8 import InputShape, Int8Product
-from nkt_hf.models.products.routing import quick_linears
+from nkt_hf.models.matmul.int8 import InputShape, Int8Product
+from nkt_hf.models.matmul.routing import quick_linears
 
 needs_onednn = pytest.mark.skipif(not cpu.has_onednn(), reason="needs oneDNN's kernels for x86")
 CPUS = {"this": {}, "no VNNI": {"has_int8_sums": False}, "no oneDNN": {"has_onednn": False, "has_bf16": False}}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from nkt_hf.documents.passages import Passage, joined_text
-from nkt_hf.inference.aboutness import Claim, Terms
+from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.inference.reader import Row
 from nkt_hf.inference.verdicts import Citation, Verdict, combine
 from nkt_hf.labels import LABELS

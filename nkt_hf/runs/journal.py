@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from nkt_hf.inference.text_verdicts import TextVerdict
+from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 
 logger = logging.getLogger(__name__)
