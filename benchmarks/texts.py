@@ -18,9 +18,10 @@ from datasets import Dataset
 import nkt_hf
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
-from nkt_hf.documents.claims import CLAIM, lower_case_words, statements
+from nkt_hf.checking.claims import CLAIM, lower_case_words, statements
 from nkt_hf.checking.results import NO_CLAIM
 from nkt_hf.checking.verifier import Verifier
+from nkt_hf.documents.texts import read_sources
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.stats import intervals
 
@@ -77,7 +78,7 @@ def _balanced(sentences: list[Sentence], size: int) -> list[Sentence]:
 def _verdicts(verifier: Verifier, sentences: Sequence[Sentence]) -> list[nkt_hf.Verdict]:
     """Check each sentence in the context of its text, without paying for the text's other sentences."""
     checker = verifier.text_checker()
-    plans = [checker.plan(s.row["claim"], ((None, s.row["evidence"]),), s.row.get("question")) for s in sentences]
+    plans = [checker.plan(s.row["claim"], read_sources(s.row["evidence"]), s.row.get("question")) for s in sentences]
     claims = [
         [
             claim

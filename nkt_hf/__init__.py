@@ -85,6 +85,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "job":
+        return import_module("nkt_hf.job")
     if name not in _MODULES:
         raise AttributeError(f"module 'nkt_hf' has no attribute {name!r}")
     return getattr(import_module(f"nkt_hf.{_MODULES[name]}"), name)

@@ -7,7 +7,6 @@ import datasets
 import evaluate
 
 from nkt_hf.errors import DataError
-from nkt_hf.checking.texts import named_sources
 from nkt_hf.checking.verifier import Verifier
 
 _INPUTS = """
@@ -53,8 +52,7 @@ class Faithfulness(evaluate.Metric):
                 f"Got {len(predictions)} answers, {len(sources)} references and {len(questions)} questions. "
                 "Give one for each answer."
             )
-        texts = ([text for _, text in named_sources(own, reads_files=False)] for own in sources)
-        stored = [json.dumps(pair) for pair in zip(texts, questions, strict=True)]
+        stored = [json.dumps(pair) for pair in zip(sources, questions, strict=True)]
         super().add_batch(predictions=list(predictions), references=stored)
 
     def add(self, *, prediction: Any = None, reference: Any = None, sources: Any = None, question: Any = None) -> None:

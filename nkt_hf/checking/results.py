@@ -1,10 +1,10 @@
 """The answer for a whole text, which is that of each of its sentences."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from nkt_hf.documents.claims import CLAIM
+from nkt_hf.checking.claims import CLAIM
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 
@@ -20,6 +20,9 @@ class SentenceVerdict(Verdict):
         text: The sentence, which is `whole_text[start:end]`.
         kind: `claim`, or what it is instead: `heading`, `question`, `lead_in`, `remark` or `code`.
         claim: The sentence as it was checked: without markup, and with what it needs from those before it.
+        cited_sources: For each source that a mark such as `[2]` cites, whether it supports the sentence by itself.
+        cited_correctly: Whether the cited sources together support the sentence. None if it has no citation mark.
+        needless_citations: The cited sources that add nothing to the others, and do not support it by themselves.
 
     Example:
         >>> result = nkt_hf.Verifier.from_pretrained().check_text("# Mars\\nIt has two moons.", "Mars has two moons.")
@@ -32,10 +35,14 @@ class SentenceVerdict(Verdict):
     end: int
     kind: str = CLAIM
     claim: str = ""
+    cited_sources: dict[str, bool] = field(default_factory=dict)
+    cited_correctly: bool | None = None
+    needless_citations: list[str] = field(default_factory=list)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "SentenceVerdict":
-        own = {name: fields[name] for name in ("text", "start", "end", "kind", "claim")}
+        names = ("text", "start", "end", "kind", "claim", "cited_sources", "cited_correctly", "needless_citations")
+        own = {name: fields[name] for name in names if name in fields}
         return cls(**vars(Verdict.from_dict(fields)), **own)
 
 
@@ -46,15 +53,17 @@ class TextVerdict:
     Attributes:
         text: The text that was checked.
         sentences: Its sentences in order, with those that make no claim.
+        unread: Each source or page that could not be read, with the cause.
 
     Example:
         >>> result = nkt_hf.Verifier.from_pretrained().check_text("Is Mars red?", sources=["Mars is red."])
-        >>> result.label, result.supported_share, list(result.to_dict())
-        ('no_claim', 1.0, ['label', 'supported_share', 'text', 'sentences'])
+        >>> result.label, result.supported_share, result.unread
+        ('no_claim', 1.0, {})
     """
 
     text: str
     sentences: list[SentenceVerdict]
+    unread: dict[str, str] = field(default_factory=dict)
 
     @property
     def claims(self) -> list[SentenceVerdict]:
@@ -76,10 +85,33 @@ class TextVerdict:
         claims = self.claims
         return sum(sentence.label == SUPPORTS for sentence in claims) / len(claims) if claims else 1.0
 
+    @property
+    def citation_recall(self) -> float | None:
+        """The share of the claims that their cited sources support, as in ALCE. None if the text cites nothing."""
+        claims = self.claims
+        if not any(sentence.cited_sources for sentence in claims):
+            return None
+        return sum(bool(sentence.cited_correctly) for sentence in claims) / len(claims)
+
+    @property
+    def citation_precision(self) -> float | None:
+        """The share of the citations that help to support their sentence, as in ALCE. None if there are none."""
+        citations = sum(len(sentence.cited_sources) for sentence in self.claims)
+        correct = [sentence for sentence in self.claims if sentence.cited_correctly]
+        helpful = sum(len(sentence.cited_sources) - len(sentence.needless_citations) for sentence in correct)
+        return helpful / citations if citations else None
+
     def to_dict(self) -> dict[str, Any]:
-        sentences = [sentence.to_dict() for sentence in self.sentences]
-        return {"label": self.label, "supported_share": self.supported_share, "text": self.text, "sentences": sentences}
+        return {
+            "label": self.label,
+            "supported_share": self.supported_share,
+            "citation_precision": self.citation_precision,
+            "citation_recall": self.citation_recall,
+            "unread": self.unread,
+            "text": self.text,
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
+        }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "TextVerdict":
-        return cls(fields["text"], list(map(SentenceVerdict.from_dict, fields["sentences"])))
+        return cls(fields["text"], list(map(SentenceVerdict.from_dict, fields["sentences"])), fields.get("unread", {}))

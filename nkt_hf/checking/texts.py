@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
-from nkt_hf.documents.claims import CLAIM, Statement, lower_case_words, statements
+from nkt_hf.checking.claims import CLAIM, Statement, lower_case_words, statements
 from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.sentences import chunk_spans
-from nkt_hf.documents.texts import read_source
+from nkt_hf.documents.texts import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.checking.aboutness import Terms
 from nkt_hf.checking.grounding import Grounder, SourcedClaim
@@ -23,34 +23,7 @@ from nkt_hf.retrieval.selection import SourceIndex
 from nkt_hf.text import without_surrogates
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
-# A text, a JSON record or a file; or several.
-Source: TypeAlias = str | Mapping[str, Any] | PathLike[str]
-Sources: TypeAlias = Source | Sequence[Source]
 _SHORTEST_PART = 40
-
-
-def source_name(number: int) -> str:
-    return f"source {number}"
-
-
-def named_sources(sources: Sources, reads_files: bool = True) -> NamedSources:
-    """Return each source under the name that cites it. Only a `Path` is read as a file, and never a string."""
-    given = list(sources) if isinstance(sources, list | tuple) else [sources]
-    paths = [Path(one) for one in given if reads_files and isinstance(one, PathLike)]
-    files = find_documents([path for path in paths if path.is_file()])
-    names = {path: name for name, path in files.items()}
-    named: list[Any] = []
-    for number, source in enumerate(given, 1):
-        if reads_files and isinstance(source, PathLike):
-            name = names.get(Path(source), str(source))
-            named.append((name, read_source(Path(source), name)))
-        elif isinstance(source, Mapping):
-            named.append((source_name(number), json.dumps(dict(source), default=str)))
-        elif isinstance(source, str):
-            named.append((source_name(number), without_surrogates(source)))
-        else:
-            raise DataError(f"Source {number} must be a text or a JSON record, and is a {type(source).__name__}.")
-    return tuple(named)
 
 
 @dataclass(frozen=True)
@@ -115,10 +88,13 @@ class TextChecker:
     def plan(
         self,
         text: str,
-        sources: NamedSources | None,
+        sources: ReadSources | None,
         question: str | None = None,
         by_line: bool = False,
         max_rows: int | None = None,
+        *,
+        threshold: float | None = None,
+        model_only: bool | None = None,
     ) -> Plan:
         """Split a text into claims, of which it may have `max_rows`. Without sources, the documents are searched."""
         if not isinstance(text, str) or not isinstance(question, str | None):
@@ -151,8 +127,8 @@ class TextChecker:
         searched = iter(self.search(unsourced) if self.search and unsourced else ())
         return [next(grounded if plan.index else searched) for plan, _ in claims]
 
-    def _index(self, sources: NamedSources) -> SourceIndex:
-        index = self.ground.selector.index(sources)
+    def _index(self, sources: ReadSources) -> SourceIndex:
+        index = self.ground.selector.index(((None, sources.passages),))
         if not index.passages:
             raise DataError("The sources hold no text.")
         if index not in _KNOWN:

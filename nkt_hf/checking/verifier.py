@@ -21,7 +21,8 @@ from nkt_hf.inference.predictor import Predictor, as_rows
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Reading, Row
 from nkt_hf.checking.relevance import MIN_SIMILARITY, relevant_passages
-from nkt_hf.checking.texts import Sources, TextChecker, named_sources
+from nkt_hf.checking.texts import TextChecker
+from nkt_hf.documents.texts import Sources, read_sources
 from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
@@ -77,6 +78,8 @@ class Verifier(Predictor):
         encoder: str | Encoder | None = defaults.ENCODER,
         store: str | PathLike[str] | None = None,
         min_similarity: float = MIN_SIMILARITY,
+        threshold: float | None = None,
+        model_only: bool = False,
     ) -> list[Verdict]:
         """Find passages for each claim, verify it against them, and return one verdict with its `passages`.
 
@@ -137,7 +140,7 @@ class Verifier(Predictor):
         if (sources is None) == (documents is None):
             raise OptionError("Give what the text rests on, as either sources= or documents=.")
         checker = self.text_checker(documents, **options)
-        plan = checker.plan(text, None if sources is None else named_sources(sources), question, by_line)
+        plan = checker.plan(text, None if sources is None else read_sources(sources), question, by_line)
         return checker.verdicts([plan])[0]
 
     def check_texts(
@@ -147,6 +150,7 @@ class Verifier(Predictor):
         *,
         questions: Sequence[str | None] | None = None,
         model_only: bool = False,
+        threshold: float | None = None,
     ) -> list[TextVerdict]:
         """Do `check_text` for many texts in shared batches. Each has its own sources, and perhaps its question.
 
@@ -167,7 +171,7 @@ class Verifier(Predictor):
                 plans = []
                 for number in range(start, min(len(texts), start + _TEXTS_AT_ONCE)):
                     try:
-                        plans.append(checker.plan(texts[number], named_sources(sources[number]), questions[number]))
+                        plans.append(checker.plan(texts[number], read_sources(sources[number]), questions[number]))
                     except DataError as error:
                         raise RowError(number, str(error), texts[number]) from error
                 results += checker.verdicts(plans)
@@ -175,7 +179,7 @@ class Verifier(Predictor):
         return results
 
     def text_checker(
-        self, documents: Paths | PassageIndex | None = None, *, model_only: bool = False, **search: Any
+        self, documents: Paths | PassageIndex | None = None, *, model_only: bool = False, threshold: float | None = None, **search: Any
     ) -> TextChecker:
         """Return what checks texts in two steps, for a caller that forms its own batches.
 

@@ -45,9 +45,9 @@ def main(argv: Sequence[str]) -> int:
 
 def _load_run(flags: argparse.Namespace) -> "TextRun":
     from nkt_hf.runs.long_runs import TextRun
-    from nkt_hf.checking.texts import named_sources
+    from nkt_hf.documents.texts import read_sources
 
-    sources = named_sources(flags.sources) if flags.sources else None
+    sources = read_sources(flags.sources) if flags.sources else None
     verifier = models.load_verifier(flags, threshold=flags.threshold)
     if not searches(flags):
         return TextRun(verifier, sources, None, {"model_only": flags.model_only}, flags.lines)

@@ -47,6 +47,7 @@ class Verdict:
             the model's doubt, where `not_enough_info` is a finding about the evidence.
         passages: The passages that were read, if they were found or selected. The one that decided comes first.
         evidence: Those passages as the one text that the model read.
+        reason: One plain sentence on why a check did not take the model's label, or on which figure is wrong.
 
     Example:
         >>> [verdict] = nkt_hf.Verifier.from_pretrained().predict("Mars has no moons.", "Mars has two moons.")
@@ -60,6 +61,7 @@ class Verdict:
     unsure: bool = False
     passages: list[Citation] = field(default_factory=list)
     evidence: str = ""
+    reason: str | None = None
 
     @property
     def disputed(self) -> bool:
@@ -88,8 +90,8 @@ class Verdict:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
         passages = [Citation(**passage) for passage in fields["passages"]]
-        evidence = fields.get("evidence", "")
-        return cls(fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"], passages, evidence)
+        answer = fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"]
+        return cls(*answer, passages, fields.get("evidence", ""), fields.get("reason"))
 
     @classmethod
     def from_logits(

@@ -13,7 +13,7 @@ from nkt_hf.data.specs import public_name
 from nkt_hf.documents.outline import plain
 from nkt_hf.documents.sentences import sentence_spans
 from nkt_hf.checking.aboutness import Claim, Terms
-from nkt_hf.checking.texts import source_name
+from nkt_hf.documents.texts import source_name
 from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS

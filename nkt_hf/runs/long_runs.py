@@ -9,7 +9,8 @@ from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.errors import DataError, RowError
 from nkt_hf.runs.journal import Answer
 from nkt_hf.inference.reader import Row, characters_of, chunks
-from nkt_hf.checking.texts import Plan, TextChecker, named_sources
+from nkt_hf.checking.texts import Plan, TextChecker
+from nkt_hf.documents.texts import ReadSources, read_sources
 from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.checking.verifier import Verifier
@@ -73,7 +74,7 @@ class TextRun:
     """Checks texts against the same `sources`, or an `index`, or their own. `options` are `Verifier.text_checker`'s."""
 
     verifier: Verifier
-    sources: NamedSources | None = None
+    sources: ReadSources | None = None
     index: PassageIndex | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     by_line: bool = False
@@ -92,7 +93,7 @@ class TextRun:
         if row.problem:
             return row.problem
         try:
-            sources = None if self.index is not None else self.sources or named_sources(row.sources)
+            sources = None if self.index is not None else self.sources or read_sources(row.sources)
             return checker.plan(row.text, sources, row.question, self.by_line)
         except DataError as error:
             return str(error)

@@ -10,7 +10,8 @@ from nkt_hf.data.files.reviewed import CONFIRMED, CORRECTED_EVIDENCE, CORRECTION
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.errors import DataError
-from nkt_hf.checking.texts import Source, TextChecker, named_sources
+from nkt_hf.checking.texts import TextChecker
+from nkt_hf.documents.texts import Source, read_sources
 from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.progress import without_progress
@@ -71,7 +72,7 @@ def check(
         raise DataError("Paste a source or upload one, so that there is something to check the text against.")
     answers: list[Verdict] = []
     with without_progress():
-        plan = checker.plan(text, named_sources(sources) if sources else None, question, max_rows=MOST_CLAIMS)
+        plan = checker.plan(text, read_sources(sources) if sources else None, question, max_rows=MOST_CLAIMS)
         claims = [(plan, claim) for claim in plan.flat_claims]
         for start in range(0, len(claims), _CLAIMS_AT_ONCE):
             on_progress(start, len(claims))

@@ -8,7 +8,8 @@ from typing import Any
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.ranker import EvidenceRanker, Hit, hits, shortlists
 from nkt_hf.inference.reader import Row, characters_of
-from nkt_hf.checking.texts import Plan, named_sources
+from nkt_hf.checking.texts import Plan
+from nkt_hf.documents.texts import read_sources
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.checking.verifier import Verifier
 from nkt_hf.inference.predictor import as_row
@@ -92,7 +93,7 @@ class Service:
     def _plans(self, requests: list[CheckRequest]) -> list[Plan]:
         plans = []
         for request in requests:
-            sources = None if request.sources is None else named_sources(request.sources, reads_files=False)
+            sources = None if request.sources is None else read_sources(request.sources)
             most = self.limits.max_rows
             plans.append(self._checker.plan(request.text, sources, request.question, request.by_line, most))
         return plans

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from nkt_hf.documents.antecedents import Antecedents
-from nkt_hf.documents.framing import without_framing, without_remark
+from nkt_hf.checking.antecedents import Antecedents
+from nkt_hf.checking.framing import without_framing, without_remark
 from nkt_hf.documents.outline import CODE, HEADING, ITEM, Sentence, outline
 from nkt_hf.documents.sentences import ends_a_sentence
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nkt_hf.documents.claims import statements
+from nkt_hf.checking.claims import statements
 from nkt_hf.documents.sources import source_passages
 
 
