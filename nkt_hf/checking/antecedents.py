@@ -4,16 +4,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from nkt_hf.documents.sentences import PRONOUNS, refers_back
+
 _PRONOUN = re.compile(
-    r"(?P<before>(?:[^,]{1,60}, )??)\b(?P<word>he|she|it|they|his|her|its|their"
+    rf"(?P<before>(?:[^,]{{1,60}}, )??)\b(?P<word>{'|'.join(PRONOUNS)}"
     r"|the (?:company|firm|group|organi[sz]ation|business|agency|bank|band|club|team|university|restaurant))"
     r"(?='s | )",
     re.IGNORECASE,
-)
-# In "It is important to ..." and "It takes an hour to ...", the word stands for nothing.
-_EMPTY_IT = re.compile(
-    r"(?:'s| is| was| can be| may be| takes)(?: [\w-]+){1,3} (?:to|that|whether|if|why|how)\b"
-    r"|(?: would)? (?:seem|appear)"
 )
 _WORD = r"[^\W\d_a-z][\w&.'’-]*"
 _NAME = re.compile(rf"(?:[Tt]he )?{_WORD}(?: (?:(?:of|de|da|van|von|al|&) )?{_WORD})*")
@@ -25,7 +22,7 @@ _THING = re.compile(
 _NO_SUBJECT = re.compile(r"\S+ (?:the|an?|your|on|to|with|for|up|it|them) ")
 _NO_NAME = re.compile(
     "an?|the|this|that|these|those|there|here|some|many|most|all|both|each|no|yes|one|other|another|such|however"
-    "|he|she|it|they|his|her|its|their|we|you|your|i|if|when|while|what|who|which|how|why|where|to|for|with|in|on|at"
+    f"|{'|'.join(PRONOUNS)}|we|you|your|i|if|when|while|what|who|which|how|why|where|to|for|with|in|on|at"
     "|by|as|after|before|and|but|or|so|is|are|was|were|do|does|did|can"
 )
 _POSSESSIVES, _PERSONS, _PLURALS = ("his", "her", "its", "their"), ("he", "she", "his", "her"), ("they", "their")
@@ -63,7 +60,7 @@ class Antecedents:
             self._take_subject(sentence)
             return sentence
         word, rest = found["word"].lower(), sentence[found.end() :]
-        if not self._agrees(word) or (word == "it" and _EMPTY_IT.match(rest)):
+        if not self._agrees(word) or (word == "it" and not refers_back(found["word"] + rest)):
             return sentence
         named = found["before"] + self.subject + ("'s" if word in _POSSESSIVES else "") + rest
         return named[0].upper() + named[1:]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nkt_hf.checking.antecedents import Antecedents
 from nkt_hf.checking.framing import without_framing, without_remark
+from nkt_hf.documents.marks import split_marks
 from nkt_hf.documents.outline import CODE, HEADING, ITEM, Sentence, outline
 from nkt_hf.documents.sentences import ends_a_sentence
 
@@ -32,6 +33,7 @@ class Statement:
         kind: `claim`, or what it is instead: `heading`, `question`, `lead_in`, `remark` or `code`.
         claim: What is checked, or nothing.
         denies: Whether the sentence says that `claim` is false, as a bare "No." says of its question.
+        cites: The source numbers that its citation marks name, such as 2 for `[2]`.
     """
 
     start: int
@@ -39,6 +41,7 @@ class Statement:
     kind: str
     claim: str = ""
     denies: bool = False
+    cites: tuple[int, ...] = ()
 
 
 def statements(
@@ -54,10 +57,12 @@ def statements(
     antecedents.ask(asked)
     found = []
     for sentence in outline(text, by_line):
-        words = without_remark(without_framing(sentence.words))
+        cites = split_marks(text[sentence.start : sentence.end])[1]
+        words = without_remark(without_framing(split_marks(sentence.words)[0] if cites else sentence.words))
         kind = _kind(sentence, words)
         if kind == CLAIM:
-            found.append(_claim(sentence, words if by_line else antecedents.resolved(words), asked))
+            claim = _claim(sentence, words if by_line else antecedents.resolved(words), asked)
+            found.append(replace(claim, cites=cites))
             asked = ""
             continue
         found.append(Statement(sentence.start, sentence.end, kind))

@@ -25,7 +25,7 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
-    rf"\[\^?{_NUMBERS}\]|\((?:see |source: |from )?(?:{_ATTRIBUTION}|{_SOURCES})\)|, {_ATTRIBUTION}(?=[,.]|$)",
+    rf"\((?:see |source: |from )?(?:{_ATTRIBUTION}|{_SOURCES})\)|, {_ATTRIBUTION}(?=[,.]|$)",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(

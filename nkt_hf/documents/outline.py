@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from nkt_hf.documents.marks import mark_spans
 from nkt_hf.documents.passages import BETWEEN_CELLS, Passage
 from nkt_hf.documents.sentences import ends_a_sentence, sentence_spans
 
@@ -192,7 +193,11 @@ def _split(whole: Sentence, block: list[_Line]) -> Iterator[Sentence]:
     gaps = [0, *(line.start - above.end for above, line in pairwise(block))]
     text = "".join(" " * gap + line.text for gap, line in zip(gaps, block, strict=True))
     taken = 0
-    for start, end in sentence_spans(text.replace("*", " ")):
+    marks, masked = dict(mark_spans(text)), list(text.replace("*", " "))
+    for start, end in marks.items():
+        masked[start:end] = " " * (end - start)
+    for start, end in sentence_spans("".join(masked)):
+        end = marks.get(end, marks.get(end + 1, end))
         while start > taken and text[start - 1] == "*":
             start -= 1
         while text[end : end + 1] == "*":

@@ -5,6 +5,15 @@ from collections.abc import Iterator
 
 import sentencex
 
+PRONOUNS = ("he", "she", "it", "they", "his", "her", "its", "their")
+
+_PRONOUN = re.compile(rf"\W*({'|'.join(PRONOUNS)})(?=['’]\w|[\s,])", re.IGNORECASE)
+# In "It is important to ..." and "It takes an hour to ...", the word stands for nothing.
+_EMPTY_IT = re.compile(
+    r"\W*it(?:(?:['’]s| is| was| can be| may be| takes)(?: [\w-]+){1,3} (?:to|that|whether|if|why|how)\b"
+    r"|(?: would)? (?:seem|appear))",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’)\]⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
 _INNER_END = re.compile(r"[.!?]\W*\s\W*\w")
 _WORDS_IN_A_SENTENCE = 3
@@ -14,6 +23,16 @@ _WINDOW = 4000
 
 def ends_a_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-5:]))
+
+
+def refers_back(text: str) -> bool:
+    """Say whether a sentence opens with a pronoun that points to an earlier sentence.
+
+    >>> refers_back("Its yard is in Bergen."), refers_back("It is hard to say why.")
+    (True, False)
+    """
+    opening = _PRONOUN.match(text)
+    return opening is not None and opening[1] != "IT" and not _EMPTY_IT.match(text)
 
 
 def has_several_sentences(text: str) -> bool:

@@ -108,3 +108,29 @@ def test_a_source_keeps_its_headings_and_a_record_its_names():
         ("shops[1].name", "", "shops, name: Wren"),
         ("shops[1].tags", "Wren", "shops, tags: tea, 2"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("mark", "cites"),
+    [
+        ("[2]", (2,)),
+        ("[1][3]", (1, 3)),
+        ("[1], [3]", (1, 3)),
+        ("[1, 3]", (1, 3)),
+        ("[1-3]", (1, 2, 3)),
+        ("[^2]", (2,)),
+        ("(Source 2)", (2,)),
+        ("(see passages 1 and 3)", (1, 3)),
+        ("[doc 2]", (2,)),
+        ("【2】", (2,)),
+    ],
+)
+@pytest.mark.parametrize("layout", ["The quay is open {}.", "The quay is open.{}", "The quay is open. {}"])
+def test_a_citation_mark_stays_with_its_sentence(layout, mark, cites):
+    found = statements(f"{layout.format(mark)} Ships call daily.")
+    assert [(one.claim, one.cites) for one in found] == [("The quay is open.", cites), ("Ships call daily.", ())]
+
+
+@pytest.mark.parametrize("text", ["The call returns `items[2]` alone.", "Sum a[2] first.", "The act [2019] applies."])
+def test_code_and_years_are_no_citation_marks(text):
+    assert [(one.claim, one.cites) for one in statements(text)] == [(text.replace("`", ""), ())]
