@@ -15,11 +15,11 @@ from datasets import Dataset
 from sklearn.metrics import roc_auc_score
 
 import nkt_hf
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
 from nkt_hf.data.specs import load_spec, source_name
 from nkt_hf.data.splits import sample
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from nkt_hf.models import defaults
 from nkt_hf.models.precision import default_device

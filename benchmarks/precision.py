@@ -17,8 +17,8 @@ from datasets import Dataset
 import nkt_hf
 from benchmarks.workload import make_rows, useful_flops
 from nkt_hf.markdown import markdown_table
-from nkt_hf.models.precision import PRECISIONS
 from nkt_hf.models.matmul.floats import FloatProduct
+from nkt_hf.models.precision import PRECISIONS
 
 _LINEAR_KERNELS = ("_linear_pointwise", "qlinear_pointwise", "::addmm", "::mm")
 _ATTENTION_KERNELS = ("::bmm", "scaled_dot_product")

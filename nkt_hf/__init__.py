@@ -53,6 +53,9 @@ if TYPE_CHECKING:
     from nkt_hf.augment.contrasts import contrastive_rows as contrastive_rows
     from nkt_hf.bias.lmi import lmi_table as lmi_table
     from nkt_hf.bias.neutralization import neutralize as neutralize
+    from nkt_hf.checking.results import SentenceVerdict as SentenceVerdict
+    from nkt_hf.checking.results import TextVerdict as TextVerdict
+    from nkt_hf.checking.verifier import Verifier as Verifier
     from nkt_hf.cli.job_options import parse_job as parse_job
     from nkt_hf.cli.train import print_results as print_results
     from nkt_hf.data.catalog.registry import load as load
@@ -65,11 +68,8 @@ if TYPE_CHECKING:
     from nkt_hf.inference.ranker import EvidenceRanker as EvidenceRanker
     from nkt_hf.inference.ranker import Hit as Hit
     from nkt_hf.inference.teaching import add_teacher as add_teacher
-    from nkt_hf.checking.results import SentenceVerdict as SentenceVerdict
-    from nkt_hf.checking.results import TextVerdict as TextVerdict
     from nkt_hf.inference.verdicts import Citation as Citation
     from nkt_hf.inference.verdicts import Verdict as Verdict
-    from nkt_hf.checking.verifier import Verifier as Verifier
     from nkt_hf.models.record import ModelRecord as ModelRecord
     from nkt_hf.reports.audit import AuditReport as AuditReport
     from nkt_hf.reports.audit import audit as audit

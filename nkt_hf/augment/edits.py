@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nkt_hf.documents.sentences import sentence_spans
 from nkt_hf.checking.aboutness import Claim, Terms
+from nkt_hf.documents.sentences import sentence_spans
 
 NUMBER, NAME, POLARITY = "number", "name", "polarity"
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
+from nkt_hf.checking.aboutness import Claim, Terms
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError
-from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.stats.classification import as_labelled, classification_scores

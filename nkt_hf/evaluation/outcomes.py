@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.evaluation.ranking import RankingTask, study_ranking, two_stages
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats import intervals

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from nkt_hf.data import schema
-from nkt_hf.errors import DataError
 from nkt_hf.checking.results import NO_CLAIM
 from nkt_hf.checking.verifier import Verifier
+from nkt_hf.data import schema
+from nkt_hf.errors import DataError
 from nkt_hf.labels import LABELS, NOT_SUPPORTED, SUPPORTS
 from nkt_hf.stats.assessment import label_scores
 

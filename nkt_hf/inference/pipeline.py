@@ -9,8 +9,8 @@ from torch import Tensor
 from transformers import Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.inference.predictor import Predictor, as_row
+from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.checkpoint import HUB_OPTIONS, load_checkpoint
 from nkt_hf.models.precision import ready_to_predict

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -12,16 +11,10 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
-from nkt_hf.documents.finding import Paths
 from nkt_hf.documents.sentences import has_several_sentences
-from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.checking.settling import Checker
-from nkt_hf.checking.grounding import Grounder
+from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Reading, Row
-from nkt_hf.checking.relevance import MIN_SIMILARITY, relevant_passages
-from nkt_hf.checking.texts import Sources, TextChecker, named_sources
-from nkt_hf.checking.results import TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
@@ -29,10 +22,8 @@ from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record
 from nkt_hf.models.scorer import Scorer
-from nkt_hf.models.tokenizing import refuse_empty
 from nkt_hf.models.typical_rows import typical_prompts
-from nkt_hf.progress import Progress, tracked, without_progress
-from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
+from nkt_hf.progress import tracked
 from nkt_hf.retrieval.long_evidence import SELECT, Selector
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.stats.assessment import Assessment
