@@ -8,54 +8,131 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
+from nkt_hf.data.files.records import as_text
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.specs import public_name
-from nkt_hf.documents.outline import plain
-from nkt_hf.documents.sentences import sentence_spans
-from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.documents.texts import source_name
-from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.pages import render
 from nkt_hf.reports.verdicts import one_line, quoted
 
-# A sign stands beside each word, so that a verdict can be told at a glance without its colour.
-SIGNS = dict(zip(LABELS, "✓✗?", strict=True))
-WORDS = {**dict(zip(LABELS, ("Supported", "Refuted", "Not in the sources"), strict=True)), NO_CLAIM: "No claim"}
+SUPPORTS, REFUTES, UNKNOWN = LABELS
+# Two kinds of not_enough_info that a reader should not take for "the sources do not mention it".
+DISPUTED, WITHHELD = "disputed", "withheld"
+WORDS = {
+    SUPPORTS: "Supported",
+    REFUTES: "Refuted",
+    DISPUTED: "Disputed",
+    WITHHELD: "Not confirmed",
+    UNKNOWN: "Not in the sources",
+}
+_TEXT_WORDS = {SUPPORTS: "Supported", REFUTES: "Refuted", UNKNOWN: "Not all supported", NO_CLAIM: "No claim"}
+# Printed as they are, these would move a terminal's cursor and could overwrite a verdict.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def finding(sentence: SentenceVerdict) -> str:
+    """Return a claim's key in `WORDS`: its label, unless the sources disagree or the model's label was withheld."""
+    if sentence.label != UNKNOWN:
+        return sentence.label
+    if sentence.disputed:
+        return DISPUTED
+    return WITHHELD if sentence.probabilities[UNKNOWN] < max(sentence.probabilities.values()) else UNKNOWN
 
 
 def summary_line(results: Sequence[TextVerdict]) -> str:
-    """Count the claims of some texts by their verdict."""
-    counts = Counter(sentence.label for result in results for sentence in result.claims)
-    if not counts:
-        return "There is no claim to check."
-    supported, *others = LABELS
-    rest = "".join(f" {WORDS[label]}: {counts[label]:,}." for label in others if counts[label])
-    return f"Supported: {counts[supported]:,} of {counts.total():,} claims.{rest}"
+    """Count the claims of some texts by verdict, and say what was not checked or not read."""
+    counts = Counter(finding(sentence) for result in results for sentence in result.claims)
+    head = f"Supported: {counts[SUPPORTS]:,} of {counts.total():,} claims."
+    others = {words: counts[key] for key, words in WORDS.items() if key != SUPPORTS}
+    if counts:
+        others["Texts with no claim"] = sum(not result.claims for result in results)
+    else:
+        head = "There is no claim to check."
+    others["Sources or pages not read"] = len({name for result in results for name in result.unread})
+    return " ".join([head, *(f"{words}: {count:,}." for words, count in others.items() if count)])
 
 
 def text_lines(answer: TextVerdict | str, title: str | None) -> str:
-    """Return each sentence with its verdict, and under it the passage that decided."""
+    """Return each sentence with its verdict and evidence, and then a summary. A string `answer` is an error."""
     lines = [f"{title}:"] if title else []
     if isinstance(answer, str):
-        return "\n".join([*lines, f"{'error':22}{answer}", ""])
-    for sentence in answer.sentences:
-        if sentence.label == NO_CLAIM:
-            lines.append(f"{f'({sentence.kind})':22}{one_line(sentence.text)}")
-            continue
-        note = " (unsure)" if sentence.unsure else ""
-        lines.append(
-            f"{sentence.label:16}{sentence.probabilities[sentence.label]:4.0%}  {one_line(sentence.text)}{note}"
-        )
-        role = "nearest" if sentence.label == LABELS[-1] else "by"
-        lines += [f"{role:>20}  {quoted(passage)}" for passage in sentence.passages[:1]]
-    return "\n".join([*lines, summary_line([answer]), *([""] if title else [])])
+        lines.append(f"{'error':22}{one_line(answer)}")
+    else:
+        lines += [line for sentence in answer.sentences for line in _sentence_lines(sentence)]
+        lines += [f"{'not read':22}{name}: {one_line(cause)}" for name, cause in answer.unread.items()]
+        lines += filter(None, [_citation_scores(answer), summary_line([answer])])
+    shown = "\n".join(_CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", line) for line in lines)
+    return shown + "\n" if title else shown
+
+
+def _sentence_lines(sentence: SentenceVerdict) -> list[str]:
+    if sentence.label == NO_CLAIM:
+        return [f"{f'({sentence.kind})':22}{one_line(sentence.text)}"]
+    note = " (disputed)" if sentence.disputed else " (unsure)" if sentence.unsure else ""
+    details = [("reason", one_line(sentence.reason))] if sentence.reason else []
+    details += [(role, quoted(passage)) for role, passage in _key_passages(sentence).items()]
+    details += [("cites" if is_right else "wrongly cites", words) for is_right, words in _marks(sentence)]
+    head = f"{sentence.label:16}{_confidence(sentence):>4}  {one_line(sentence.text)}{note}"
+    return [head, *(f"{role:>20}  {detail}" for role, detail in details)]
+
+
+def _confidence(sentence: SentenceVerdict) -> str:
+    """Return the label's probability, or nothing if the label is not the model's answer to some evidence."""
+    is_the_models = sentence.passages and finding(sentence) == sentence.label
+    return f"{sentence.probabilities[sentence.label]:.0%}" if is_the_models else ""
+
+
+def _key_passages(sentence: SentenceVerdict) -> dict[str, Citation]:
+    """Return the passage that decided, or one for each side of a dispute, keyed by its role."""
+    if sentence.disputed:
+        first = {passage.label: passage for passage in reversed(sentence.passages)}
+        return {"supported by": first[SUPPORTS], "refuted by": first[REFUTES]}
+    role = "nearest" if sentence.label == UNKNOWN else "by"
+    return {role: sentence.passages[0]} if sentence.passages else {}
+
+
+def _marks(sentence: SentenceVerdict) -> list[tuple[bool, str]]:
+    """For each source that the sentence cites, return whether the citation is right, and that in words."""
+    marks = []
+    for name, supports_alone in sentence.cited_sources.items():
+        if supports_alone:
+            marks.append((True, f"{name}, which supports it"))
+        elif sentence.cited_correctly and name not in sentence.needless_citations:
+            marks.append((True, f"{name}, which supports it together with the other cited sources"))
+        else:
+            marks.append((False, f"{name}, which does not support it"))
+    return marks
+
+
+def _citation_scores(result: TextVerdict) -> str:
+    precision, recall = result.citation_precision, result.citation_recall
+    if precision is None or recall is None:
+        return ""
+    return f"Citation precision: {precision:.0%}. Citation recall: {recall:.0%}."
+
+
+def _needs_attention(sentence: SentenceVerdict) -> bool:
+    is_miscited = sentence.cited_correctly is False or bool(sentence.needless_citations)
+    return sentence.label not in (SUPPORTS, NO_CLAIM) or sentence.unsure or is_miscited
+
+
+def _is_settled(answer: TextVerdict | str) -> bool:
+    """A text with an error, or with no claims, also needs attention."""
+    return not isinstance(answer, str) and bool(answer.claims) and not any(map(_needs_attention, answer.claims))
+
+
+def _was_reworded(sentence: SentenceVerdict) -> bool:
+    """Say whether the checked claim differs from the sentence by more than markup and citation marks."""
+    return _LETTERS.findall(sentence.claim) != _LETTERS.findall(sentence.text)
 
 
 @dataclass(frozen=True)
 class _Links:
-    """Where a citation leads: to its file, or to its source at the foot of the text."""
+    """Gives a passage's link: to its file, or to its source as shown under the text."""
 
     files: Mapping[str, Path]
     folder: Path
@@ -63,7 +140,7 @@ class _Links:
 
     def __call__(self, passage: Citation, text_number: int) -> str | None:
         if self.has_own_sources:
-            return "#" + anchor(text_number, passage.file or "")
+            return "#" + _anchor(text_number, passage.file or "")
         if passage.file is None or passage.file not in self.files:
             return None
         relative = Path(os.path.relpath(self.files[passage.file], self.folder))
@@ -72,15 +149,8 @@ class _Links:
         return f"{address}#page={page[1]}" if page else address
 
 
-def anchor(text_number: int, source: str) -> str:
+def _anchor(text_number: int, source: str) -> str:
     return f"text-{text_number}-{source.replace(' ', '-')}"
-
-
-def deciding_part(sentence: SentenceVerdict) -> tuple[str, str, str]:
-    """Split the passage that decided around its sentence that has most of the claim."""
-    text, claim = sentence.passages[0].text, Claim(sentence.claim)
-    start, end = max(sentence_spans(text), key=lambda span: claim.shared(Terms.of(text[slice(*span)])), default=(0, 0))
-    return text[:start], text[start:end], text[end:]
 
 
 def texts_page(
@@ -97,25 +167,36 @@ def texts_page(
 
     Args:
         rows: The texts.
-        answers: The verdict of each, or why it has none.
+        answers: The result of each, or its error.
         model: The model's name.
         files: The sources' files, by the names that cite them. They are linked from the page's `folder`.
-        unreadable: Why each of some documents was left out.
+        unreadable: The documents that could not be read, with the cause. The results' `unread` are shown too.
         own_sources: Whether each row's own sources were read. They are then shown under its text.
         template: `texts.html` is the whole page, and `checked_texts.html` its content alone.
     """
+    results = [answer for answer in answers if not isinstance(answer, str)]
+    # Sources that all texts share are listed once, at the top.
+    unread = {name: cause for result in results if not own_sources for name, cause in result.unread.items()}
     return render(
         template,
         texts=list(zip(rows, answers, strict=True)),
-        summary=summary_line([answer for answer in answers if not isinstance(answer, str)]),
+        summary=summary_line(results),
+        failures=len(answers) - len(results),
         model=public_name(model),
-        unreadable=unreadable or {},
+        unread={**(unreadable or {}), **unread},
         own_sources=own_sources,
         link=_Links(files or {}, folder, own_sources),
-        anchor=anchor,
+        anchor=_anchor,
         source_name=source_name,
-        deciding_part=deciding_part,
-        plain=plain,
+        as_text=as_text,
+        finding=finding,
+        confidence=_confidence,
+        key_passages=_key_passages,
+        marks=_marks,
+        citation_scores=_citation_scores,
+        needs_attention=_needs_attention,
+        is_settled=_is_settled,
+        was_reworded=_was_reworded,
         words=WORDS,
-        signs=SIGNS,
+        text_words=_TEXT_WORDS,
     )
