@@ -18,14 +18,14 @@ _is_part_of_more = ContextVar("is_part_of_more", default=False)
 
 
 class Progress:
-    """Counts the work that is done. It shows nothing if the `nkt_hf` logger was set to warnings only.
+    """A progress counter. It shows nothing if the level of the `nkt_hf` logger is WARNING or higher.
 
     Args:
         title: What is being done.
         total: How many units there are, if that is known.
         unit: What is counted, in the plural.
-        done: How many were done before, by a run that was cut off.
-        hidden: Show nothing, as in the other processes of a launch.
+        done: How many were already done by an interrupted run.
+        hidden: Show nothing, for example on ranks other than 0.
     """
 
     def __init__(self, title: str, total: int | None, unit: str, done: int = 0, hidden: bool = False) -> None:
@@ -45,12 +45,19 @@ class Progress:
 
     def advance(self, count: int = 1) -> None:
         self.done += count
+        self._bar.total = self.total  # A download's size is set once its headers arrive.
         self._bar.update(count)
         is_due = time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES
         if is_due and self._bar.disable and not self._hidden:
-            of_total = "" if self.total is None else f" of {self.total:,}"
+            of_total = f" of {self.total:,}" if self.total else ""
             logger.info("%s: %s%s %s.", self.title, f"{self.done:,}", of_total, self.unit)
             self._last_line = time.monotonic()
+
+    # With `update` and `reset`, pooch can use this as a tqdm bar.
+    update = advance
+
+    def reset(self) -> None:
+        self.done = self._bar.n = 0
 
     def close(self) -> None:
         self._bar.close()
@@ -74,7 +81,7 @@ def tracked(items: Iterable[T], title: str, unit: str, total: int | None = None)
 
 @contextmanager
 def without_progress() -> Iterator[None]:
-    """Hide the progress of work that is one step of something larger, which shows its own."""
+    """Hide progress within the block, for a step of a larger task that shows its own."""
     token = _is_part_of_more.set(True)
     try:
         yield

@@ -3,7 +3,7 @@
 import gzip
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -13,27 +13,35 @@ from nkt_hf.errors import DataError, OptionError
 
 logger = logging.getLogger(__name__)
 
-_NAME_THE_ENCODING = (
-    "If its letters look wrong, name the right one with --encoding (or encoding=). With utf-8, that finds a stray byte."
-)
+_NAME_THE_ENCODING = "If its letters look wrong, name the right one with --encoding (or encoding=)."
+_WESTERN = "windows-1252"
 
 
 def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING, is_html: bool = False) -> str:
-    """Read text as its byte-order mark says, or else as UTF-8, as a web page declares, or as Windows-1252."""
+    """Decode by the byte-order mark, or else as UTF-8, as a web page declares, or as Windows-1252, in that order."""
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    if not content:
-        return ""
     declared = EncodingDetector.find_declared_encoding(content, is_html=True) if is_html else None
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
-    if decoded.original_encoding not in ("utf-8", declared, None):
-        logger.warning("%s is not UTF-8, and is read as %s. %s", path, decoded.original_encoding, advice)
+    # Browsers read a page that declares Latin-1 as Windows-1252, which adds the euro sign and curly quotes.
+    encodings = ["utf-8", declared or "utf-8", _WESTERN]
+    decoded = UnicodeDammit(content, user_encodings=encodings, exclude_encodings=["iso-8859-1", "latin1"])
+    found = decoded.original_encoding
+    if found == _WESTERN and _has_utf8_letters(content):
+        line = _first_bad_line(content.decode(errors="replace").split("\n"))
+        raise DataError(f"{path}{line} is not UTF-8, though other parts are. Retype that line, and save it as UTF-8.")
+    if found not in ("utf-8", declared, None):
+        logger.warning("%s is not UTF-8, and is read as %s. %s", path, found, advice)
     return decoded.unicode_markup or ""
+
+
+def _has_utf8_letters(content: bytes) -> bool:
+    """Say whether Windows-1252 would garble a UTF-8 character of the file, as in "CafÃ©"."""
+    return not content.decode("utf-8", "ignore").encode(_WESTERN, "ignore").isascii()
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
-    """Open a file, which may be gzipped. One too large to hold is streamed, as UTF-8 unless `encoding` is given."""
+    """Open a file, which may be gzipped. A file over `MAX_DOCUMENT` is streamed, as UTF-8 unless `encoding` is set."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rb") as file:
         if encoding is None and file.seek(MAX_DOCUMENT) >= 0 and not file.read(1):
@@ -55,16 +63,16 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
             ) from error
 
 
-def _first_bad_line(file: IO[str]) -> str:
+def _first_bad_line(lines: Iterable[str]) -> str:
     with suppress(UnicodeError):  # UTF-16 with no byte-order mark fails as a whole.
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(lines, 1):
             if "\ufffd" in line:
                 return f", line {number}"
     return ""
 
 
 def lines_of(file: IO[str], name: str) -> Iterator[str]:
-    """Yield a file's lines, and refuse one past the limit before it fills the memory."""
+    """Yield a file's lines. A line over the limit is refused before it fills the memory."""
     for number, line in enumerate(iter(lambda: file.readline(MAX_CELL + 1), ""), 1):
         if len(line) > MAX_CELL:
             raise DataError(f"{name}, line {number} is longer than {MAX_CELL:,} characters, which is the limit.")

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from uuid import uuid4
 
 import datasets
@@ -26,7 +27,7 @@ def server(monkeypatch, tmp_path):
     """Gives the `replies` in turn, and then the last one for ever."""
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path)
-    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
     def answer(method, path, headers, body):
@@ -65,9 +66,9 @@ def test_a_download_gets_through_and_is_then_cached(server, first):
     ("reply", "message", "attempts"),
     [
         ((200, {}, b"\n<!DOCTYPE html><title>Quota exceeded</title>"), "an HTML page", 1),
-        ((200, {}, CONTENT[:200]), "cut short or changed: its 200 bytes have sha256", 1),
-        ((200, {}, CONTENT.replace(b"A.", b"Z.")), "cut short or changed", 1),
-        ((404, {}, b""), "404", 1),
+        ((200, {}, CONTENT[:200]), "does not match the known hash", 3),
+        ((200, {}, CONTENT.replace(b"A.", b"Z.")), "does not match the known hash", 3),
+        ((404, {}, b""), "404", 3),
         (DROPPED, "IncompleteRead", 3),
     ],
     ids=["html", "cut", "wrong hash", "gone", "always dropped"],
@@ -98,6 +99,24 @@ def test_two_loads_at_once_share_one_download(server):
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda _: download.fetch(file, "x").read_bytes(), range(2))) == [CONTENT] * 2
     assert len(server.asked) == 1
+
+
+def test_a_download_logs_its_progress_and_others_can_read_it(server, tmp_path, monkeypatch, caplog, capfd):
+    server.replies = [WHOLE]
+    monkeypatch.setattr("nkt_hf.progress.SECONDS_BETWEEN_LINES", 0)
+    caplog.set_level("INFO", "nkt_hf")
+    path = download.fetch(download.Download("rows.jsonl", f"{server.url}/rows.jsonl", None), "x")
+    assert caplog.messages[-1] == f"rows.jsonl: {len(CONTENT):,} of {len(CONTENT):,} bytes."
+    assert "Downloading" not in capfd.readouterr().err
+    (plain := tmp_path / "plain").touch()
+    assert path.stat().st_mode == plain.stat().st_mode
+
+
+def test_a_file_that_is_in_the_cache_is_used_offline(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    (folder := tmp_path / "nkt_hf/downloads" / hashlib.sha256(CONTENT).hexdigest()[:16]).mkdir(parents=True)
+    (folder / "rows.jsonl").write_bytes(CONTENT)
+    assert (len(load(server)), server.asked) == (50, [])
 
 
 def test_offline_mode_asks_no_server(server, monkeypatch):

@@ -9,6 +9,7 @@ from datasets import Dataset
 from openpyxl import Workbook, load_workbook
 
 import nkt_hf
+from nkt_hf.data.files.decoding import decode
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.data.specs import split_of
 from nkt_hf.errors import DataError
@@ -99,11 +100,24 @@ def test_a_jsonl_file_may_hold_one_array(tmp_path, indent):
 def test_an_encoding_other_than_utf8_is_named(tmp_path, caplog):
     (path := tmp_path / "a.csv").write_text("claim\nCafé\n")
     assert (nkt_hf.read_pairs(path)["claim"], caplog.text) == (["Café"], "")
-    path.write_bytes(path.read_bytes() + b"Caf\xe9\n")
-    nkt_hf.read_pairs(path)
+    path.write_text("claim\nCafe\n„Spaß“\n", encoding="cp1252")  # The bytes of ß“ happen to be valid UTF-8.
+    assert nkt_hf.read_pairs(path)["claim"] == ["Cafe", "„Spaß“"]
     assert ("read as windows-1252" in caplog.text, "--encoding" in caplog.text) == (True, True)
     with pytest.raises(DataError, match="line 3 is not utf-8"):
         nkt_hf.read_pairs(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("start", ["claim\nThe café shut.\n", "claim\nIt’s shut.\n", "\ufeffclaim\nThe fee is €5.\n"])
+def test_a_stray_byte_in_utf8_is_refused_and_garbles_nothing(tmp_path, start):
+    (path := tmp_path / "a.csv").write_bytes(start.encode() + b"No\xebl came.\n")
+    with pytest.raises(DataError, match="line 3 is not UTF-8"):
+        nkt_hf.read_pairs(path)
+
+
+def test_a_page_that_declares_latin_1_is_read_as_a_browser_reads_it(tmp_path):
+    page = "<meta charset=ISO-8859-1><p>A “room” is €40."
+    assert decode(page.encode("cp1252"), tmp_path, is_html=True) == page
+    assert decode(b"", tmp_path) == ""
 
 
 def test_awkward_values_are_written_to_every_format(tmp_path):
