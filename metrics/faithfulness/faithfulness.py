@@ -1,27 +1,64 @@
 """The share of each answer's claims that its sources support, as a verifier judges them."""
 
 import json
+import logging
+from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import datasets
 import evaluate
+import numpy as np
 
-from nkt_hf.errors import DataError
 from nkt_hf.checking.verifier import Verifier
+from nkt_hf.errors import DataError, OptionError, RowError
+
+logger = logging.getLogger("nkt_hf.metrics")
 
 _INPUTS = """
 Args:
     predictions: The answers or summaries.
     references: The sources of each: a text, a JSON record, or a list of them. `sources=` is the same.
+        Empty sources support nothing.
     questions: The question that each answers, if any.
+    threshold: The least probability that counts as supported. By default the verifier's.
+    model_only: Turn the guards off, and take the model's verdicts.
     model: A `Verifier`, or the folder or Hub id of one. By default the public model. Other options go to
         `Verifier.from_pretrained`.
 Returns:
     faithfulness: The mean share of supported claims, over the answers that make any.
     supported: The share of those answers in which every claim is supported.
     no_claim: The number of answers that make none, such as refusals.
-    scores, labels: Each answer's supported share and label.
+    scores, labels: Each answer's supported share and label. An answer with no claims has 1 and `no_claim`.
 """
+
+
+def _plain(value: Any) -> Any:
+    """Convert what `json` cannot write: arrays, NumPy's numbers and mappings. The rest, such as dates, becomes text."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def _check_types(sources: Any) -> None:
+    if isinstance(sources, list | tuple | np.ndarray):
+        for source in sources:
+            _check_types(source)
+    elif not isinstance(sources, str | Mapping):
+        advice = " Pass the file's text, or use Verifier.check_texts." if isinstance(sources, PathLike) else ""
+        raise TypeError(f"a source must be a text or a JSON record, and one is a {type(sources).__name__}.{advice}")
+
+
+def _as_json(number: int, answer: Any, sources: Any, question: Any) -> str:
+    """Check the types of a row, and return its sources and its question as one string."""
+    for name, value in (("answer", answer), ("question", question)):
+        if not isinstance(value, str | None):
+            raise RowError(number, f"the {name} must be a text, and is a {type(value).__name__}.")
+    try:
+        _check_types(sources)
+        return json.dumps([sources, question], default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RowError(number, f"the sources cannot be used: {error}") from error
 
 
 class Faithfulness(evaluate.Metric):
@@ -44,7 +81,7 @@ class Faithfulness(evaluate.Metric):
     ) -> None:
         """Add several answers."""
         sources = references if sources is None else sources
-        if any(values is None or isinstance(values, str) for values in (predictions, sources)):
+        if any(values is None or isinstance(values, str | Mapping | PathLike) for values in (predictions, sources)):
             raise DataError("Give a list of answers as predictions, and a list with the sources of each as references.")
         questions = [None] * len(predictions) if questions is None else questions
         if not len(predictions) == len(sources) == len(questions):
@@ -52,33 +89,45 @@ class Faithfulness(evaluate.Metric):
                 f"Got {len(predictions)} answers, {len(sources)} references and {len(questions)} questions. "
                 "Give one for each answer."
             )
-        stored = [json.dumps(pair) for pair in zip(sources, questions, strict=True)]
+        stored = [_as_json(number, *row) for number, row in enumerate(zip(predictions, sources, questions, strict=True))]
         super().add_batch(predictions=list(predictions), references=stored)
 
     def add(self, *, prediction: Any = None, reference: Any = None, sources: Any = None, question: Any = None) -> None:
         """Add one answer."""
-        self.add_batch(predictions=[prediction], references=[sources or reference], questions=[question])
+        sources = reference if sources is None else sources
+        self.add_batch(predictions=[prediction], sources=[sources], questions=[question])
 
     def _verifier(self, model: Any, options: dict[str, Any]) -> Verifier:
-        """An evaluation loop computes again and again, and the model is loaded once."""
+        """Load the model once, however often an evaluation loop calls `compute`."""
         if isinstance(model, Verifier):
+            if options:
+                raise OptionError(f"{', '.join(options)} cannot be applied to a Verifier that is loaded already.")
             return model
         if self._loaded is None or self._loaded[0] != (model, options):
             self._loaded = (model, options), Verifier.from_pretrained(model, **options)
         return self._loaded[1]
 
     def _compute(
-        self, predictions: list[str], references: list[str], model: Any = None, **options: Any
+        self,
+        predictions: list[str],
+        references: list[str],
+        model: Any = None,
+        threshold: float | None = None,
+        model_only: bool = False,
+        **options: Any,
     ) -> dict[str, Any]:
         sources, questions = zip(*map(json.loads, references), strict=True)
-        # A model may answer with nothing, which claims nothing.
+        # An empty answer makes no claim. `check_texts` would refuse it.
         texts = [text if (text or "").strip() else "." for text in predictions]
-        results = self._verifier(model, options).check_texts(texts, sources, questions=questions)
+        verifier = self._verifier(model, options)
+        results = verifier.check_texts(texts, sources, questions=questions, threshold=threshold, model_only=model_only)
         shares = [result.supported_share for result in results if result.claims]
+        if no_claim := len(results) - len(shares):
+            logger.warning("%d of %d answers make no claim, and are left out of the means.", no_claim, len(results))
         return {
             "faithfulness": sum(shares) / len(shares) if shares else float("nan"),
             "supported": shares.count(1) / len(shares) if shares else float("nan"),
-            "no_claim": len(results) - len(shares),
+            "no_claim": no_claim,
             "scores": [result.supported_share for result in results],
             "labels": [result.label for result in results],
         }

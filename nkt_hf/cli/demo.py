@@ -29,7 +29,7 @@ def main(argv: Sequence[str]) -> None:
     if flags.save_space:
         from nkt_hf.serving.space import write_space
 
-        write_space(flags.save_space, name, flags.revision)
+        write_space(flags.save_space, name, flags.revision, flags.threshold)
         print(f"Saved. To publish it: hf upload YOUR_NAME/YOUR_SPACE {flags.save_space} . --repo-type space")
         return
 
@@ -41,7 +41,8 @@ def main(argv: Sequence[str]) -> None:
             logger.warning("Warning: the demo has no login, so anyone who can reach %s can use it.", flags.host)
         verifier = models.load_verifier(flags, threshold=flags.threshold)
         search = models.check_options(flags, flags.ranker) if has_documents else {}
-        demo = build_demo(verifier.text_checker(models.load_index(flags) if has_documents else None, **search), name)
+        checker = verifier.text_checker(models.load_index(flags) if has_documents else None, **search)
+        demo = build_demo(checker, name, has_documents)
     _, url, _ = demo.launch(
         server_name=flags.host, server_port=port, prevent_thread_lock=True, quiet=True, **LAUNCH_OPTIONS
     )

@@ -12,7 +12,7 @@ _LAST_PORT = 65535
 def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (default: this machine only).")
     parser.add_argument("--port", type=_port, default=port, help=f"The port, or 0 for any free one (default: {port}).")
-    parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
+    parser.add_argument("--threshold", type=_probability, default=0.0, help="The least probability that counts as supported.")
     models.add_model_options(parser)
     models.add_selection_options(parser)
     search = models.add_search_options(parser)
@@ -27,7 +27,13 @@ def _port(text: str) -> int:
     return int(text)
 
 
+def _probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"a probability is a number from 0 to 1, and not {text!r}")
+    return float(text)
+
+
 def limit_kernel_caches() -> None:
-    """Torch and oneDNN each keep a CPU kernel for 1,024 shapes, which a server would slowly fill with 300 MiB."""
+    """Torch and oneDNN each cache CPU kernels for 1,024 input shapes. In a server, those caches grow to 300 MiB."""
     for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
         os.environ.setdefault(name, "128")

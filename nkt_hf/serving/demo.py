@@ -24,6 +24,7 @@ LAUNCH_OPTIONS: dict[str, Any] = {
     "ssr_mode": False,
     "footer_links": [],
 }
+# How often uploads and downloads are deleted, and from what age.
 _KEPT_SECONDS = 3600
 _PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 _CORRECTIONS = [("The verdict is right", CONFIRMED), *((WORDS[label], label) for label in LABELS)]
@@ -39,19 +40,18 @@ _EXAMPLE_SOURCE = (
 )
 
 
-def build_demo(checker: TextChecker, model_name: str) -> gr.Blocks:
-    """Return the app. Uploads and downloads are deleted after an hour or two."""
+def build_demo(checker: TextChecker, model_name: str, has_documents: bool = False) -> gr.Blocks:
+    """Return the app. With `has_documents`, a visitor who gives no sources searches the checker's documents."""
     with gr.Blocks(title="nkt_hf", analytics_enabled=False, delete_cache=(_KEPT_SECONDS, _KEPT_SECONDS)) as demo:
         gr.Markdown("# Does the text say what its sources say?")
         with gr.Tab("Check a text"):
-            _checking_tab(checker, model_name)
+            _checking_tab(checker, model_name, has_documents)
         with gr.Tab("Audit a spreadsheet"):
             _audit_tab()
     return demo.queue(max_size=64)
 
 
-def _checking_tab(checker: TextChecker, model_name: str) -> None:
-    has_documents = checker.search is not None
+def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) -> None:
     review = gr.State(None)
     with gr.Row():
         with gr.Column():
@@ -59,7 +59,8 @@ def _checking_tab(checker: TextChecker, model_name: str) -> None:
             question = gr.Textbox(label="The question that it answers, if any")
             text_file = gr.UploadButton("Upload the text instead", size="sm")
         with gr.Column():
-            hint = "With no sources, this server's documents are searched." if has_documents else None
+            hint = "Marks such as [2] count the sources in order: this box, and then the files."
+            hint += " With no sources, this server's documents are searched." if has_documents else ""
             pasted = gr.Textbox(_EXAMPLE_SOURCE, label="Sources", lines=6, info=hint)
             files = gr.File(label="Source files", file_count="multiple", height=150)
     start = gr.Button("Check", variant="primary")
@@ -96,10 +97,10 @@ def _checking_tab(checker: TextChecker, model_name: str) -> None:
         # The example's source would otherwise stand in for the visitor's own.
         if source == _EXAMPLE_SOURCE and written != _EXAMPLE_TEXT and (paths or has_documents):
             source = ""
+        given = [source, *paths] if (source or "").strip() else paths
+        sources = None if has_documents and not given else given
         try:
-            own = demo_work.check(
-                checker, written or "", asked or "", source or "", paths, lambda *counts: progress(counts, "Checking")
-            )
+            own = demo_work.check(checker, written or "", asked or "", sources, lambda *at: progress(at, "Checking"))
             choices, sheet = own.choices(), sheet_of(own)
         except NktError as error:
             return {review: None, page: alert(error, paths), reviewing: gr.Column(visible=False)}

@@ -16,7 +16,8 @@ from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest
 class EndpointHandler:
     """Takes `{"inputs": BODY}`, where the body is that of a route of `nkt serve`, and answers as that route does.
 
-    A row, or a list of rows, may stand in place of `{"rows": [...]}`.
+    A row, or a list of rows, may stand in place of `{"rows": [...]}`. A text's options, such as `threshold`, may also
+    stand in `parameters`, beside `inputs`.
     """
 
     def __init__(self, path: str = "") -> None:
@@ -32,11 +33,11 @@ class EndpointHandler:
             found = self.reader.rank(ranking.claim, ranking.passages or [], ranking.top_k)
             return {"hits": list(map(asdict, found))}
         assert isinstance(self.reader, Verifier)
-        if "text" in body:
-            text = CheckRequest.model_validate(body)
-            return self.reader.check_text(
-                text.text, text.sources, question=text.question, by_line=text.by_line
-            ).to_dict()
+        if isinstance(body, dict) and "text" in body:
+            request = CheckRequest.model_validate(body | (data.get("parameters") or {}))
+            if request.sources is None:
+                raise DataError("An endpoint has no documents, so the request needs its own sources.")
+            return self.reader.check_text(**request.model_dump(exclude_none=True)).to_dict()
         if "rows" not in body:
             body = {"rows": body if isinstance(body, list) else [body]}
         rows = [row.model_dump() for row in VerifyRequest.model_validate(body).rows]

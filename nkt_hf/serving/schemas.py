@@ -29,11 +29,17 @@ class VerifyRequest(_Request):
 
 class CheckRequest(_Request):
     text: Text = Field(description="Plain text or Markdown.")
-    sources: list[str | dict[str, Any]] | str | None = Field(
-        None, description="Texts or JSON records. Without them, the server's documents are searched."
+    sources: list[Any] | dict[str, Any] | str | None = Field(
+        None,
+        description="A text or a JSON record, or a list of texts, records and lists of records. Empty sources support "
+        "nothing. Only if the field is missing or null are the server's documents searched.",
     )
     question: str | None = Field(None, description="The question that the text answers.")
     by_line: bool = Field(False, description="Take each line as one claim.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="The least probability that counts as supported. By default the server's."
+    )
+    model_only: bool | None = Field(None, description="Turn the guards off, and take the model's verdicts.")
 
 
 class RankRequest(_Request):
@@ -52,15 +58,21 @@ class VerdictBody(BaseModel):
     disputed: bool
     passages: list[Citation]
     evidence: str
+    reason: str | None = Field(description="Why the model's label was withheld, or which figure is wrong.")
 
 
 class SentenceBody(VerdictBody):
+    """What `SentenceVerdict.to_dict` gives. The probabilities are the model's, even where its label was withheld."""
+
     label: Label | Literal["no_claim"]  # type: ignore[assignment]
     text: str
     start: int
     end: int
     kind: str
     claim: str
+    cited_sources: dict[str, bool] = Field(description="Whether each cited source supports the sentence by itself.")
+    cited_correctly: bool | None = Field(description="Whether they support it together. Null without citation marks.")
+    needless_citations: list[str] = Field(description="The cited sources that add nothing to the others.")
 
 
 class VerifyResponse(BaseModel):
@@ -71,7 +83,10 @@ class CheckResponse(BaseModel):
     """What `TextVerdict.to_dict` gives."""
 
     label: Label | Literal["no_claim"]
-    supported_share: float
+    supported_share: float = Field(description="It is also 1 for a text with no claims, whose label is no_claim.")
+    citation_precision: float | None = Field(description="As in ALCE. Null without citation marks.")
+    citation_recall: float | None = Field(description="As in ALCE. Null without citation marks.")
+    unread: dict[str, str] = Field(description="Each source or page that could not be read, with the cause.")
     text: str
     sentences: list[SentenceBody]
 
@@ -83,7 +98,7 @@ class RankResponse(BaseModel):
 class Health(BaseModel):
     status: Literal["ok"]
     model: str
-    passages: int = Field(description="How many the server's documents have.")
+    passages: int = Field(description="The number of passages in the server's documents.")
     limits: dict[str, int]
 
 

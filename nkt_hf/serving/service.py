@@ -18,9 +18,9 @@ from nkt_hf.serving.batching import Batcher, Work
 from nkt_hf.serving.limits import Limits
 from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest
 
-# The characters that the model reads in a turn: a batch or two.
+# The batcher's budget for a turn, in characters: a batch or two.
 _CPU_TURN, _GPU_TURN = 4096, 2**18
-# Of any evidence, about this much is read at most. A sentence of a text is read with about this much.
+# Estimated costs in characters: the most that one row can take, and one sentence of a text with its evidence.
 _LONGEST_ROW, _SENTENCE = 2500, 800
 _ROW_OVERHEAD = 32
 
@@ -32,7 +32,7 @@ class Service:
         verifier: The verifier.
         index: What is searched for a request that brings no sources or passages.
         ranker: Reorders the first stage's passages. Without one, the first stage ranks alone.
-        limits: What is taken on.
+        limits: The largest requests and the longest queue to accept.
         search: Further options of `Verifier.check`.
     """
 
@@ -46,10 +46,7 @@ class Service:
     ) -> None:
         self.verifier, self.index, self.ranker = verifier, index, ranker
         self.limits = limits or Limits()
-        has_documents = index is not None
-        self._checker = (
-            verifier.text_checker(index, ranker=ranker, **search) if has_documents else verifier.text_checker()
-        )
+        self._checker = verifier.text_checker(index, **({} if index is None else {"ranker": ranker, **search}))
         self._turn = _CPU_TURN if verifier.model.device.type == "cpu" else _GPU_TURN
         self._batcher = Batcher(self._turn)
 
@@ -60,43 +57,49 @@ class Service:
         self.limits.check_rows(len(request.rows), "rows")
         rows = [as_row((row.claim, row.evidence, row.num_labels)) for row in request.rows]
         costs = [_ROW_OVERHEAD + min(_LONGEST_ROW, characters_of(row)) for row in rows]
-        verdicts = await self._done(self._verdicts, rows, costs)
+        verdicts = await self._submit(self._verdicts, rows, costs)
         return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
 
     async def check(self, request: CheckRequest) -> dict[str, Any]:
-        self._check_given(request.sources, "sources")
-        [plan] = await self._done(self._plans, [request], [self._turn])
+        self._check_inputs(request.sources, "sources")
+        [plan] = await self._submit(self._plans, [request], [self._turn])
         claims = [(plan, claim) for claim in plan.flat_claims]
-        answers = await self._done(self._checker.answers, claims, [_SENTENCE] * len(claims))
-        return dict(plan.result(answers).to_dict())
+        answers = await self._submit(self._checker.answers, claims, [_SENTENCE] * len(claims))
+        return plan.result(answers).to_dict()
 
     async def rank(self, request: RankRequest) -> dict[str, Any]:
-        self._check_given(request.passages, "passages")
+        self._check_inputs(request.passages, "passages")
         self.limits.check_rows(request.top_k, "as its top_k")
         if not request.claim.strip():
             raise OptionError("The claim is empty.")
-        [found] = await self._done(self._rankings, [request], [self._turn])
+        [found] = await self._submit(self._rankings, [request], [self._turn])
         return {"hits": list(map(asdict, found))}
 
-    def _check_given(self, given: object, name: str) -> None:
+    def _check_inputs(self, given: object, name: str) -> None:
         if given is None and self.index is None:
             raise OptionError(f"This server has no documents, so the request needs its own {name}.")
         if isinstance(given, list):
             self.limits.check_rows(len(given), name)
 
-    async def _done(self, work: Work, items: Sequence[Any], costs: Sequence[int]) -> list[Any]:
+    async def _submit(self, work: Work, items: Sequence[Any], costs: Sequence[int]) -> list[Any]:
         return await asyncio.wrap_future(self._batcher.submit(work, items, costs))
 
     def _verdicts(self, rows: list[Row]) -> list[Verdict]:
         return list(self.verifier.stream(rows))
 
     def _plans(self, requests: list[CheckRequest]) -> list[Plan]:
-        plans = []
-        for request in requests:
-            sources = None if request.sources is None else read_sources(request.sources)
-            most = self.limits.max_rows
-            plans.append(self._checker.plan(request.text, sources, request.question, request.by_line, most))
-        return plans
+        return [
+            self._checker.plan(
+                request.text,
+                None if request.sources is None else read_sources(request.sources),
+                request.question,
+                request.by_line,
+                self.limits.max_rows,
+                threshold=request.threshold,
+                model_only=request.model_only,
+            )
+            for request in requests
+        ]
 
     def _rankings(self, requests: list[RankRequest]) -> list[list[Hit]]:
         return list(map(self._ranking, requests))
