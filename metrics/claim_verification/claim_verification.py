@@ -26,7 +26,7 @@ class ClaimVerification(evaluate.Metric):
         )
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **kwargs: Any) -> None:
-        """Add the labels of several rows. Stored as they are, 0.9 would be cut down to 0."""
+        """Add the labels of several rows. They are checked first, because Arrow would truncate 0.9 to 0."""
         super().add_batch(predictions=label_numbers(predictions), references=label_numbers(references))
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:

@@ -89,7 +89,9 @@ class Faithfulness(evaluate.Metric):
                 f"Got {len(predictions)} answers, {len(sources)} references and {len(questions)} questions. "
                 "Give one for each answer."
             )
-        stored = [_as_json(number, *row) for number, row in enumerate(zip(predictions, sources, questions, strict=True))]
+        stored = [
+            _as_json(number, *row) for number, row in enumerate(zip(predictions, sources, questions, strict=True))
+        ]
         super().add_batch(predictions=list(predictions), references=stored)
 
     def add(self, *, prediction: Any = None, reference: Any = None, sources: Any = None, question: Any = None) -> None:

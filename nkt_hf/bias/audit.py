@@ -1,4 +1,4 @@
-"""Measure how much of a dataset can be passed without reading it properly."""
+"""Measure how well a dataset's labels can be predicted from shortcuts, such as the claim alone."""
 
 import logging
 from collections.abc import Mapping
@@ -56,7 +56,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     held_out = None
     is_corrected = schema.alphas(rows).any() or (schema.has_shortcut(rows) and np.ptp(schema.shortcuts(rows)) > 0)
     if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
-        logger.info("Scoring the claim alone on rows that the weights have not touched.")
+        logger.info("Scoring the claim alone on held-out rows.")
         other_splits = {name: splits[name] for name in list(splits)[1:]}
         held_out = held_out_leak(rows, other_splits, partial(_weights_of, rows, method))
     bigrams = give_aways(count_bigrams(claims), claims, labels, names, groups, weights, top_k)
@@ -86,7 +86,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
 
 
 def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Fit the weights or the shortcut anew on some of the rows. A user's own can only be taken as they are."""
+    """Return the weights and any shortcut of the chosen rows, refitted on those rows. A user's own are not refitted."""
     if method is None or len(chosen) == len(rows):
         return 1 + schema.alphas(rows)[chosen], schema.shortcuts(rows)[chosen] if schema.has_shortcut(rows) else None
     values, _ = fit_column(rows.select(chosen), method, Options())
@@ -107,10 +107,10 @@ def _partial_input(
     gold = np.unique(labels[usable], return_inverse=True)[1]
     result: dict[str, Any] = {"chance": 1 / int(gold.max() + 1)}
     for view, weights in views.items():
-        # Other folds than the weights were fitted on.
+        # Seed 1 gives other folds than seed 0, which the probe's weights were fitted with.
         logits = probe.out_of_fold_logits(features[usable], gold, groups[usable], weights[usable], seed=1)
         found = intervals.estimate(intervals.balanced_accuracy, gold, logits.argmax(1), groups[usable], weights[usable])
-        # Three standard errors: folds share their training rows, so chance strays further than the interval says.
+        # Require three standard errors. Folds share training rows, so the interval understates the noise.
         margin = max(_LEAST_LEAK, 3 * (found.high - found.low) / 3.92)
         result[view] = asdict(found) | {"leaks": found.value - result["chance"] > margin}
     return result

@@ -1,7 +1,7 @@
 """The product of experts (`method="poe"`).
 
-The probe's log-probabilities are added to a model's logits while it trains. What the probe already knows then gives the
-model little gradient, and at prediction the model answers alone. Unlike weights, this leaves every row its full count.
+The probe's log-probabilities are added to a model's logits while it trains. Rows that the probe already gets right then
+give little gradient. Prediction uses the model alone. Unlike weights, this does not reduce the effective sample size.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ _ITERATIONS = 200
 def log_ratios(
     texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, width: int, overlap: np.ndarray | None = None
 ) -> np.ndarray:
-    """Return the log of the probe's probability over chance, as rows by `width` labels. Where it cannot say, 0."""
+    """Return log(p_probe / p_chance), of shape (rows, width). It is 0 for rows and labels that cannot be probed."""
     ratios = np.zeros((len(labels), width))
     usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
@@ -42,11 +42,11 @@ def logits_beside_expert(
 ) -> np.ndarray:
     """Fit a logistic regression with the `expert` added to its logits, and score the rows `held` without it.
 
-    scikit-learn's takes no such offset. `c` is its inverse penalty.
+    scikit-learn's `LogisticRegression` takes no offset. `c` is the same as its `C`.
     """
     shape = seen.shape[1] + 1, expert.shape[1]
     is_gold = np.eye(shape[1])[labels]
-    penalty = (2 if shape[1] == 2 else 1) / c  # It gives two labels one logit, where these have one each.
+    penalty = (2 if shape[1] == 2 else 1) / c  # For two labels, scikit-learn has one logit and this has two.
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         slopes, intercepts = flat.reshape(shape)[:-1], flat.reshape(shape)[-1]

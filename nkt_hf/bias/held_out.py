@@ -1,4 +1,4 @@
-"""Measure what weights do to a shortcut, on rows that no weight has touched.
+"""Measure what weights do to a shortcut, on held-out rows that are scored without weights.
 
 Scoring a classifier under the weights that were fitted on the same rows shows only that the weighted set is balanced.
 """
@@ -23,14 +23,14 @@ from nkt_hf.stats import intervals
 # With this many held-out rows the score is good to about a point, and no further fold is run.
 _ENOUGH_ROWS = 5000
 _LEAST_ROWS = 30
-# Gives the weights of some of the audited rows and any shortcut, from those rows alone.
+# Takes row indices, and returns the weights and any shortcut that are fitted on those rows alone.
 Weigher = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | None]]
 
 
 def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> dict[str, Any]:
     """Fit a claim-only classifier with and without weights, and score both on other rows, unweighted.
 
-    Those are the first of the `others` that has the same labels. Failing that, they are folds of the rows themselves.
+    The held-out rows are the first split of `others` that has the same labels, or else folds of `rows`.
     """
     labels, names = schema.label_codes(rows)
     groups, claims = schema.groups(rows), schema.texts(rows, "claim")
@@ -57,13 +57,9 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
             logits["weighted"].append(probe.fitted_logits(features, gold, seen, held, weights))
         else:
             assert features is not None
-            own = (
-                features[seen],
-                gold[seen],
-                probe.balanced(gold[seen], weights),
-                shortcut[:, _places(rows, kept_names)],
-            )
-            logits["weighted"].append(logits_beside_expert(*own, features[held], probe.INVERSE_PENALTY))
+            expert = shortcut[:, _shortcut_indices(rows, kept_names)]
+            training = features[seen], gold[seen], probe.balanced(gold[seen], weights), expert
+            logits["weighted"].append(logits_beside_expert(*training, features[held], probe.INVERSE_PENALTY))
     scored = np.concatenate([held for _, held in parts])
     found: dict[str, Any] = {
         view: _scores(np.concatenate(own), gold[scored], groups[scored]) for view, own in logits.items()
@@ -75,15 +71,15 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
     return {"split": split, "rows": len(scored), "chance": chance, **found, "removed": removed}
 
 
-def _places(rows: Dataset, names: list[str]) -> list[int]:
-    """Return where each of these labels stands in a `shortcut`. not_supported has the value of its two labels."""
+def _shortcut_indices(rows: Dataset, names: list[str]) -> list[int]:
+    """Return each label's index in a `shortcut`. not_supported uses the index of not_enough_info."""
     numbers, own_names = schema.label_codes(rows)
     labels, _ = schema.task_labels(rows)
     return [min(NOT_ENOUGH_INFO, int(labels[numbers == own_names.index(name)][0])) for name in names]
 
 
 def _comparable(others: dict[str, Dataset], names: list[str]) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield each labelled split that has all these labels, with its rows' labels as places in `names`, or -1."""
+    """Yield each labelled split that has all these labels, with its rows' labels as indices into `names`, or -1."""
     for split, rows in others.items():
         if "label" not in rows.column_names or len(rows) < _LEAST_ROWS or schema.is_unlabelled(rows).any():
             continue
@@ -103,7 +99,7 @@ def _folds(usable: np.ndarray, gold: np.ndarray, groups: np.ndarray) -> list[tup
 
 
 def _scores(logits: np.ndarray, gold: np.ndarray, groups: np.ndarray) -> dict[str, float]:
-    """Return the balanced accuracy with its interval, and the mean probability of the gold label over the labels."""
+    """Return the balanced accuracy with its interval, and the gold label's probability, macro-averaged."""
     accuracy = intervals.estimate(intervals.balanced_accuracy, gold, logits.argmax(axis=1), groups)
     p_gold = softmax(logits, axis=1)[np.arange(len(gold)), gold]
     return asdict(accuracy) | {"p_gold": float(np.mean([p_gold[gold == label].mean() for label in np.unique(gold)]))}

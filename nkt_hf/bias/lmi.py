@@ -5,7 +5,7 @@ import pandas as pd
 from datasets import Dataset, DatasetDict
 from scipy.special import rel_entr
 
-from nkt_hf.bias.ngrams import Bigrams, count_bigrams
+from nkt_hf.bias.ngrams import Ngrams, count_bigrams
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
 
@@ -13,15 +13,15 @@ MIN_COUNT = 5
 
 
 def local_mutual_information(counts: np.ndarray) -> np.ndarray:
-    """Eq. 1: p(w, l) log(p(l | w) / p(l)), from occurrences as n-grams by labels."""
+    """Eq. 1: p(w, l) log(p(l | w) / p(l)), from counts of shape (n-grams, labels)."""
     joint = counts / max(counts.sum(), 1)
     return rel_entr(joint, joint.sum(axis=1, keepdims=True) * joint.sum(axis=0))
 
 
-def top_bigrams(bigrams: Bigrams, counts: np.ndarray, top_k: int) -> list[np.ndarray]:
-    """Return each label's `top_k` bigrams by LMI, of those that occur five times.
+def top_bigrams(bigrams: Ngrams, counts: np.ndarray, top_k: int) -> list[np.ndarray]:
+    """Return each label's `top_k` bigrams by LMI, of those that occur at least five times.
 
-    Ties go backwards through the alphabet, as they do in NKT Table 1.
+    Ties are in reverse alphabetical order, as in NKT Table 1.
     """
     if top_k < 1:
         raise OptionError(f"top_k must be at least 1, not {top_k}.")
@@ -36,7 +36,7 @@ def top_bigrams(bigrams: Bigrams, counts: np.ndarray, top_k: int) -> list[np.nda
 
 
 def training_rows(dataset: Dataset | DatasetDict) -> Dataset:
-    """Return the rows that bias is measured on, which of a `DatasetDict` are the train split."""
+    """Return the rows to measure bias on: a `Dataset` itself, or the train split of a `DatasetDict`."""
     if isinstance(dataset, DatasetDict):
         if "train" not in dataset:
             raise DataError(f"There is no train split among {', '.join(dataset)}. Pass the split that you mean.")
@@ -51,7 +51,7 @@ def training_rows(dataset: Dataset | DatasetDict) -> Dataset:
 def lmi_table(
     dataset: Dataset | DatasetDict, top_k: int = 5, column: str = "claim", weighted: bool = False
 ) -> pd.DataFrame:
-    """List the bigrams that lean most toward each label, as in NKT Table 1.
+    """List the bigrams that are most associated with each label, as in NKT Table 1.
 
     Args:
         dataset: Rows with a `label`. A `DatasetDict` gives its train split.

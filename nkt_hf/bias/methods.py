@@ -21,7 +21,7 @@ from nkt_hf.data import schema
 from nkt_hf.labels import TASK_LABELS
 
 POE = "poe"
-# Eq. 3 sets no upper bound. Here it has Eq. 6's, which is what the `alpha` column allows.
+# Eq. 3 sets no upper bound on alpha. We use Eq. 6's, which is the most that the `alpha` column allows.
 BOUNDS = {"nkt": (-0.99, 1.0), "schuster": (0.0, 1.0)}
 
 
@@ -42,8 +42,8 @@ class Source:
 
     Attributes:
         rows: The rows, with all their columns.
-        texts: The text of each that may give its label away.
-        labels: A number for each row's label. For a method that gives log-probabilities, its place among the task's.
+        texts: Each row's text in which to look for shortcuts.
+        labels: Each row's label as a number. For a method that gives log-probabilities, it indexes the task's labels.
         options: What `neutralize` was given.
     """
 
@@ -70,8 +70,8 @@ class Method:
 
     Attributes:
         fit: Gives a source's values of `column`, or None if it has nothing to cancel.
-        column: `alpha`; or a column with a log-probability for each label, such as `shortcut`, that the loss knows.
-        nothing_found: What the log says of a source that has nothing to cancel.
+        column: `alpha`, or a column of log-probabilities that is listed in `LOSS_COLUMNS`, such as `shortcut`.
+        nothing_found: The warning to log when `fit` returns None.
         sees_overlap: Whether `fit` uses `Source.overlap`.
     """
 
@@ -84,14 +84,14 @@ class Method:
 def build_objective(
     texts: pa.ChunkedArray, labels: np.ndarray, method: str, target: str, top_k: int, strength: float
 ) -> tuple[Objective, np.ndarray]:
-    """Return the objective of one source, and each row's group: the rows with its label and its n-grams of V."""
+    """Return the objective of one source, and each row's group. A group's rows share a label and their n-grams of V."""
     _, labels, rows_per_label = np.unique(labels, return_inverse=True, return_counts=True)
     num_labels = len(rows_per_label)
     bigrams = count_bigrams(texts)
     vocabulary = np.unique(np.concatenate(top_bigrams(bigrams, bigrams.by_label(labels, num_labels), top_k)))
     contains = bigrams.counts[:, vocabulary].astype(bool).sorted_indices()
 
-    # The n-grams of a text are a slice of `indices`, so those bytes name its pattern.
+    # A text's n-grams are a slice of `indices`. Use the slice's bytes as a key, to group texts with equal n-grams.
     width = contains.indices.itemsize
     buffers = [None, pa.py_buffer(contains.indptr.astype(np.int64) * width), pa.py_buffer(contains.indices)]
     pattern, _ = schema.codes(pa.chunked_array([pa.Array.from_buffers(pa.large_binary(), contains.shape[0], buffers)]))

@@ -31,16 +31,16 @@ def neutralize(
     column: str = "claim",
     overlap: bool = False,
 ) -> Rows:
-    """Add an `alpha` column, so that rows weighted by 1 + alpha carry less bias. Each `source` is solved apart.
+    """Add an `alpha` column, so that rows weighted by 1 + alpha carry less bias. Each `source` is solved separately.
 
     Args:
         dataset: Rows with a `label`. Of a `DatasetDict`, only the train split changes. An existing `alpha` is replaced.
-        method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights. `probe` cancels all that a
-            classifier learns from the text, and has no use for the next three options. Nor has `poe`, which changes no
-            alpha: it adds `shortcut`, that classifier's log-probabilities, which the trainers add to the logits.
+        method: `nkt` is Eqs. 4-6. `schuster` is Eqs. 2-3, which only raise weights. `probe` down-weights the rows that
+            a classifier gets right from the text alone. `poe` changes no alpha: it stores that classifier's
+            log-probabilities as `shortcut`, which the trainers add to the logits. These two ignore the next three.
         target: The label shares that a neutral phrase has: `prior` (those of the rows) or `uniform` (the paper's).
         top_k: How many bigrams of each label to cancel.
-        strength: The penalty on alpha, as lambda times the root of the number of rows. More keeps alpha nearer to 0.
+        strength: The penalty on alpha: lambda = strength / sqrt(rows). A higher one keeps alpha nearer to 0.
         column: The text to look in.
         overlap: Let `probe` and `poe` also see the share of a claim's words that its evidence has.
 
@@ -71,8 +71,8 @@ def neutralize(
         logger.warning("%s in %s, so %s there.", chosen.nothing_found, ", ".join(untouched[:3]), outcome)
     if len(untouched) > 3:
         logger.warning(
-            "The same holds for %d more values of `source`, each of which is weighted apart. If that column does not "
-            "name datasets, drop it or pass --column source=.",
+            "The same holds for %d more values of `source`, each of which is weighted separately. If that column does "
+            "not name datasets, drop it or pass --column source=.",
             len(untouched) - 3,
         )
     return DatasetDict({**dataset, "train": weighted}) if isinstance(dataset, DatasetDict) else weighted
@@ -107,7 +107,7 @@ def sources(rows: Dataset) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _are_adjacent(members: np.ndarray) -> bool:
-    """A source's rows usually are, and then need no copy."""
+    """Say whether sorted row indices are consecutive. Such rows can be sliced without a copy."""
     return bool(members[-1] - members[0] < len(members))
 
 

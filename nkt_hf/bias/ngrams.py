@@ -1,4 +1,4 @@
-"""Count the bigrams of a column of text. Each distinct text is read once, however many rows repeat it."""
+"""Count the n-grams of a column of text. Each distinct text is read once, however many rows repeat it."""
 
 from dataclasses import dataclass
 
@@ -16,14 +16,14 @@ _TEXTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
-class Bigrams:
-    """The bigrams of some rows.
+class Ngrams:
+    """The bigrams of some rows, and optionally their single words.
 
     Attributes:
-        text: For each row, the number of its distinct text.
-        counts: Occurrences, as distinct texts by bigrams.
+        text: For each row, the index of its distinct text.
+        counts: Occurrences, of shape (distinct texts, n-grams).
         words: The vocabulary.
-        keys: For each bigram, `first * len(words) + second`. A single word has `-1 - word`.
+        keys: Each n-gram's id: `first * len(words) + second` for a bigram, and `-1 - word` for a word.
     """
 
     text: np.ndarray
@@ -38,13 +38,13 @@ class Bigrams:
         return [a if key < 0 else f"{a} {b}" for a, b, key in zip(first, second, keys, strict=True)]
 
     def by_label(self, labels: np.ndarray, num_labels: int, weights: np.ndarray | None = None) -> np.ndarray:
-        """Return the occurrences as bigrams by labels, with each row counted `weights` times."""
+        """Return counts of shape (n-grams, labels), with each row counted `weights` times."""
         size = self.counts.shape[0] * num_labels
         rows = np.bincount(self.text.astype(np.int64) * num_labels + labels, weights, minlength=size)
         return self.counts.T @ rows.reshape(-1, num_labels)
 
 
-def count_bigrams(texts: pa.ChunkedArray) -> Bigrams:
+def count_bigrams(texts: pa.ChunkedArray) -> Ngrams:
     """Lower-case and tokenize the texts, drop the ten commonest tokens, and then count adjacent pairs."""
     text, distinct = codes(texts)
     owner, token, words = _tokens(distinct)
@@ -61,7 +61,7 @@ def count_bigrams(texts: pa.ChunkedArray) -> Bigrams:
     return _counted(text, len(distinct), words, *_pairs(owner[kept], token[kept], len(words)))
 
 
-def count_words_and_bigrams(texts: pa.ChunkedArray) -> Bigrams:
+def count_words_and_bigrams(texts: pa.ChunkedArray) -> Ngrams:
     """Count every word and every adjacent pair. In a script without spaces, each character is a word."""
     text, distinct = codes(texts)
     owner, token, words = _tokens(pc.replace_substring_regex(distinct, _UNSPACED, r" \0 "))
@@ -74,14 +74,14 @@ def _pairs(owner: np.ndarray, token: np.ndarray, vocabulary: int) -> tuple[np.nd
     return owner[1:][adjacent], token[:-1][adjacent].astype(np.int64) * vocabulary + token[1:][adjacent]
 
 
-def _counted(text: np.ndarray, texts: int, words: pa.Array, owners: np.ndarray, keys: np.ndarray) -> Bigrams:
+def _counted(text: np.ndarray, texts: int, words: pa.Array, owners: np.ndarray, keys: np.ndarray) -> Ngrams:
     ngram, distinct = codes(pa.chunked_array([keys]))
     counts = sparse.csr_array((np.ones(len(ngram), dtype=np.int32), (owners, ngram)), shape=(texts, len(distinct)))
-    return Bigrams(text, counts, words, distinct.to_numpy())
+    return Ngrams(text, counts, words, distinct.to_numpy())
 
 
 def _tokens(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """Return the text and the word of every token as numbers, and the words."""
+    """Return each token's text index, each token's word id, and the vocabulary."""
     owners, tokens = [], []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         split = pc.split_pattern_regex(pc.utf8_lower(texts.slice(start, _TEXTS_AT_ONCE)), _NOT_A_WORD)

@@ -1,4 +1,4 @@
-"""The audit's give-away phrases, each with examples and a test of whether chance could have made it."""
+"""The audit's give-away phrases, each with examples and a significance test."""
 
 from typing import Any
 
@@ -8,14 +8,14 @@ from scipy import sparse
 from scipy.stats import binom
 
 from nkt_hf.bias.lmi import MIN_COUNT, local_mutual_information, top_bigrams
-from nkt_hf.bias.ngrams import Bigrams
+from nkt_hf.bias.ngrams import Ngrams
 
 SIGNIFICANCE = 0.01
 _EXAMPLES = 2
 
 
-def chance_of(ngrams: Bigrams, labels: np.ndarray, size: int, groups: np.ndarray) -> np.ndarray:
-    """Return, as n-grams by labels, how likely chance is to make any of the frequent n-grams lean so far.
+def p_values(ngrams: Ngrams, labels: np.ndarray, size: int, groups: np.ndarray) -> np.ndarray:
+    """Return the p-value of each n-gram's association with each label, of shape (n-grams, labels).
 
     It is a binomial test with Bonferroni's correction. A group counts once for each label, since its rows repeat words.
     """
@@ -31,7 +31,7 @@ def chance_of(ngrams: Bigrams, labels: np.ndarray, size: int, groups: np.ndarray
 
 
 def give_aways(
-    ngrams: Bigrams,
+    ngrams: Ngrams,
     texts: pa.ChunkedArray,
     labels: np.ndarray,
     names: list[str],
@@ -39,8 +39,8 @@ def give_aways(
     weights: np.ndarray | None,
     top_k: int,
 ) -> list[dict[str, Any]]:
-    """List each label's `top_k` n-grams by LMI, as they are and under the weights."""
-    counts, chance = ngrams.by_label(labels, len(names)), chance_of(ngrams, labels, len(names), groups)
+    """List each label's `top_k` n-grams by LMI, with their counts before and after weighting."""
+    counts, chance = ngrams.by_label(labels, len(names)), p_values(ngrams, labels, len(names), groups)
     views = {"": counts} | ({} if weights is None else {"_weighted": ngrams.by_label(labels, len(names), weights)})
     lmi = {suffix: local_mutual_information(view) for suffix, view in views.items()}
     found = []

@@ -15,8 +15,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from nkt_hf.bias.ngrams import Bigrams, count_words_and_bigrams
-from nkt_hf.bias.phrases import SIGNIFICANCE, chance_of
+from nkt_hf.bias.ngrams import Ngrams, count_words_and_bigrams
+from nkt_hf.bias.phrases import SIGNIFICANCE, p_values
 from nkt_hf.progress import tracked
 
 FOLDS = 5
@@ -27,12 +27,12 @@ _MOST_FEATURES = 100_000
 _MOST_PHRASES = 100
 _OVERLAP_BINS = 10
 _THREADS_FROM_ROWS = 5000
-# The likelihood ratio that chance reaches about once in a thousand datasets.
+# The log-likelihood ratio that chance reaches about once in a thousand datasets.
 _LEAST_EVIDENCE = 5.0
 
 
-def features(ngrams: Bigrams) -> sparse.csr_array | None:
-    """Return each row's tf-idf over the words and bigrams that most rows share. None if no two rows share any."""
+def features(ngrams: Ngrams) -> sparse.csr_array | None:
+    """Return each row's tf-idf over the most frequent words and bigrams. None if no two rows share any."""
     rows_with = np.bincount(ngrams.text, minlength=ngrams.counts.shape[0]) @ ngrams.counts.astype(bool)
     kept = np.argsort(-rows_with, kind="stable")[: min(_MOST_FEATURES, np.count_nonzero(rows_with >= 2))]
     if not len(kept):
@@ -42,19 +42,19 @@ def features(ngrams: Bigrams) -> sparse.csr_array | None:
 
 
 def overlap_features(shares: np.ndarray) -> sparse.csr_array:
-    """Give each tenth of the overlap a feature, since a label's chance need not rise or fall with it throughout."""
+    """One-hot encode the overlap in tenths, because a label's probability need not be monotonic in it."""
     tenths = (shares * _OVERLAP_BINS).astype(int)
     return sparse.csr_array(sparse.eye_array(_OVERLAP_BINS + 1, dtype=np.float32, format="csr")[tenths])
 
 
 def usable_rows(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Return the rows of the labels that enough groups have to be both learned and tested, if two labels are such."""
+    """Return the rows whose label has at least one group per fold. Return none unless two labels have that many."""
     enough = [label for label in np.unique(labels) if len(np.unique(groups[labels == label])) >= FOLDS]
     return np.flatnonzero(np.isin(labels, enough if len(enough) > 1 else []))
 
 
 def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Scale the weights so that every label has the same total, and a row 1 on average."""
+    """Scale the weights so that every label has the same total, and their mean is 1."""
     totals = np.bincount(labels, weights)
     return weights * len(labels) / len(totals) / totals[labels]
 
@@ -65,7 +65,7 @@ def _classifier() -> LogisticRegression:
 
 
 def folds_of(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
-    """Return each row's fold. Groups are dealt out label by label, so that every fold has its share of each."""
+    """Return each row's fold. A group stays in one fold, and the folds are stratified by label."""
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(first)), labels[first]))
     return (np.argsort(order) % FOLDS)[group]
@@ -93,7 +93,7 @@ def _fitted_logits(
 
 @contextmanager
 def _repeatable() -> Iterator[None]:
-    """Each fit sums in one order, so that the result does not depend on the cores."""
+    """Use one BLAS thread, so that the result does not depend on the number of cores."""
     with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         yield
 
@@ -120,7 +120,7 @@ def out_of_fold_logits(
 def probe_logits(
     texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that can be probed, and their calibrated logits for the labels among them. With no leak, none."""
+    """Return the rows that can be probed, and their calibrated logits. Both are empty if there is no leak."""
     usable = usable_rows(labels, groups)
     nothing = usable[:0], np.zeros((0, 0))
     if not len(usable):
@@ -134,8 +134,8 @@ def probe_logits(
         return nothing
     own = np.unique(labels[usable], return_inverse=True)[1]
     logits = out_of_fold_logits(rows[usable], own, groups[usable], np.ones(len(own)), seed=0)
-    logits *= _trust(logits, own, groups[usable])
-    phrases = _sure_phrases(ngrams, labels, groups)[usable]
+    logits *= _calibration_scale(logits, own, groups[usable])
+    phrases = _significant_phrases(ngrams, labels, groups)[usable]
     if phrases.nnz:
         logits = _with_phrases(logits, phrases, own)
     return (usable, logits) if logits.any() else nothing
@@ -144,7 +144,7 @@ def probe_logits(
 def probe_alpha(
     texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
 ) -> np.ndarray:
-    """Weight each row by 1 / p(its label | its text), within the range of alpha and with each label's total kept."""
+    """Weight each row by 1 / p(its label | its text), clipped to alpha's range. Each label keeps its total weight."""
     alpha = np.zeros(len(labels))
     usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
@@ -156,29 +156,29 @@ def probe_alpha(
     return alpha
 
 
-def _trust(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
-    """Return the factor that calibrates the logits, or 0 if they tell no more than chance would."""
+def _calibration_scale(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
+    """Return the factor that calibrates the logits, or 0 if they are not significantly better than chance."""
     weights = balanced(labels, np.ones(len(labels)))
 
     def loss(factor: float) -> float:
         return -float(weights @ log_softmax(factor * logits, axis=1)[np.arange(len(labels)), labels])
 
     best = minimize_scalar(loss, bounds=(0, 3), method="bounded")
-    # Rare labels, and rows that repeat a group's label, are less evidence than their weight.
+    # Correct for the effective sample size: up-weighted rows, and rows of one group and label, are not independent.
     cluster = np.unique(groups.astype(np.int64) * logits.shape[1] + labels, return_inverse=True)[1]
     independent = len(labels) / np.square(np.bincount(cluster, weights)).sum()
     return float(best.x) if (loss(0) - best.fun) * independent > _LEAST_EVIDENCE else 0.0
 
 
-def _sure_phrases(ngrams: Bigrams, labels: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
-    """Return which rows hold each of the n-grams that lean most surely to a label."""
-    chance = chance_of(ngrams, labels, labels.max() + 1, groups).min(axis=1)
+def _significant_phrases(ngrams: Ngrams, labels: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
+    """Return which rows contain each of the most significant n-grams."""
+    chance = p_values(ngrams, labels, labels.max() + 1, groups).min(axis=1)
     kept = np.argsort(chance, kind="stable")[: min(_MOST_PHRASES, np.count_nonzero(chance < SIGNIFICANCE))]
     return sparse.csr_array(ngrams.counts[:, kept].astype(bool)[ngrams.text], dtype=np.float64)
 
 
 def _with_phrases(logits: np.ndarray, phrases: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Give each phrase a term of its own. On few rows, calibration shrinks a real phrase along with the noise."""
+    """Refit on the logits and a feature for each phrase. On few rows, calibration shrinks real phrases too."""
     rows = sparse.hstack([sparse.csr_array(logits), phrases], format="csr")
     with _repeatable():
         model = _classifier().fit(rows, labels, sample_weight=balanced(labels, np.ones(len(labels))))

@@ -24,7 +24,7 @@ def solve(objective: Objective, lowest: float, highest: float) -> np.ndarray:
 
     point = np.zeros(len(scale))
     # The global term's gradient is a thousandth of the local term's, so the default tolerances would stop before
-    # single-label n-grams have moved. One thread sums in one order, so that the result does not depend on the cores.
+    # single-label n-grams have moved. With one thread, the result does not depend on the number of cores.
     options = {"maxiter": _ITERATIONS, "ftol": 1e-13, "gtol": 1e-9}
     with threadpool_limits(1, "blas"):
         for softness in _SOFTNESS:

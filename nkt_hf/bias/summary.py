@@ -10,7 +10,7 @@ from nkt_hf.data import schema
 
 
 def worst_phrases(rows: Dataset, top_k: int, column: str = "claim") -> pd.DataFrame:
-    """Return the weighted `lmi_table` of each source, since each is neutralized apart."""
+    """Return the weighted `lmi_table` of each source, since each is neutralized separately."""
     parts = {name: lmi_table(rows.select(members), top_k, column, weighted=True) for name, members in sources(rows)}
     return pd.concat(parts, names=["source"]).reset_index(level=0).reset_index(drop=True)
 

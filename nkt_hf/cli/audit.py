@@ -27,10 +27,10 @@ def main(argv: Sequence[str]) -> int:
     )
     parser.add_argument("--top-k", type=int, default=5, help="How many phrases of each label to list.")
     limits = parser.add_argument_group(f"limits, past which the exit status is {OVER_THE_LIMIT}")
+    limits.add_argument("--max-leak", type=float, help="How far above chance the claim alone may score, as in 0.05.")
     limits.add_argument(
-        "--max-leak", type=float, help="How far above chance the claim alone may score, as in 0.05."
+        "--max-shared", type=float, help="The largest share of a split that may occur in another, as in 0.01."
     )
-    limits.add_argument("--max-shared", type=float, help="The share of a split that another may hold, as in 0.01.")
     add_table_options(parser)
     flags = parser.parse_args(argv)
     if any(limit is not None and not 0 <= limit < 1 for limit in (flags.max_leak, flags.max_shared)):

@@ -60,7 +60,7 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Record]:
-    """Yield a user's records as they are, each with its alpha. The catalog's rows have the standard columns."""
+    """Yield the rows with their alpha. A user's table keeps its own columns, and other data has the standard ones."""
     table = own_table(flags.data, "train")
     if table is None:
         yield from records_of(rows)

@@ -23,20 +23,20 @@ def main(argv: Sequence[str]) -> None:
     add_server_options(parser, port=8000)
     group = parser.add_argument_group("limits")
     for name, meaning in (
-        ("max_body", "The bytes of a request"),
-        ("max_rows", "The rows, passages, sources or claims of a request"),
-        ("max_queue", "The requests that wait or are being answered"),
+        ("max_body", "The most bytes in a request"),
+        ("max_rows", "The most rows, passages, sources or claims in a request"),
+        ("max_queue", "The most requests that may be waiting or running"),
     ):
-        spellings, default = (f"--{name.replace('_', '-')}", f"--{name}"), getattr(Limits, name)
-        group.add_argument(*spellings, type=int, default=default, help=f"{meaning} (default: {default}).")
+        flag, default = f"--{name.replace('_', '-')}", getattr(Limits, name)
+        group.add_argument(flag, type=int, default=default, help=f"{meaning} (default: {default}).")
     flags = parser.parse_args(argv)
     limit_kernel_caches()
     limits = Limits(flags.max_body, flags.max_rows, flags.max_queue)
     require("fastapi", "serve", "nkt serve")
     uvicorn = require("uvicorn", "serve", "nkt serve")
 
+    from nkt_hf.serving.admission import TOKEN_VARIABLE
     from nkt_hf.serving.app import create_app
-    from nkt_hf.serving.guard import TOKEN_VARIABLE
     from nkt_hf.serving.service import Service
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
@@ -49,5 +49,5 @@ def main(argv: Sequence[str]) -> None:
         app = create_app(service, public_name(flags.model or defaults.VERIFIER), token)
         bound.listen()
         logger.info("Listening on %s. The routes are described at /docs.", url_of(bound))
-        # An access log would hold whatever a caller puts into an address.
+        # No access log: a URL may contain a caller's text.
         uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run(sockets=[bound])

@@ -12,7 +12,9 @@ _LAST_PORT = 65535
 def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (default: this machine only).")
     parser.add_argument("--port", type=_port, default=port, help=f"The port, or 0 for any free one (default: {port}).")
-    parser.add_argument("--threshold", type=_probability, default=0.0, help="The least probability that counts as supported.")
+    parser.add_argument(
+        "--threshold", type=_probability, default=0.0, help="The least probability that counts as supported."
+    )
     models.add_model_options(parser)
     models.add_selection_options(parser)
     search = models.add_search_options(parser)

@@ -68,7 +68,7 @@ class AuditReport:
         Args:
             max_leak: How far above chance the claim-only classifier may be. If the rows brought an `alpha`, this
                 limits the balance of the weighted set.
-            max_shared: The share of a split's rows whose claim or evidence an earlier split may have.
+            max_shared: The largest share of a split's rows whose claim or evidence may occur in an earlier split.
         """
         failed, found, weights = [], self.findings["classifiers"]["claim"], self.findings["weights"]
         if max_leak is not None and "skipped" in found:
@@ -142,16 +142,16 @@ class AuditReport:
         weights, found = self.findings["weights"], self.findings["classifiers"]["claim"]
         if weights is None or "skipped" in found:
             return
-        whose = f"weights by the method {weights['method']}" if weights["method"] else "the rows' own alpha"
+        weighting = f"weights by the method {weights['method']}" if weights["method"] else "the rows' own alpha"
         if weights["alpha_min"] == weights["alpha_max"] == 0:
             if self.findings["held_out"] is None:
-                yield f"Under {whose}, every row counts the same."
+                yield f"Under {weighting}, every row counts the same."
             else:
                 yield self._held_out(
                     "the probe's log-probabilities, in a product of experts", weights["method"] is None
                 )
             return
-        yield self._held_out(whose, is_own_alpha=weights["method"] is None)
+        yield self._held_out(weighting, is_own_alpha=weights["method"] is None)
         yield (
             f"The weighted rows are worth {weights['effective_size']:.0%} of their number. Scored under the weights "
             f"themselves, the claim alone gets {found['weighted']['value']:.1%}, which is "
@@ -159,12 +159,12 @@ class AuditReport:
             "weighted set, and not what a model would learn from it."
         )
 
-    def _held_out(self, whose: str, is_own_alpha: bool) -> str:
+    def _held_out(self, weighting: str, is_own_alpha: bool) -> str:
         found = self.findings["held_out"]
         rows = f"{found['rows']:,} held-out rows" + (f" of {found['split']}" if found["split"] else "")
         sentences = [
             f"On {rows}, the claim alone scores {found['plain']['value']:.1%} when it is trained without weights, "
-            f"and {found['weighted']['value']:.1%} when it is trained under {whose}."
+            f"and {found['weighted']['value']:.1%} when it is trained under {weighting}."
         ]
         if found["removed"] is not None and found["removed"] > 0:
             sentences.append(
@@ -173,18 +173,18 @@ class AuditReport:
         elif found["removed"] is not None:
             sentences.append("By the gold label's probability, they remove none of the shortcut.")
         if is_own_alpha and not found["split"]:
-            sentences.append("That may be too kind if the alpha was fitted on these rows too: add a test split.")
+            sentences.append("That may be optimistic if the alpha was fitted on these rows too: add a test split.")
         return " ".join(sentences)
 
 
 def audit(
     dataset: Dataset | Mapping[str, Dataset], method: str | None = "probe", top_k: int = 5, name: str = "The data"
 ) -> AuditReport:
-    """Find out whether rows can be passed without reading the evidence, by which phrases, and whether weights help.
+    """Find out whether labels can be predicted without the evidence, by which phrases, and whether weights help.
 
     Args:
         dataset: Labelled rows. Of several splits, train or else the first is audited, and all are compared.
-        method: How to fit the weights that the audit is repeated under, if the rows have no `alpha`. None fits none.
+        method: The `neutralize` method whose weights are tested, if the rows have no `alpha`. None tests no weights.
         top_k: How many phrases of each label to list.
         name: What the report calls the data.
 

@@ -1,4 +1,4 @@
-"""Tables that read as well in a terminal as in Markdown."""
+"""The commands' tables of scores and statistics, in Markdown."""
 
 import html
 from collections.abc import Callable, Mapping, Sequence
@@ -18,12 +18,12 @@ def score_table(scores: Scores) -> str:
     labels = [label for label in GOLD_LABELS if any(f"f1_{label}" in found for found in scores.values())]
     columns: dict[str, Callable[[Mapping[str, Any]], str]] = {
         "Rows": lambda found: f"{found['rows']:,}",
-        "Accuracy": partial(with_interval, key="accuracy"),
-        "Balanced accuracy": partial(with_interval, key="balanced_accuracy"),
-        "Macro-F1": partial(with_interval, key="macro_f1"),
-        **{f"F1 {label}": partial(with_interval, key=f"f1_{label}") for label in labels},
+        "Accuracy": partial(_with_interval, key="accuracy"),
+        "Balanced accuracy": partial(_with_interval, key="balanced_accuracy"),
+        "Macro-F1": partial(_with_interval, key="macro_f1"),
+        **{f"F1 {label}": partial(_with_interval, key=f"f1_{label}") for label in labels},
         "Majority accuracy / macro-F1": partial(_pair, prefix="majority_"),
-        "Calibration error": partial(with_interval, key="calibration_error"),
+        "Calibration error": partial(_with_interval, key="calibration_error"),
     }
     for title, key in (("Balanced accuracy", "balanced_accuracy"), ("Calibration error", "calibration_error")):
         if not any(key in found for found in scores.values()):
@@ -58,9 +58,9 @@ def comparison_table(before: Scores, after: Scores) -> str:
         sides = before.get(name, {}), found
         if ranks:
             cells = [f"{found['claims']:,}", f"{found['pool']:,}", percent(found["first_stage_precision@1"])]
-            rows.append([name, *cells, *(with_interval(side, "precision@1") for side in sides)])
+            rows.append([name, *cells, *(_with_interval(side, "precision@1") for side in sides)])
         else:
-            cells = [" / ".join(with_interval(side, key) for key in ("accuracy", "macro_f1")) for side in sides]
+            cells = [" / ".join(_with_interval(side, key) for key in ("accuracy", "macro_f1")) for side in sides]
             rows.append([name, f"{found['rows']:,}", _pair(found, "majority_"), *cells])
     first = ["P@1", "Claims", "Pool", "First stage"] if ranks else ["Accuracy / macro-F1", "Rows", "Majority class"]
     return markdown_table([*first, "Before", "After"], rows)
@@ -88,7 +88,7 @@ def ranking_table(studies: Scores, cutoffs: Sequence[int]) -> str:
     rows = [
         [
             *(name, f"{study['pool']:,}", method, f"{found['claims']:,}", f"{found['pairs']:,}"),
-            *(with_interval(found, "precision@1"), percent(found["recall@1"]), percent(found["f1@1"])),
+            *(_with_interval(found, "precision@1"), percent(found["recall@1"]), percent(found["f1@1"])),
             *(percent(found[f"recall@{k}"]) for k in later),
         ]
         for name, study in studies.items()
@@ -124,7 +124,7 @@ def distance_table(distances: pd.DataFrame, nearest: Mapping[str, str]) -> str:
 
 
 def generation_lines(report: Mapping[str, Any]) -> str:
-    """Say what became of the generated claims, and lay out each desired-against-predicted confusion matrix."""
+    """Count the generated claims that were kept and dropped, and lay out desired against predicted labels."""
     dropped = ", ".join(f"{reason} {count:,}" for reason, count in report["dropped"].items()) or "none"
     parts = ["Wrote {written:,} claims for {passages:,} passages, and kept {kept:,}.".format(**report)]
     parts[0] += f" Dropped: {dropped}."
@@ -138,7 +138,7 @@ def generation_lines(report: Mapping[str, Any]) -> str:
     return "\n\n".join(parts)
 
 
-def with_interval(found: Mapping[str, float], key: str) -> str:
+def _with_interval(found: Mapping[str, float], key: str) -> str:
     spread = f" ({percent(found[f'{key}_low'])}-{percent(found[f'{key}_high'])})" if f"{key}_low" in found else ""
     return percent(found.get(key)) + spread
 

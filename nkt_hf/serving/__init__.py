@@ -1,1 +1,1 @@
-"""The verifier in front of programs and people: an HTTP server, a demo, and a handler for Inference Endpoints."""
+"""An HTTP server, a Gradio demo, and a handler for Inference Endpoints."""

@@ -7,9 +7,9 @@ from nkt_hf.errors import OptionError
 
 
 def bound_socket(host: str, port: int) -> socket.socket:
-    """Take the port, before a model is loaded. The server starts to listen on it when it is ready."""
+    """Bind the port without listening yet, so that a port in use is reported before the model loads."""
     try:
-        # With the protocol named, asyncio turns off the delay of small packets.
+        # asyncio sets TCP_NODELAY only on sockets whose protocol is IPPROTO_TCP.
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, proto=socket.IPPROTO_TCP)[0]
         bound = socket.socket(family, kind, protocol)
         bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

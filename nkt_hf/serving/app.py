@@ -13,7 +13,7 @@ from fastapi.security import HTTPBearer
 
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.serving import schemas
-from nkt_hf.serving.guard import Guard
+from nkt_hf.serving.admission import Admission
 from nkt_hf.serving.service import Service
 
 _ROUTES = ("/v1/verify", "/v1/check", "/v1/rank")
@@ -42,12 +42,12 @@ def create_app(service: Service, model_name: str, token: str | None = None) -> F
         lifespan=lifespan,
         redoc_url=None,
     )
-    app.add_middleware(Guard, routes=_ROUTES, limits=service.limits, token=token)
+    app.add_middleware(Admission, routes=_ROUTES, limits=service.limits, token=token)
     for kind in (DataError, OptionError, RequestValidationError):
         app.add_exception_handler(kind, _unprocessable)
     shared: dict[str, Any] = {
         "responses": {status: {"model": schemas.Problem, "description": why} for status, why in _REFUSALS.items()},
-        "dependencies": [Depends(HTTPBearer())] if token else [],  # For the OpenAPI page. The guard checks the token.
+        "dependencies": [Depends(HTTPBearer())] if token else [],  # Only for OpenAPI: `Admission` checks the token.
     }
 
     @app.post("/v1/verify", response_model=schemas.VerifyResponse, **shared)
@@ -67,7 +67,7 @@ def create_app(service: Service, model_name: str, token: str | None = None) -> F
 
     @app.get("/health")
     async def health() -> schemas.Health:
-        """Answers at once, however full the queue is."""
+        """Answer at once, even when the queue is full."""
         passages = len(service.index) if service.index else 0
         return schemas.Health(status="ok", model=model_name, passages=passages, limits=asdict(service.limits))
 
@@ -75,7 +75,7 @@ def create_app(service: Service, model_name: str, token: str | None = None) -> F
 
 
 def _json(content: dict[str, Any], status: int = 200) -> Response:
-    """JSON is sent in ASCII, which can hold half of an emoji as the request did."""
+    """Send JSON with ASCII escapes, because a request may hold a lone surrogate, which UTF-8 cannot encode."""
     return Response(json.dumps(content), status, media_type="application/json")
 
 

@@ -14,7 +14,7 @@ from nkt_hf.progress import without_progress
 
 # Takes items, and returns a result for each.
 Work = Callable[[list[Any]], Sequence[Any]]
-# The longest wait for callers to come back, as a share of the turn that answered them.
+# After a turn, wait at most this share of its duration for the answered callers to send their next requests.
 _LINGER = 0.1
 
 
@@ -32,11 +32,11 @@ class _Job:
 class Batcher:
     """Works in turns. A turn takes one item from each caller in rotation, until its budget is spent.
 
-    So a short request waits for a turn or two, however long the requests before it are. After a turn, the callers
-    that it answered get a moment to ask again. Otherwise they would miss the next turn, and batches would be half full.
+    A short request therefore waits for a turn or two, however long the requests before it are. After a turn, the
+    batcher waits briefly for new requests, or else batches would be half full.
 
     Args:
-        budget: The cost of a turn, in the unit of the items' costs.
+        budget: The total cost of the items in one turn.
     """
 
     def __init__(self, budget: int) -> None:
@@ -114,7 +114,7 @@ class Batcher:
                 return
             if isinstance(error, RowError):
                 error = RowError(len(first.results) + error.number, error.problem)
-            with suppress(InvalidStateError):  # Its caller has gone.
+            with suppress(InvalidStateError):  # The caller has cancelled it.
                 first.future.set_exception(error)
             return
         for job, count in shares.items():

@@ -6,10 +6,10 @@ from typing import Any
 
 import gradio as gr
 
+from nkt_hf.checking.texts import TextChecker
 from nkt_hf.data.files.reviewed import CONFIRMED
 from nkt_hf.documents.texts import read_text
 from nkt_hf.errors import NktError
-from nkt_hf.checking.texts import TextChecker
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.texts import WORDS
 from nkt_hf.serving import demo_work

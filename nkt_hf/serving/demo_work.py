@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nkt_hf.checking.results import NO_CLAIM, TextVerdict
+from nkt_hf.checking.texts import TextChecker
 from nkt_hf.data.files.pairs import read_pairs
 from nkt_hf.data.files.reviewed import CONFIRMED, CORRECTED_EVIDENCE, CORRECTION
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.files.writing import write_records
-from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.texts import Sources, read_sources
-from nkt_hf.checking.results import NO_CLAIM, TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.progress import without_progress
 from nkt_hf.reports.audit import audit
@@ -76,7 +76,9 @@ def audit_frame(path: Path) -> str:
     with without_progress():
         page = audit(read_pairs(path), name=path.name).to_html()
     style = "width: 100%; height: 80vh; border: 0"
-    return _escape_templates(f'<iframe title="The audit" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>')
+    return _escape_templates(
+        f'<iframe title="The audit" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+    )
 
 
 def alert(error: Exception, files: Sequence[Path] = ()) -> str:

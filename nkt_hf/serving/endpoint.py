@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.errors import DataError
 from nkt_hf.evaluation.outcomes import READERS
 from nkt_hf.inference.ranker import EvidenceRanker
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models.record_lookup import find_record
 from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest

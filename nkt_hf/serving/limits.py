@@ -1,4 +1,4 @@
-"""What the server takes on. Each limit is a flag of `nkt serve`."""
+"""The server's limits. Each limit is a flag of `nkt serve`."""
 
 from dataclasses import asdict, dataclass
 
@@ -7,12 +7,12 @@ from nkt_hf.errors import OptionError
 
 @dataclass(frozen=True)
 class Limits:
-    """A request that passes one of these is refused at once.
+    """A request that exceeds one of these is refused at once.
 
     Attributes:
-        max_body: The bytes of a request.
-        max_rows: Its rows, passages or sources, and the claims of its text.
-        max_queue: The requests that are waiting or being answered.
+        max_body: The most bytes in a request.
+        max_rows: The most rows, passages, sources or claims in a request.
+        max_queue: The most requests that may be waiting or running.
     """
 
     max_body: int = 2**20

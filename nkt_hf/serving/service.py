@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from nkt_hf.checking.texts import Plan
+from nkt_hf.checking.verifier import Verifier
+from nkt_hf.documents.texts import read_sources
 from nkt_hf.errors import OptionError
+from nkt_hf.inference.predictor import as_row
 from nkt_hf.inference.ranker import EvidenceRanker, Hit, hits, shortlists
 from nkt_hf.inference.reader import Row, characters_of
-from nkt_hf.checking.texts import Plan
-from nkt_hf.documents.texts import read_sources
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.checking.verifier import Verifier
-from nkt_hf.inference.predictor import as_row
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.serving.batching import Batcher, Work
 from nkt_hf.serving.limits import Limits

@@ -37,7 +37,9 @@ def write_space(folder: Path, model: str, revision: str | None, threshold: float
     )
     header.models = [model]
     write_package(folder, extras=["documents"])
-    write_text(folder / "app.py", _APP.format(imports=IMPORT_LINES, model=model, revision=revision, threshold=threshold))
+    write_text(
+        folder / "app.py", _APP.format(imports=IMPORT_LINES, model=model, revision=revision, threshold=threshold)
+    )
     write_text(
         folder / "README.md", f"---\n{header.to_yaml()}\n---\n\nChecks each sentence of a text against its sources.\n"
     )

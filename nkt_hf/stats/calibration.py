@@ -1,4 +1,4 @@
-"""Whether a verifier's confidence can be believed, and the temperature and offsets that make it more so."""
+"""Measure a verifier's calibration, and fit a temperature and label offsets to improve it."""
 
 from typing import TypeAlias
 
@@ -13,19 +13,19 @@ from nkt_hf.stats.classification import is_supported_or_not
 COVERAGES = (0.25, 0.5, 0.75, 0.9, 1.0)
 _BINS = 10
 _TEMPERATURES = (0.05, 50.0)
-# Below this log-probability, a label is one that the classifier has no class for.
+# A log-probability below this marks a label that the classifier has no class for.
 _IMPOSSIBLE = -1e4
-# For each label system by its name, what is added to the logit of each of its labels.
+# Maps a label system's name to the values that are added to its labels' logits.
 Offsets: TypeAlias = dict[str, list[float]]
 
 
 def log_probabilities(logits: np.ndarray, sizes: np.ndarray, temperature: float) -> np.ndarray:
-    """The softmax of each row is over its own label system."""
+    """Return the log-softmax of each row over its first `sizes` labels, which are its label system."""
     return log_softmax(np.where(np.arange(logits.shape[1]) < sizes[:, None], logits / temperature, -np.inf), axis=1)
 
 
 def with_not_supported(log_chances: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """Add a column for not_supported. In rows of that label system, it takes the probability of the other two."""
+    """Add a column for not_supported. In rows of that label system, it pools refutes and not_enough_info."""
     is_pooled = is_supported_or_not(gold)
     pooled = np.where(is_pooled, np.logaddexp.reduce(log_chances[:, REFUTES:], axis=1), -np.inf)
     others = np.where(is_pooled[:, None], -np.inf, log_chances[:, REFUTES:])
@@ -40,10 +40,10 @@ def with_offsets(logits: np.ndarray, sizes: np.ndarray, offsets: Offsets) -> np.
 
 
 def _targets(log_chances: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return which labels each row can have, and the probability that each should get.
+    """Return a mask of each row's possible labels, and its smoothed target probabilities.
 
-    As in Platt scaling, each label is taken to be wrong once in rows + 2 times. Otherwise a few rows that happen to be
-    all right would ask for certainty.
+    The label smoothing is 1 / (rows + 2), as in Platt scaling. Without it, a small set with no errors would drive the
+    temperature to 0.
     """
     possible = log_chances > _IMPOSSIBLE
     is_gold, doubt = np.arange(possible.shape[1]) == gold[:, None], 1 / (len(gold) + 2)
@@ -98,7 +98,7 @@ def fit_offsets(logits: np.ndarray, sizes: np.ndarray, gold: np.ndarray, sources
 
 
 def _check_labels(gold: np.ndarray, size: int) -> None:
-    """The offset of a label that no row has would rule that label out."""
+    """Require rows of every label. A missing label would get an offset that rules it out."""
     present = set(gold.tolist())
     if present != {SUPPORTS, NOT_SUPPORTED} and (missing := sorted(set(range(size)) - present)):
         raise DataError(

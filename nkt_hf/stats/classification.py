@@ -21,7 +21,7 @@ def as_labelled(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 
 def is_supported_or_not(gold: np.ndarray) -> np.ndarray:
-    """Say which rows are in that label system: those of its two labels, if any row is not_supported."""
+    """Mask the rows that are labelled supports or not_supported. It is all False if no row is not_supported."""
     return np.isin(gold, (SUPPORTS, NOT_SUPPORTED)) & (NOT_SUPPORTED in gold)
 
 
@@ -56,7 +56,7 @@ def classification_scores(
 
 
 def label_numbers(labels: Iterable[Any]) -> list[int]:
-    """Return labels, given as whole numbers or by name, as numbers. A probability or a truth value is refused."""
+    """Return labels, given as whole numbers or by name, as numbers. A probability or a boolean is refused."""
     numbers = []
     for label in labels:
         value = label.tolist() if hasattr(label, "tolist") else label

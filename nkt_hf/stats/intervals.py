@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-# A score of confusion matrices, which are stacked along any leading axes, with the references along the rows.
+# Scores confusion matrices of shape (..., gold label, predicted label).
 Metric = Callable[[np.ndarray], np.ndarray]
 
 _DRAWS = 2000
@@ -48,11 +48,10 @@ def estimate(
 def paired_difference(
     metric: Metric, gold: np.ndarray, runs: Sequence[np.ndarray], baselines: Sequence[np.ndarray], groups: np.ndarray
 ) -> Estimate:
-    """Return by how much some predictions beat others of the same rows, as a mean over pairs of runs.
+    """Return the mean score of `runs` minus that of `baselines`, which are paired by seed and predict the same rows.
 
-    The interval joins two margins in quadrature: the rows', by the bootstrap, and the seeds', by Student's t. Two or
-    three seeds say little about their own spread, which resampling them would take as known. With one seed, the
-    interval covers the rows alone.
+    The interval adds two margins in quadrature: a bootstrap over the rows, and Student's t over the seeds. A bootstrap
+    would understate the spread of two or three seeds. With one seed, the interval covers the rows alone.
     """
     scores = _resampled(metric, gold, [*runs, *baselines], groups, None)
     seeds = len(runs)
@@ -61,7 +60,7 @@ def paired_difference(
     over_rows = _summary(by_seed.mean(), by_resample)
     if seeds == 1:
         return over_rows
-    seed_margin = stdtrit(seeds - 1, 0.975) * by_seed.std(ddof=1) / np.sqrt(seeds)  # By Student's t.
+    seed_margin = stdtrit(seeds - 1, 0.975) * by_seed.std(ddof=1) / np.sqrt(seeds)
     value = over_rows.value
     below = float(np.hypot(value - over_rows.low, seed_margin))
     above = float(np.hypot(over_rows.high - value, seed_margin))
@@ -73,7 +72,7 @@ def _resampled(
 ) -> np.ndarray:
     """Return each run's score on the rows as they are, and then on each resample."""
     rng, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
-    # Many groups are dealt into fewer units, which leaves the variance as it is and bounds the work.
+    # Merge the groups at random into at most `_MOST_UNITS` units. That bounds the work, and keeps the variance.
     units = min(groups.max() + 1, _MOST_UNITS)
     unit = (rng.permutation(groups.max() + 1) % units)[groups]
     counts = np.vstack([np.ones(units), rng.multinomial(units, np.full(units, 1 / units), _DRAWS)])

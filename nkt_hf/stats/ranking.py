@@ -17,7 +17,7 @@ def prf_at_k(
 ) -> dict[str, float]:
     """Return `precision@k`, `recall@k`, `f1@k`, `mrr@k` and `ndcg@k` for each k, and `mrr` over the whole rankings.
 
-    Each is a mean over the queries that have a gold item. A repeated id takes up its place in a ranking and counts
+    Each is a mean over the queries that have a gold item. A repeated id takes up a rank each time, and counts
     once. Precision divides by k, also for a shorter ranking.
     """
     cutoffs = list(k) if isinstance(k, Sequence | np.ndarray) else [k]
@@ -47,7 +47,7 @@ def prf_at_k(
 
 
 def _gains(ranking: Sequence[Hashable], grades: Mapping[Any, float]) -> np.ndarray:
-    """Return the grade at each place of a ranking."""
+    """Return the grade at each rank of a ranking."""
     unseen = dict(grades)
     return np.array([unseen.pop(item, 0.0) for item in ranking])
 

@@ -1,4 +1,4 @@
-"""Read rankings and gold items in each form that can mean only one thing, and refuse the others."""
+"""Convert the usual formats of rankings and gold ids into one, and refuse ambiguous input."""
 
 import math
 from collections.abc import Iterable, Mapping, Set
@@ -39,13 +39,13 @@ def as_query(prediction: Any, reference: Any) -> Query:
     grades = _grades(reference, len(items))
     if any(map(_is_hit, items)) and not all(map(str.isdecimal, grades)):
         raise DataError(
-            "A Hit goes by its index, so its gold ids must be indexes too. Or pass [hit.text for hit in hits]."
+            "A Hit's id is its index, so its gold ids must be indexes too. Or pass [hit.text for hit in hits]."
         )
     return [_id(item.index if _is_hit(item) else item) for item in items], grades
 
 
 def _from_scores(scores: list[Any], reference: Any) -> Query:
-    """Rank candidates by their scores. A tie goes against the gold ones, so a constant scorer gains nothing."""
+    """Rank candidates by their scores. Gold candidates lose ties, so a constant scorer gains nothing."""
     labels = [] if isinstance(reference, Mapping | Set) else _listed(reference)
     is_label = [isinstance(label, Real) and float(label) >= 0 and float(label).is_integer() for label in labels]
     if len(labels) != len(scores) or not all(is_label):
@@ -70,7 +70,7 @@ def _grades(reference: Any, candidates: int) -> dict[str, float]:
 
 
 def _plain(value: Any) -> Any:
-    """Turn a tensor or an array into Python's own numbers."""
+    """Turn a tensor or an array into Python numbers."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 

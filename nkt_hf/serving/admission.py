@@ -23,8 +23,8 @@ class _Refusal(Exception):
         self.response = JSONResponse({"detail": detail}, status, headers)
 
 
-class Guard:
-    """ASGI middleware for the `routes` that run a model. What it logs has no part of a request's content."""
+class Admission:
+    """ASGI middleware for the `routes` that run a model. It never logs a request's content."""
 
     def __init__(self, app: ASGIApp, routes: tuple[str, ...], limits: Limits, token: str | None) -> None:
         self.app, self.routes, self.limits, self.token = app, routes, limits, token
@@ -54,10 +54,10 @@ class Guard:
 
     def _admit(self, headers: Headers) -> None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_right = scheme.lower() == "bearer" and hmac.compare_digest(
+        has_token = scheme.lower() == "bearer" and hmac.compare_digest(
             given.encode("latin-1"), (self.token or "").encode()
         )
-        if self.token and not is_right:
+        if self.token and not has_token:
             raise _Refusal(
                 401, "Send the server's token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
             )
@@ -71,7 +71,7 @@ class Guard:
             raise _Refusal(413, f"The body is larger than max_body, {self.limits.max_body:,} bytes. Send it in parts.")
 
     async def _body(self, receive: Receive) -> bytes:
-        """A chunked body states no length, and one that never ends would keep its place in the queue."""
+        """Read the body within the size and time limits. A chunked body states no length, and may never end."""
         body = bytearray()
         try:
             async with asyncio.timeout(BODY_SECONDS):
@@ -99,6 +99,6 @@ class Guard:
             is_unanswered = answering.cancel()
         error = None if is_unanswered else answering.exception()
         if error:
-            # An error's message may quote a user's text, so only its kind and its place are logged.
+            # An error's message may quote a user's text, so only its type and its traceback are logged.
             logger.error("%s in:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            raise _Refusal(500, f"The server failed with a {type(error).__name__}. Its log has the place.")
+            raise _Refusal(500, f"The server failed with a {type(error).__name__}. Its log has the traceback.")
