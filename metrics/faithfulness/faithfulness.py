@@ -34,8 +34,8 @@ Returns:
 
 
 def _plain(value: Any) -> Any:
-    """Convert what `json` cannot write: arrays, NumPy's numbers and mappings. The rest, such as dates, becomes text."""
-    if hasattr(value, "tolist"):
+    """Convert what `json` cannot write: arrays become lists, mappings dicts, and the rest, such as dates, text."""
+    if isinstance(value, np.ndarray):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else str(value)
 
@@ -46,14 +46,14 @@ def _check_types(sources: Any) -> None:
             _check_types(source)
     elif not isinstance(sources, str | Mapping):
         advice = " Pass the file's text, or use Verifier.check_texts." if isinstance(sources, PathLike) else ""
-        raise TypeError(f"a source must be a text or a JSON record, and one is a {type(sources).__name__}.{advice}")
+        raise TypeError(f"a source must be a text or a JSON record, not {type(sources).__name__}.{advice}")
 
 
 def _as_json(number: int, answer: Any, sources: Any, question: Any) -> str:
     """Check the types of a row, and return its sources and its question as one string."""
     for name, value in (("answer", answer), ("question", question)):
         if not isinstance(value, str | None):
-            raise RowError(number, f"the {name} must be a text, and is a {type(value).__name__}.")
+            raise RowError(number, f"the {name} must be a text, not {type(value).__name__}.")
     try:
         _check_types(sources)
         return json.dumps([sources, question], default=_plain)

@@ -39,7 +39,7 @@ def as_query(prediction: Any, reference: Any) -> Query:
     grades = _grades(reference, len(items))
     if any(map(_is_hit, items)) and not all(map(str.isdecimal, grades)):
         raise DataError(
-            "A Hit's id is its index, so its gold ids must be indexes too. Or pass [hit.text for hit in hits]."
+            "A Hit goes by its index, so its gold ids must be indexes too. Or pass [hit.text for hit in hits]."
         )
     return [_id(item.index if _is_hit(item) else item) for item in items], grades
 
