@@ -1,9 +1,11 @@
-"""Write files that appear whole or not at all, keep two commands off one output, name a full disk, and hash a file."""
+"""Write files safely: atomically, one command at a time, and never over a user's work."""
 
 import errno
 import hashlib
+import logging
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,23 +13,82 @@ from tempfile import TemporaryFile
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
+from huggingface_hub import constants as hub_constants
 from safetensors import SafetensorError
 
 from nkt_hf.errors import DiskError, NktError
 from nkt_hf.text import without_surrogates
 
+logger = logging.getLogger(__name__)
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SCRATCH_SUFFIX = ".part"
+# The paths that `protect_output` was given in this process, with their links resolved.
+_outputs: set[Path] = set()
+
+
+def real_path(path: Path) -> Path:
+    """Resolve links. Unlike `Path.resolve`, this raises no error for a loop of them."""
+    return Path(os.path.realpath(path))
+
+
+def protect_output(path: Path) -> None:
+    """Refuse an `--out` file that holds a user's work, now and whenever `replacing` is about to replace it."""
+    _check_replaceable(path)
+    _outputs.add(real_path(path))
+
+
+def holds_users_work(path: Path) -> bool:
+    """Say whether a file is neither empty nor, byte for byte, an output that a command wrote."""
+    return path.is_file() and path.stat().st_size > 0 and not _receipt(path).exists()
+
+
+def _receipt(path: Path) -> Path:
+    """Return the empty file in the cache whose existence says that a command wrote this content."""
+    return Path(hub_constants.HF_ASSETS_CACHE, "nkt_hf", "outputs", sha256_of(path))
+
+
+def _save_receipt(path: Path) -> None:
+    receipt = _receipt(path)
+    try:
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.open("a").close()
+    except OSError as error:
+        logger.warning("The next run will not replace this output, since its hash cannot be saved: %s", error)
+
+
+def _check_replaceable(path: Path) -> None:
+    check_not_read_only(path)
+    if path.exists() and not path.is_file():
+        raise DiskError(f"--out {path} is a {'folder' if path.is_dir() else 'device or a pipe'}. Name a file.")
+    if holds_users_work(path):
+        raise DiskError(
+            f"{path} is not replaced: it was changed after nkt wrote it, or nkt has no record of writing it. "
+            "Choose another --out, or move the file away and run the command again."
+        )
+
+
+def check_not_read_only(path: Path) -> None:
+    """Renaming a file over another ignores its permissions, and so does root, so the mode bits are checked too."""
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise DiskError(f"{path} is read-only, and is not replaced. Make it writable, or write to another place.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path that takes the place of `path` only if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{uuid4().hex}{_SCRATCH_SUFFIX}")
+    """Yield a scratch path, and rename it to `path` if the block ends without an error."""
+    is_output = real_path(path) in _outputs
+    target = real_path(path) if is_output else path  # An --out that is a link stays one.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{uuid4().hex}{_SCRATCH_SUFFIX}")
     try:
         yield scratch
-        os.replace(scratch, path)
+        if is_output:
+            _save_receipt(scratch)
+            _check_replaceable(path)
+            if target.exists():
+                shutil.copymode(target, scratch)
+        os.replace(scratch, target)
     except OSError as error:
         if isinstance(error, NktError) or error.errno not in _NO_ROOM:
             raise
@@ -39,7 +100,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove_scratch_files(path: Path) -> None:
-    """Remove what `replacing` left beside a path when its process was killed. Hold the path's lock meanwhile."""
+    """Remove the scratch files that a killed process left beside a path. The caller must hold the path's lock."""
     for other in path.parent.glob(f".*.{'[0-9a-f]' * 32}{_SCRATCH_SUFFIX}"):
         if other.name.rsplit(".", 2)[0] == f".{path.name}":
             other.unlink(missing_ok=True)
@@ -51,7 +112,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def check_writable(folder: Path) -> None:
-    """Refuse a folder that cannot be written to, or cannot be made. Nothing is left in it."""
+    """Refuse a folder that cannot be written to or created. The check leaves no file behind."""
     try:
         TemporaryFile(dir=_nearest_existing(folder)).close()
     except OSError as error:
@@ -60,7 +121,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def locked(lock_file: Path, output: Path) -> Iterator[None]:
-    """Keep other commands from an output. The system frees the lock of a process that is killed.
+    """Lock an output against other commands. The system releases the lock of a process that is killed.
 
     The lock file is removed afterwards, and so are any folders that were made for it and are still empty.
     """
@@ -85,7 +146,7 @@ def locked(lock_file: Path, output: Path) -> Iterator[None]:
 
 @contextmanager
 def saving_to(folder: Path) -> Iterator[None]:
-    """Name a full disk. Any other error goes on as it is."""
+    """Turn the libraries' errors for a full disk into a `DiskError`. Other errors pass through."""
     try:
         yield
     except (OSError, RuntimeError, SafetensorError) as error:
@@ -95,7 +156,7 @@ def saving_to(folder: Path) -> Iterator[None]:
         free = shutil.disk_usage(_nearest_existing(folder)).free
         raise DiskError(
             f"Cannot save to {folder}, where {free / 2**20:,.0f} MiB are free: {reason}\n"
-            "Make room on the disk and run the same command again. It goes on from what was saved whole."
+            "Make room on the disk and run the same command again. It resumes from what was saved."
         ) from error
 
 

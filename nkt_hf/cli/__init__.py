@@ -23,8 +23,8 @@ COMMANDS = {
     "train": "train a verifier or a ranker on weighted rows",
     "verify": "check claims against their evidence, or against documents",
     "check": "check each sentence of a text against its sources",
-    "rank": "find the passages that bear on each claim",
-    "serve": "answer programs over HTTP",
+    "rank": "find the most relevant passages for each claim",
+    "serve": "serve a verifier over HTTP",
     "demo": "open a page on which people check texts and correct verdicts",
     "evaluate": "score a verifier or a ranker on labelled rows",
     "calibrate": "fit the temperature of a verifier",
@@ -66,10 +66,10 @@ def report_errors(work: Callable[[], object]) -> int:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """Importing torch and Transformers makes a million objects, and the garbage collector spends seconds on them."""
+    """Collect garbage less often, since scanning the objects of torch and Transformers takes seconds."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    atexit.register(gc.freeze)  # Nor does it need to walk them when the process ends.
+    atexit.register(gc.freeze)  # Skip the scan at exit too.
     try:
         yield
     finally:

@@ -11,7 +11,7 @@ from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.corpora import build_cv_corpus
 from nkt_hf.data.specs import distinct, load_spec, naming_lines, source_name
 from nkt_hf.data.splits import sample
-from nkt_hf.disk import check_writable, saving_to
+from nkt_hf.disk import check_not_read_only, check_writable, saving_to
 from nkt_hf.errors import OptionError
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.tables import calibration_table, coverage_table
@@ -39,8 +39,10 @@ def main(argv: Sequence[str]) -> None:
     check_writable(folder)
 
     from nkt_hf.models.checkpoint import record_for_task
+    from nkt_hf.models.record import RECORD_NAME
     from nkt_hf.models.record_lookup import record_of
 
+    check_not_read_only(folder / RECORD_NAME)
     specs = [*flags.data, *flags.eval_data]
     loaded = [
         sample(load_spec(spec, "validation", flags.data_dir, table_options(flags)), flags.max_rows) for spec in specs

@@ -3,19 +3,18 @@
 import argparse
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import OUT_HELP, add_common_options, assignment
+from nkt_hf.cli.data_options import add_common_options, assignment
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.decoding import decode
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.tables import SUFFIXES, numbered
 from nkt_hf.data.files.text_rows import TextColumns, TextRow
-from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import in_catalog, load_spec
+from nkt_hf.data.specs import file_of, in_catalog, load_spec
 from nkt_hf.errors import DataError
 
 logger = logging.getLogger(__name__)
@@ -31,26 +30,26 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         default=_STANDARD_INPUT,
         help="A text, Markdown or Word file; a table or a JSON Lines log of texts; or - for standard input (default).",
     )
-    parser.add_argument("--sources", type=Path, nargs="+", help="The documents or JSON files it rests on.")
+    parser.add_argument("--sources", type=Path, nargs="+", help="Documents or JSON files to check the text against.")
     parser.add_argument("--question", help="The question that the text answers.")
     parser.add_argument("--lines", action="store_true", help="Take each line as one claim.")
-    parser.add_argument(
-        "--model-only", action="store_true", help="Go by the model alone, and not by shared words too."
-    )
-    parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
-    parser.add_argument(
+    gate = parser.add_argument_group("limits, past which the exit status is 3")
+    gate.add_argument(
         "--min-supported",
         type=float,
         metavar="SHARE",
-        help="Exit with status 3 if a text has a smaller share of supported claims.",
+        help="The least share of a text's claims that must be supported. A text with no claim fails.",
     )
-    parser.add_argument("--threshold", type=float, default=0.0, help="Mark a verdict less likely than this as unsure.")
-    models.add_review_option(parser)
-    models.add_model_options(parser)
-    models.add_selection_options(parser, may_cut=False)
-    search = models.add_search_options(parser)
-    search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
-    models.add_check_options(search)
+    gate.add_argument(
+        "--fail-on",
+        nargs="+",
+        action="extend",
+        default=[],
+        choices=("refutes", "not_enough_info", "no_claim"),
+        metavar="LABEL",
+        help="refutes or not_enough_info fails if any sentence has that label, and no_claim if a text has no claim.",
+    )
+    models.add_verdict_options(parser, may_cut=False)
     table = parser.add_argument_group("reading a table and printing results")
     table.add_argument(
         "--column",
@@ -65,28 +64,25 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     add_common_options(table)
 
     flags = parser.parse_args(argv)
-    if flags.sources and searches(flags):
+    if flags.sources and models.searches(flags):
         parser.error("give either --sources or --documents")
-    if not (is_table(flags) or flags.sources or searches(flags)):
-        parser.error("name what the text rests on, with --sources or --documents")
+    if not (is_table(flags) or flags.sources or models.searches(flags)):
+        parser.error("name what to check the text against, with --sources or --documents")
     if flags.data == _STANDARD_INPUT and sys.stdin.isatty():
         parser.error("name the file to check, or pipe a text in")
-    if flags.doubtful_first and not flags.out:
-        parser.error("--doubtful-first orders the rows of --out")
-    if flags.ranker and not searches(flags):
-        parser.error("--ranker needs --documents or --index. With --sources, it is --evidence-ranker")
+    models.check_verdict_options(parser, flags)
     if flags.min_supported is not None and not 0 <= flags.min_supported <= 1:
         parser.error(f"--min-supported is a share, from 0 to 1, and not {flags.min_supported}")
-    if any(path.exists() and Path(flags.data).exists() and path.samefile(flags.data) for path in flags.sources or ()):
-        parser.error(f"{flags.data} is among its own --sources, and would support itself")
-    if flags.out:
-        inputs = [Path(flags.data), *(flags.sources or ()), *(flags.documents or ())]
-        check_output(flags.out, *inputs, suffixes=[".html"])
+    text = file_of(input_file(flags))
+    if any(path.exists() and text.exists() and path.samefile(text) for path in flags.sources or ()):
+        parser.error("the text is among its own --sources, and would support itself")
+    models.check_out(flags, text, *(flags.sources or ()), suffixes=[".html"])
     return flags
 
 
-def searches(flags: argparse.Namespace) -> bool:
-    return bool(flags.documents or flags.index)
+def input_file(flags: argparse.Namespace) -> str:
+    """Standard input may be redirected from a file, which must be neither the output nor a source."""
+    return "/dev/stdin" if flags.data == _STANDARD_INPUT else flags.data
 
 
 def is_table(flags: argparse.Namespace) -> bool:
@@ -96,10 +92,10 @@ def is_table(flags: argparse.Namespace) -> bool:
 
 
 def read_texts(flags: argparse.Namespace) -> list[TextRow]:
-    """Return every text, before the model is loaded. With --sources or --documents, a row's own are not read."""
-    has_shared_sources = bool(flags.sources) or searches(flags)
-    rows = list(_table_rows(flags, not has_shared_sources)) if is_table(flags) else [_one_text(flags.data)]
-    columns = rows[0].columns or {}
+    """Return every text. With --sources or --documents, the rows' own sources are ignored."""
+    has_shared_sources = bool(flags.sources) or models.searches(flags)
+    rows = _table_rows(flags, not has_shared_sources) if is_table(flags) else [_one_text(flags.data)]
+    columns = rows[0].columns
     if has_shared_sources and "sources" in columns:
         logger.warning("The column %r is not read, since the flags name the sources.", columns["sources"])
     elif columns:
@@ -107,7 +103,7 @@ def read_texts(flags: argparse.Namespace) -> list[TextRow]:
     return [replace(row, question=row.question or flags.question) for row in rows]
 
 
-def _table_rows(flags: argparse.Namespace, needs_sources: bool) -> Iterator[TextRow]:
+def _table_rows(flags: argparse.Namespace, needs_sources: bool) -> list[TextRow]:
     columns = TextColumns({role: name or None for role, name in flags.column}, needs_sources)
     if not in_catalog(flags.data):
         return columns.read_file(Path(flags.data), flags.encoding, flags.sheet)

@@ -1,4 +1,4 @@
-"""The flags that every command which takes data shares."""
+"""The flags of the commands that read data."""
 
 import argparse
 from typing import Any
@@ -24,9 +24,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_common_options(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--data-dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download)."
-    )
+    parser.add_argument("--data-dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download).")
     parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
     add_log_options(parser)
 

@@ -12,7 +12,6 @@ from datasets import Dataset
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of, load_spec, naming_lines, own_table, public_name
 from nkt_hf.data.splits import sample
 from nkt_hf.disk import write_text
@@ -24,13 +23,11 @@ def main(argv: Sequence[str]) -> None:
     description = "Score a verifier or rankers, beside baselines. With --model twice, compare two verifiers."
     parser = argparse.ArgumentParser("nkt evaluate", description=description)
     parser.add_argument("data", nargs="+", help=f"{DATA_HELP} The split is validation by default.")
-    parser.add_argument(
-        "--max-rows", type=int, help="Score a random sample of rows, or of claims to rank."
-    )
+    parser.add_argument("--max-rows", type=int, help="Score a random sample of rows, or of claims to rank.")
     parser.add_argument(
         "--out",
         type=Path,
-        help="The scores as .json, or as .png, .svg or .pdf the curve of coverage or of recall at k.",
+        help="A .json file for the scores, or a .png, .svg or .pdf for the curve of coverage or of recall at k.",
     )
     parser.add_argument(
         "--texts",
@@ -44,12 +41,12 @@ def main(argv: Sequence[str]) -> None:
     search.add_argument(
         "--ranker",
         nargs="*",
-        help="Measure ranking, with these models after the first stage. With --documents, one reorders the passages.",
+        help="Measure ranking with these rerankers. With --documents, give one, to reorder the passages.",
     )
-    search.add_argument("--exhaustive", type=int, default=0, metavar="N", help="Also read the whole pool for N claims.")
+    search.add_argument("--exhaustive", type=int, default=0, metavar="N", help="Also rank all passages for N claims.")
     add_table_options(parser)
     flags = parser.parse_args(argv)
-    has_documents = bool(flags.documents or flags.index)
+    has_documents = models.searches(flags)
     if has_documents and len(flags.ranker or ()) > 1:
         parser.error("--documents takes one --ranker")
     if flags.texts and (has_documents or flags.ranker is not None):
@@ -57,9 +54,8 @@ def main(argv: Sequence[str]) -> None:
     compares = len(flags.models) > 1 and not (has_documents or flags.ranker is not None)
     if compares and (len(flags.models) > 2 or flags.texts):
         parser.error("--model compares two verifiers, without --texts")
-    if flags.out:
-        suffixes = [".json", *(() if has_documents or flags.texts or compares else plots.SUFFIXES)]
-        check_output(flags.out, *map(file_of, flags.data), *(flags.documents or ()), suffixes=suffixes, tables=False)
+    suffixes = [".json", *(() if has_documents or flags.texts or compares else plots.SUFFIXES)]
+    models.check_out(flags, *map(file_of, flags.data), suffixes=suffixes, tables=False)
     if has_documents:
         _on_documents(flags)
         return

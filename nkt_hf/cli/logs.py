@@ -1,4 +1,4 @@
-"""What a command says on standard error: its own log, and the libraries' only when it is asked to."""
+"""A command's log on standard error. The libraries' messages appear only with `--verbose`."""
 
 import argparse
 import logging
@@ -27,7 +27,7 @@ _TRANSFORMERS_LEVEL = "TRANSFORMERS_VERBOSITY"
 
 
 class _Handler(logging.Handler):
-    """Writes above any progress bar. A command may read a file twice, and gives each warning once."""
+    """Writes above any progress bar, and drops a repeated warning, since a command may read a file twice."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class _Handler(logging.Handler):
 
 @contextmanager
 def command_log() -> Iterator[None]:
-    """Set logging up for a command, and put it back afterwards. `--quiet` and `--verbose` change it meanwhile."""
+    """Configure logging for a command, and restore the previous settings afterwards."""
     import datasets
     from huggingface_hub import utils as hub_utils
 
@@ -81,7 +81,7 @@ def _show_library_bars(shown: bool) -> None:
     from huggingface_hub import utils as hub_utils
 
     transformers = sys.modules.get("transformers")  # If it is imported later, it follows the Hub's client.
-    with warnings.catch_warnings(action="ignore"):  # The libraries' environment variables win, and they say so.
+    with warnings.catch_warnings(action="ignore"):  # They warn if an environment variable overrides this.
         if shown:
             datasets.enable_progress_bars()
             hub_utils.enable_progress_bars()

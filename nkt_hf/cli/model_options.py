@@ -1,26 +1,30 @@
-"""The flags that the commands which run a model share."""
+"""The flags of the commands that run a model, and loading what they name."""
 
 import argparse
 import logging
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from nkt_hf import __version__
-from nkt_hf.cli.data_options import assignment
+from nkt_hf.cli.data_options import OUT_HELP, assignment
+from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of
+from nkt_hf.disk import holds_users_work, locked
 from nkt_hf.errors import OptionError
 from nkt_hf.models import defaults
 
 if TYPE_CHECKING:
-    from nkt_hf.inference.ranker import EvidenceRanker
     from nkt_hf.checking.verifier import Verifier
+    from nkt_hf.inference.ranker import EvidenceRanker
     from nkt_hf.retrieval.index import PassageIndex
     from nkt_hf.retrieval.scores import Encoder
+    from nkt_hf.runs.task import Models
 
 logger = logging.getLogger(__name__)
 
@@ -64,21 +68,40 @@ def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True)
         group.add_argument(
             "--long-evidence",
             choices=("select", "cut"),
-            help="Where it does not fit, select the sentences that bear on the claim (the default), or cut its end.",
+            help="For evidence that is too long: select the relevant sentences (the default), or cut off the end.",
         )
-    group.add_argument("--evidence-encoder", help="A sentence encoder that selects beside BM25.")
+    group.add_argument("--evidence-encoder", help="A sentence encoder that helps BM25 to select the sentences.")
     group.add_argument(
         "--evidence-ranker",
-        help="An NKT+EL checkpoint or a cross-encoder that selects after them.",
+        help="An NKT+EL checkpoint or a cross-encoder, to reorder the selected sentences.",
     )
 
 
-def add_review_option(parser: argparse.ArgumentParser) -> None:
+def add_verdict_options(parser: argparse.ArgumentParser, may_cut: bool) -> None:
+    """Add the flags that `nkt verify` and `nkt check` share."""
+    parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
+    parser.add_argument("--doubtful-first", action="store_true", help="Write the rows that most need a review first.")
     parser.add_argument(
-        "--doubtful-first",
-        action="store_true",
-        help="Put the rows that are most worth reviewing first in the sheet.",
+        "--threshold",
+        type=float,
+        default=0.0,
+        help="Mark a verdict with a lower probability as unsure. Against sources or documents, it is not supported.",
     )
+    parser.add_argument(
+        "--model-only", action="store_true", help="Turn off the guards, which can withhold the model's verdict."
+    )
+    add_model_options(parser)
+    add_selection_options(parser, may_cut)
+    search = add_search_options(parser)
+    search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
+    add_check_options(search)
+
+
+def check_verdict_options(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> None:
+    if flags.doubtful_first and not flags.out:
+        parser.error("--doubtful-first orders the rows of --out")
+    if flags.ranker and not searches(flags):
+        parser.error("--ranker needs --documents or --index. Without them, use --evidence-ranker")
 
 
 def add_training_option(parser: argparse._ActionsContainer) -> None:
@@ -102,16 +125,16 @@ def training_settings(flags: argparse.Namespace) -> dict[str, Any]:
 
 def add_search_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("finding passages")
-    group.add_argument("--documents", type=Path, nargs="+", help="Folders or files: text, web pages, PDF, Office, CSV.")
-    group.add_argument("--index", type=Path, help="A folder to keep their index in, or alone, one to search.")
+    group.add_argument("--documents", type=Path, nargs="+", help="Folders or files of documents to search.")
+    group.add_argument("--index", type=Path, help="A folder to keep their index in, or a saved index to search.")
     group.add_argument("--encoder", default=defaults.ENCODER, help="A sentence-transformers model, or none for BM25.")
-    group.add_argument("--depth", type=int, help="How many of the first stage's passages a ranker reads.")
+    group.add_argument("--depth", type=int, help="How many of the retrieved passages a ranker reorders.")
     return group
 
 
 def add_check_options(search: argparse._ArgumentGroup) -> None:
     search.add_argument("--top-k", type=int, help="The most passages to find for a claim.")
-    search.add_argument("--min-similarity", type=float, help="The cosine that makes one relevant.")
+    search.add_argument("--min-similarity", type=float, help="The least cosine similarity of a relevant passage.")
 
 
 def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, Any]:
@@ -122,6 +145,40 @@ def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, An
         "ranker": load_ranker(flags, ranker) if ranker else None,
     }
     return {name: value for name, value in search.items() if value is not None}
+
+
+def searches(flags: argparse.Namespace) -> bool:
+    return bool(flags.documents or flags.index)
+
+
+def check_out(flags: argparse.Namespace, *inputs: Path, suffixes: Sequence[str] = (), tables: bool = True) -> None:
+    """Run `check_output` on `--out`, with the inputs that the flags name indirectly: documents, index and models."""
+    from nkt_hf.documents.finding import find_documents
+    from nkt_hf.retrieval.storage import INDEX_NAME, read_index
+
+    if flags.out is None:
+        return
+    files, roots = list(inputs), flags.documents or []
+    if flags.index:
+        files.append(flags.index / INDEX_NAME)
+        if not roots:
+            roots = [Path(root) for root in read_index(flags.index)[2]["documents"]]
+    found = find_documents([root for root in roots if root.exists()])  # It follows links to files and folders.
+    documents = [path for path in found.values() if path.is_file()]
+    files += [*roots, *documents, *{path.parent for path in documents if path not in roots}]
+    if holds_users_work(flags.out):  # A model's folder is a good place for its scores, so new files may go there.
+        rankers = getattr(flags, "ranker", None) or []
+        names = [*flags.models, flags.encoder, *([rankers] if isinstance(rankers, str) else rankers)]
+        names += [getattr(flags, name, None) for name in ("evidence_encoder", "evidence_ranker")]
+        files += [path for name in names if name for path in Path(name).glob("*")]
+    check_output(flags.out, *files, suffixes=suffixes, tables=tables)
+
+
+def out_lock(flags: argparse.Namespace) -> AbstractContextManager[None]:
+    """Keep other commands from writing `--out` and its journal."""
+    if flags.out is None or not is_main(flags):
+        return nullcontext()
+    return locked(flags.out.with_name(f".{flags.out.name}.nkt_lock"), flags.out)
 
 
 def _state(flags: argparse.Namespace) -> Any:
@@ -154,18 +211,29 @@ def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
     return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
 
 
-def verdict_key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex | None") -> list[Any]:
-    """Return all that verdicts depend on besides the rows, so that a run that was cut off knows its own work."""
-    from nkt_hf.job.work_folder import model_identity
+def load_models(flags: argparse.Namespace, data: str | None) -> "Models":
+    """Load what the flags of `add_verdict_options` name. `data` is what will be checked."""
+    from nkt_hf.runs.task import Models
+
+    verifier = load_verifier(flags, threshold=flags.threshold)
+    index = load_index(flags, [data]) if searches(flags) else None
+    options = {"model_only": flags.model_only} | (check_options(flags, flags.ranker) if searches(flags) else {})
+    return Models(verifier, flags.model or defaults.VERIFIER, index, options, partial(_key, flags, verifier, index))
+
+
+def _key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex | None") -> str:
+    """Hash all that verdicts depend on besides the rows."""
+    from nkt_hf.job.work_folder import key_of, model_identity
 
     model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
-    parts = [__version__, model, verifier.scorer.precision, verifier.threshold, verifier.selector.identity]
+    parts = [__version__, model, verifier.scorer.precision, verifier.selector.identity]
+    parts += [flags.threshold, flags.model_only]
     if index is not None:
         encoder = index.encoder and model_identity(index.encoder.name)
         ranker = flags.ranker and model_identity(flags.ranker)
         passages = [(passage.full_text, passage.file, passage.position) for passage in index.passages]
-        parts += [passages, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
-    return parts
+        parts += [passages, index.unreadable, encoder, ranker, flags.depth, flags.top_k, flags.min_similarity]
+    return key_of(parts)
 
 
 def load_ranker(flags: argparse.Namespace, name: str | None) -> "EvidenceRanker":
@@ -184,10 +252,10 @@ def load_encoder(flags: argparse.Namespace) -> "Encoder | None":
 
 
 def load_index(flags: argparse.Namespace, claims: Iterable[str | None] = ()) -> "PassageIndex":
-    """`claims` names the data to be checked. A file of it that lies among the documents would support itself."""
+    """Build or open the index. The files that `claims` names are left out, since they would support themselves."""
     from nkt_hf.retrieval.index import PassageIndex
 
-    with _state(flags).main_process_first() if flags.index else nullcontext():  # The others read what it saved.
+    with _state(flags).main_process_first() if flags.index else nullcontext():  # The others load its index.
         if flags.documents:
             index = PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)
         else:

@@ -10,7 +10,7 @@ from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
 from nkt_hf.data.files.records import as_json
-from nkt_hf.data.files.writing import check_output, check_record, write_records
+from nkt_hf.data.files.writing import check_sheet_row, is_workbook, write_records
 from nkt_hf.data.specs import file_of, load_spec, naming_lines
 from nkt_hf.errors import DataError
 from nkt_hf.models import defaults
@@ -21,7 +21,7 @@ _ADDED = ("rank", "score", "file", "position", "passage")
 
 
 def main(argv: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser("nkt rank", description="Find the passages that bear on each claim.")
+    parser = argparse.ArgumentParser("nkt rank", description="Find the most relevant passages for each claim.")
     parser.add_argument("data", nargs="?", help=DATA_HELP)
     parser.add_argument("--claim", help="One claim, in place of data.")
     parser.add_argument("--out", type=Path, help=f"{OUT_HELP} It has a row for each claim and passage.")
@@ -34,30 +34,28 @@ def main(argv: Sequence[str]) -> None:
     )
     add_table_options(parser)
     flags = parser.parse_args(argv)
-    has_documents, pool = bool(flags.documents or flags.index), flags.passages or flags.data
+    has_documents, pool = models.searches(flags), flags.passages or flags.data
     if (flags.data is None) == (flags.claim is None):
         parser.error("give either data or --claim")
     if (has_documents and flags.passages) or not (has_documents or pool):
         parser.error("give either --documents or --passages")
-    if flags.out:
-        tables = [file_of(spec) for spec in (flags.data, flags.passages) if spec]
-        check_output(flags.out, *tables, *(flags.documents or ()))
+    models.check_out(flags, *(file_of(spec) for spec in (flags.data, flags.passages) if spec))
 
-    from nkt_hf.cli.claim_tables import read_claims
-    from nkt_hf.reports.columns import free_prefix
+    from nkt_hf.reports.columns import renamed
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
+    from nkt_hf.runs.claims import read_claims
 
     options = flags.data_dir, table_options(flags)
     asked = [({"claim": flags.claim}, flags.claim)]
     if flags.data is not None:
         asked = []
         for claim in read_claims(flags.data, None, *options, with_evidence=False):
-            if isinstance(claim.question, str):
-                raise DataError(f"{claim.place}: {claim.question}")
-            if flags.out:
-                check_record(claim.record, (len(asked) + 1) * flags.top_k, claim.place, flags.out)
-            asked.append((claim.record, claim.question[0]))
+            if isinstance(claim.row, str):
+                raise DataError(f"{claim.place}: {claim.row}")
+            if is_workbook(flags.out):
+                check_sheet_row([*claim.record.values(), *_ADDED], (len(asked) + 1) * flags.top_k, claim.place)
+            asked.append((claim.record, claim.row[0]))
     ranker = models.load_ranker(flags, flags.model)
     if has_documents:
         index = models.load_index(flags, [flags.data])
@@ -66,8 +64,7 @@ def main(argv: Sequence[str]) -> None:
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
     with naming_lines([flags.data] if flags.data else [], table_options(flags)):
         found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
-    prefix = free_prefix(_ADDED, {name for record, _ in asked for name in record})
-    added = [prefix + name for name in _ADDED]
+    added = renamed(dict.fromkeys(_ADDED), {name for record, _ in asked for name in record})
     records = (
         record | dict(zip(added, (rank, hit.score, hit.file, hit.position, hit.text), strict=True))
         for (record, _), hits in zip(asked, found, strict=True)

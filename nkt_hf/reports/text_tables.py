@@ -1,66 +1,71 @@
 """Checked texts as records: one for each text in JSON, and one for each sentence in a sheet."""
 
+import textwrap
 from collections.abc import Sequence
 
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.reviewed import CHECKED_CLAIM, CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.data.files.text_rows import TextRow
-from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.labels import LABELS
-from nkt_hf.reports.columns import with_columns
+from nkt_hf.reports.claim_tables import passage_columns
+from nkt_hf.reports.columns import renamed
 
 _NO_SENTENCE = SentenceVerdict(NO_CLAIM, {}, False, text="", start=0, end=0, kind="")
+_RENAMED_ALONE = (
+    *("error", "reason", "unread", "disputed", "cited_correctly"),
+    *("opposing_file", "opposing_position", "opposing_text"),
+)
+_RENAMED_TOGETHER_IN_JSON = {"label", "supported_share", "sentences"}
+# A folder may have thousands of unread files, and every row of a sheet lists them.
+_LONGEST_UNREAD = 10_000
 
 
 def text_record(row: TextRow, answer: TextVerdict | str) -> Record:
     """Return the row's own record, with the fields of `TextVerdict.to_dict` or with an `error`."""
-    if isinstance(answer, str):
-        return with_columns(row.record, {"error": answer})
-    fields = answer.to_dict()
+    fields = {"error": answer} if isinstance(answer, str) else answer.to_dict()
     if row.record:
-        del fields["text"]
-    return with_columns(row.record, fields)
-
-
-def kept_columns(row: TextRow) -> Record:
-    """Return the row's own columns but the text and the sources, which a sheet would repeat for each sentence."""
-    columns = row.columns or {}
-    return {
-        name: value for name, value in row.record.items() if name not in (columns.get("text"), columns.get("sources"))
-    }
+        fields.pop("text", None)
+    return row.record | renamed(fields, row.record, alone=fields.keys() - _RENAMED_TOGETHER_IN_JSON)
 
 
 def sentence_records(
     rows: Sequence[TextRow], answers: Sequence[TextVerdict | str], doubtful_first: bool = False
 ) -> list[Record]:
     """Return a sheet with a row for each sentence, and with empty columns for a reviewer."""
-    taken = {name for row in rows for name in kept_columns(row)}
-    has_failures = any(isinstance(answer, str) for answer in answers)
-    records = []
-    for number, (row, answer) in enumerate(zip(rows, answers, strict=True), 1):
-        whole: Record = {"text_number": number, "text_verdict": None, "supported_share": None}
-        if isinstance(answer, str):
-            found = [(0.0, whole | dict.fromkeys(_fields(_NO_SENTENCE)) | {"error": answer})]
-        else:
-            whole |= {"text_verdict": answer.label, "supported_share": answer.supported_share}
-            no_error = {"error": None} if has_failures else {}
-            found = [(one.doubt, whole | _fields(one) | no_error) for one in answer.sentences or [_NO_SENTENCE]]
-        records += [(doubt, with_columns(kept_columns(row), fields, taken)) for doubt, fields in found]
+    taken = {name for row in rows for name in row.kept_columns}
+    records = [
+        (doubt, row.kept_columns | renamed({"text_number": number, **fields}, taken, _RENAMED_ALONE))
+        for number, (row, answer) in enumerate(zip(rows, answers, strict=True), 1)
+        for doubt, fields in _sentence_rows(answer)
+    ]
     if doubtful_first:
         records.sort(key=lambda pair: -pair[0])
     return [record for _, record in records]
 
 
+def _sentence_rows(answer: TextVerdict | str) -> list[tuple[float, Record]]:
+    """Return each sentence's doubt and columns. A text that failed gets one row, which is empty but for `error`."""
+    if isinstance(answer, str):
+        [(_, fields)] = _sentence_rows(TextVerdict("", []))
+        return [(0.0, dict.fromkeys(fields) | {"error": answer})]
+    whole: Record = {"text_verdict": answer.label, "supported_share": answer.supported_share}
+    unread = textwrap.shorten(" ".join(f"{name}: {cause}" for name, cause in answer.unread.items()), _LONGEST_UNREAD)
+    return [(one.doubt, whole | _fields(one) | {"unread": unread}) for one in answer.sentences or [_NO_SENTENCE]]
+
+
 def _fields(sentence: SentenceVerdict) -> Record:
-    cited = sentence.passages[0] if sentence.passages else None
     return {
         "sentence": sentence.text,
         "verdict": sentence.label,
+        "reason": sentence.reason,
         CORRECTION: None,
         CORRECTED_EVIDENCE: None,
         **{f"p_{label}": sentence.probabilities.get(label) for label in LABELS},
         "unsure": sentence.unsure,
-        **{f"cited_{name}": getattr(cited, name, None) or "" for name in ("file", "position", "text")},
+        "disputed": sentence.disputed,
+        "cited_correctly": sentence.cited_correctly,
+        **passage_columns(sentence, ("file", "position", "text")),
         "kind": sentence.kind,
         "start": sentence.start,
         "end": sentence.end,

@@ -1,16 +1,19 @@
 """Verdicts and ranked passages, for a terminal and as a page."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nkt_hf.data.specs import public_name
-from nkt_hf.inference.ranker import Hit
 from nkt_hf.inference.verdicts import Citation, Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.reports.pages import render
-from nkt_hf.retrieval.index import PassageIndex
+
+if TYPE_CHECKING:
+    from nkt_hf.inference.ranker import Hit
+    from nkt_hf.retrieval.index import PassageIndex
 
 _WORDS = dict(zip(LABELS, ("Supported", "Refuted", "Not enough information"), strict=True))
 _CAUSES = {
@@ -21,10 +24,12 @@ _CAUSES = {
 _SAYS = dict(zip(LABELS, ("supports the claim", "refutes the claim", "does not settle it"), strict=True))
 
 
-def verdicts_page(rows: Sequence[tuple[str, str, Verdict | str]], model: str, index: PassageIndex | None = None) -> str:
+def verdicts_page(
+    rows: Sequence[tuple[str, str, Verdict | str]], model: str, index: "PassageIndex | None" = None
+) -> str:
     """Return a page for claims with their evidence and verdicts, for a reader who does not code.
 
-    A claim that could not be checked has the reason in place of a verdict.
+    A claim that could not be checked has its error message in place of a verdict.
     """
     counts = Counter(verdict.label for _, _, verdict in rows if isinstance(verdict, Verdict))
     return render(
@@ -42,31 +47,34 @@ def verdicts_page(rows: Sequence[tuple[str, str, Verdict | str]], model: str, in
 
 
 def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> str:
+    """Return a claim with its label and probability, and under it the reason and the passages that decided."""
     notes = {
         "no evidence": not has_evidence,
         "the evidence was too long to read whole": verdict.truncated,
         "unsure": verdict.unsure,
         "passages disagree": verdict.disputed,
     }
-    head = f"{verdict.label:16}{verdict.probabilities[verdict.label]:4.0%}  {one_line(claim)}"
+    head = f"{verdict.label:16}{verdict.probabilities.get(verdict.label, 0):4.0%}  {one_line(claim)}"
     cited = [one for one in verdict.passages if one.label in LABELS[:2]] or verdict.passages[:1]
-    if verdict.truncated and all(passage.file is None for passage in cited):  # They were selected, and are many.
+    if verdict.truncated and all(passage.file is None for passage in cited):  # Sentences of long evidence are many.
         cited = cited[:1]
-    lines = [f"    {passage.label:16}{quoted(passage)}" for passage in cited]
+    lines = [f"    {one_line(verdict.reason)}"] if verdict.reason else []
+    lines += [f"    {passage.label:16}{quoted(passage)}" for passage in cited]
     return "\n".join([head + "".join(f" ({note})" for note, holds in notes.items() if holds), *lines])
 
 
-def hit_lines(claim: str, hits: Sequence[Hit]) -> str:
+def hit_lines(claim: str, hits: Sequence["Hit"]) -> str:
     return "\n".join([one_line(claim), *(f"    {hit.score:6.2f}  {quoted(hit)}" for hit in hits)])
 
 
-def quoted(passage: Hit | Citation) -> str:
+def quoted(passage: "Hit | Citation") -> str:
     source = f"{passage.file}, {passage.position}: " if passage.file else ""
     return source + (f"[{passage.context}] " if passage.context else "") + one_line(passage.text)
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """Collapse white space, and replace the control characters that would move a terminal's cursor."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", " ".join(text.split()))
 
 
 def document_scores_text(scores: Mapping[str, Mapping[str, Any]]) -> str:

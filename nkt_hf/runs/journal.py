@@ -1,81 +1,54 @@
-"""Keep the verdicts of a long run on disk as they are found, so that the run can go on after it is cut off."""
+"""Save a run's answers as they are found, so that an interrupted run can resume."""
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
-
-from nkt_hf.checking.results import TextVerdict
-from nkt_hf.inference.verdicts import Verdict
+from typing import Any
 
 logger = logging.getLogger(__name__)
 
-# A row's verdict, or why it has none.
-Answer = Verdict | str
 
-
-Result = TypeVar("Result", Verdict, TextVerdict)
-
-
-class Journal(Generic[Result]):
-    """A file whose first line names the work, and whose other lines each hold the answers for some rows.
+class Journal:
+    """A hidden file beside the output. Its first line is a key, and each other line a JSON list of answers.
 
     Args:
-        path: The file. It need not exist.
-        key: A hash of all that the answers depend on. A file with another key is started anew.
-        parse: Reads a verdict from what its `to_dict` gave.
+        output: The file that the run will write.
+        key: A hash of all that the answers depend on. A journal with another key is discarded.
 
     Attributes:
-        rows: How many rows have their answer.
-        failures: How many of those could not be scored.
+        rows: How many answers it holds.
     """
 
-    def __init__(self, path: Path, key: str, parse: Callable[[Mapping[str, Any]], Result]) -> None:
-        self.path = path
-        self._parse: Callable[[Mapping[str, Any]], Result] = parse
-        self.rows = self.failures = 0
-        title = f"{key}\n".encode()
-        with path.open("a+b") as file:
-            file.seek(0)
-            first_line = file.readline()
-            if first_line != title:
-                if first_line:
-                    logger.warning(
-                        "A run was cut off here, but its rows or settings were others. This one starts anew."
-                    )
+    def __init__(self, output: Path, key: str) -> None:
+        self.path = output.with_name(f".{output.name}.nkt_progress")
+        self.rows = 0
+        self._first_line = f"{key}\n".encode()
+        if not self.path.exists() or not self.path.stat().st_size:
+            return
+        with self.path.open("r+b") as file:
+            if file.readline() != self._first_line:
+                logger.warning("An interrupted run had other rows or settings, so this one starts from the first row.")
                 file.truncate(0)
-                file.write(title)
                 return
-            whole = len(title)
-            with suppress(ValueError):  # The last line may be cut short.
+            valid_bytes = len(self._first_line)
+            with suppress(ValueError):  # A kill may have cut the last line short.
                 for line in file:
                     if line.endswith(b"\n"):
-                        self._count(self._parsed(line))
-                        whole += len(line)
-            file.truncate(whole)
+                        self.rows += len(json.loads(line))
+                        valid_bytes += len(line)
+            file.truncate(valid_bytes)
 
-    @classmethod
-    def beside(cls, output: Path, key: str, parse: Callable[[Mapping[str, Any]], Result]) -> "Journal[Result]":
-        """Open the hidden journal of the run that writes `output`."""
-        return cls(output.with_name(f".{output.name}.nkt_progress"), key, parse)
+    def add(self, answers: list[Any]) -> None:
+        with self.path.open("ab") as file:
+            file.write((b"" if file.tell() else self._first_line) + json.dumps(answers).encode() + b"\n")
+        self.rows += len(answers)
 
-    def add(self, answers: list[Result | str]) -> None:
-        plain = [answer if isinstance(answer, str) else answer.to_dict() for answer in answers]
-        with self.path.open("a") as file:
-            file.write(json.dumps(plain) + "\n")
-        self._count(answers)
-
-    def __iter__(self) -> Iterator[Result | str]:
+    def __iter__(self) -> Iterator[Any]:
+        if not self.rows:
+            return
         with self.path.open("rb") as file:
             next(file)
             for line in file:
-                yield from self._parsed(line)
-
-    def _count(self, answers: list[Result | str]) -> None:
-        self.rows += len(answers)
-        self.failures += sum(isinstance(answer, str) for answer in answers)
-
-    def _parsed(self, line: bytes) -> list[Result | str]:
-        return [answer if isinstance(answer, str) else self._parse(answer) for answer in json.loads(line)]
+                yield from json.loads(line)

@@ -1,5 +1,7 @@
 import io
 import json
+import os
+from pathlib import Path
 
 import docx
 import evaluate
@@ -7,7 +9,7 @@ import pandas as pd
 import pytest
 
 import nkt_hf
-from nkt_hf.runs.long_runs import TextRun
+from nkt_hf.runs.texts import TextTask
 
 SOURCE = "Norvik builds ferries. The yard is not open."
 TEXT = "# Norvik\n\nNorvik builds ferries. The <b>firm</b> was fined $4 billion.\n"
@@ -15,6 +17,19 @@ LOG = [
     {"id": 1, "question": "Is the yard open?", "answer": "No.", "contexts": [SOURCE]},
     {"id": 2, "question": "", "answer": TEXT, "contexts": ["Rain fell.", SOURCE]},
 ]
+
+
+def write_table(table, name):
+    {
+        "jsonl": lambda: table.to_json(name, orient="records", lines=True),
+        "parquet": lambda: table.to_parquet(name),
+        "csv": lambda: table.to_csv(name, index=False),
+        "xlsx": lambda: table.to_excel(name, index=False),
+    }[name.partition(".")[2]]()
+
+
+def write_log(rows):
+    Path("log.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 
 @pytest.fixture
@@ -37,21 +52,58 @@ def test_a_file_standard_input_and_word_give_the_same_verdicts(check, monkeypatc
     assert outputs[0].endswith("Supported: 1 of 2 claims. Not in the sources: 1.\n")
 
 
-@pytest.mark.parametrize(("least", "status"), [("0.5", 0), ("0.9", 3)])
-def test_min_supported_sets_the_exit_status(check, least, status):
-    found, output, _ = check("text.md", "--sources", "the source.txt", "--min-supported", least, "--json")
-    assert (found, json.loads(output)["supported_share"]) == (status, 0.5)
+@pytest.mark.parametrize(
+    ("text", "limit", "status"),
+    [
+        (TEXT, "", 0),
+        (TEXT, "--min-supported 0.5", 0),
+        (TEXT, "--min-supported 0.9", 3),
+        (TEXT, "--fail-on refutes no_claim", 0),
+        (TEXT, "--fail-on refutes not_enough_info", 3),
+        ("The yard is open.", "", 0),
+        ("The yard is open.", "--fail-on refutes", 3),
+        ("The yard is open. Cats can fly.", "--fail-on not_enough_info --fail-on no_claim", 3),
+        ("Is the yard open?", "--fail-on refutes not_enough_info --min-supported 0", 0),
+        ("Is the yard open?", "--fail-on no_claim", 3),
+        ("Is the yard open?", "--min-supported 0.1", 3),
+    ],
+)
+def test_a_limit_sets_the_exit_status_and_is_named(check, text, limit, status):
+    Path("text.md").write_text(text)
+    found, _, log = check("text.md", "--sources", "the source.txt", *limit.split())
+    assert (found, "1 of 1 texts" in log) == (status, status == 3)
+
+
+def test_a_closed_pipe_does_not_pass_a_text_that_fails(check, monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", pipe)
+        assert check("text.md", "--sources", "the source.txt", "--min-supported", 1)[0] == 3
+
+
+@pytest.mark.parametrize("name", ["log.jsonl", "log.csv", "log.xlsx"])
+def test_sources_may_be_records_and_an_empty_one_keeps_its_number(check, name):
+    yards = [{"name": "Ekre", "builds": "barges"}, {"name": "Norvik", "builds": "ferries", "open": True}]
+    table = pd.DataFrame({"answer": "Norvik builds ferries.", "contexts": [yards, [yards], ["", SOURCE], yards[1]]})
+    write_table(table, name)
+    status, output, _ = check(name, "--json")
+    cited = [json.loads(line)["sentences"][0]["passages"][0]["file"] for line in output.splitlines()]
+    assert (status, cited) == (0, ["source 2", "source 1", "source 2", "source 1"])
+
+
+def test_a_users_reason_is_kept_and_renames_only_ours(check):
+    write_log([LOG[0] | {"reason": "mine", "disputed": "no", "unread": 3}])
+    assert [check("log.jsonl", "--out", name)[0] for name in ("out.csv", "out.json")] == [0, 0]
+    sheet, [record] = pd.read_csv("out.csv"), json.loads(Path("out.json").read_text())
+    assert (sheet.verdict[0], sheet.reason[0], sheet.disputed[0], sheet.unread[0]) == ("supports", "mine", "no", 3)
+    assert {"nkt_reason", "nkt_disputed", "nkt_unread", "cited_correctly"} <= set(sheet)
+    assert (record["label"], record["unread"], record["nkt_unread"]) == ("supports", 3, {})
 
 
 @pytest.mark.parametrize("name", ["log.jsonl", "log.csv", "log.xlsx", "log.parquet"])
 def test_each_row_of_a_log_has_its_own_sources(check, name):
-    table = pd.DataFrame(LOG)
-    write = {
-        "jsonl": lambda: table.to_json(name, orient="records", lines=True),
-        "parquet": lambda: table.to_parquet(name),
-    }
-    write |= {"csv": lambda: table.to_csv(name, index=False), "xlsx": lambda: table.to_excel(name, index=False)}
-    write[name.partition(".")[2]]()
+    write_table(pd.DataFrame(LOG), name)
     assert check(name, "--out", "out.xlsx")[0] == 0
     sheet = pd.read_excel("out.xlsx")
     assert list(zip(sheet.id, sheet.verdict, sheet.cited_file.fillna(""), strict=True))[:3] == [
@@ -61,28 +113,23 @@ def test_each_row_of_a_log_has_its_own_sources(check, name):
     ]
 
 
-def test_a_bad_row_fails_alone_and_a_run_goes_on_where_it_stopped(check, tmp_path, monkeypatch):
-    rows = [*LOG * 10, {"answer": "", "contexts": ["A."]}, {"answer": "It is.", "contexts": []}, {"answer": "It is."}]
-    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    real, asked = TextRun.answers, []
+@pytest.mark.parametrize(("flags", "chunks"), [((), [6]), (("--model-only",), [16, 6]), (("--lines",), [16, 6])])
+def test_a_bad_row_fails_alone_and_the_same_run_resumes(check, tmp_path, monkeypatch, flags, chunks):
+    write_log([*LOG * 10, {"answer": "", "contexts": ["A."]}, {"answer": ["It is."], "contexts": ["A."]}])
+    real, asked = TextTask.answers, []
 
-    def stopping(self, rows):
+    def stopping(self, models, rows):
         asked.append(len(rows))
-        for answers in real(self, rows):
-            yield answers
-            if len(asked) == 1:
-                raise KeyboardInterrupt
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return real(self, models, rows)
 
-    monkeypatch.setattr(TextRun, "answers", stopping)
-    assert [check("log.jsonl", "--out", "out.jsonl")[0] for _ in range(2)] == [130, 1]
+    monkeypatch.setattr(TextTask, "answers", stopping)
+    assert [check("log.jsonl", "--out", "out.jsonl", *more)[0] for more in ((), flags)] == [130, 1]
     written = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert asked == [23, 7]
+    assert asked[2:] == chunks
     assert [row.get("label") for row in written[18:21]] == ["supports", "not_enough_info", None]
-    assert [row["error"][:17] for row in written[20:]] == [
-        "the text is empty",
-        "it has no sources",
-        "no column holds t",
-    ]
+    assert [row["error"] for row in written[20:]] == ["the text is empty.", "the text is a nested list."]
     assert written[1]["contexts"] == LOG[1]["contexts"]
     assert not list(tmp_path.glob(".*"))
 

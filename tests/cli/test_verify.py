@@ -28,7 +28,7 @@ main(sys.argv[1:])
 @pytest.fixture
 def verify(nkt, berts, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("nkt_hf.runs.long_runs._ROWS_IN_A_CPU_CHUNK", 4)
+    monkeypatch.setattr("nkt_hf.runs.runner._CLAIMS_IN_A_CPU_CHUNK", 4)
     return lambda *flags: nkt("verify", "--model", berts.nli, *flags)
 
 
@@ -115,7 +115,7 @@ def test_after_ctrl_c_the_same_command_goes_on(verify, table, tmp_path, scored):
     with (tmp_path / ".out.csv.nkt_progress").open("a") as journal:
         journal.write('[{"label": "sup')
     status, _, log = verify(table, "--out", "out.csv")
-    assert (status, scored, "Going on after row 8 of 10" in log) == (0, [2], True)
+    assert (status, scored, "Resuming after 8 of 10 rows" in log) == (0, [2], True)
     assert (tmp_path / "out.csv").read_text() == (tmp_path / "whole.csv").read_text()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv", "whole.csv"]
 

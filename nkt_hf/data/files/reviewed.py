@@ -20,7 +20,7 @@ _PREFIX = "nkt_"
 
 
 def our_column(name: str, names: Iterable[str]) -> str | None:
-    """Return the column that the last run wrote under a name. Where it was taken, that one got `nkt_` before it."""
+    """Find a column that we added. If the user's table had the name, ours is the one with the most `nkt_` prefixes."""
     found = [column for column in names if fold(column).replace(_PREFIX, "") == name]
     return max(found, key=len, default=None)
 
@@ -43,14 +43,14 @@ def reviewed_records(
 
     Args:
         records: The sheet's records.
-        own_column: Returns the user's column for a role, among some names.
+        own_column: Given a role and the column names, returns the user's column for that role.
         find: Returns the label that a spelling stands for.
     """
     counts: Counter[str] = Counter()
     for place, record in records:
         own = {role: record.get(own_column(role, list(record)) or "") for role in ("claim", "evidence", "id", "group")}
         label = _label(record, find, place)
-        # Where passages were searched for, the row's own evidence was not read.
+        # A sheet with `cited_file` was checked against documents, so the row's own evidence was not read.
         read = cell(record, EVIDENCE_READ) or (None if our_column("cited_file", record) else own["evidence"])
         evidence = cell(record, CORRECTED_EVIDENCE) or read
         claim = cell(record, CHECKED_CLAIM) or own["claim"]

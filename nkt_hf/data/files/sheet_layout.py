@@ -1,4 +1,4 @@
-"""What a streamed sheet does not say of its cells: which are merged, hidden, or not yet calculated."""
+"""Find a sheet's merged, hidden and uncalculated cells, which openpyxl does not report in read-only mode."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -10,12 +10,12 @@ from xml.etree.ElementTree import iterparse
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.worksheet.cell_range import CellRange
 
-_MOST_COLUMNS = 2**14  # Excel's own.
+MOST_COLUMNS = 2**14  # Excel's own.
 
 
 @dataclass
 class SheetLayout:
-    """A sheet's merged ranges, the numbers of the rows and columns that it hides, and its formulas that await a value.
+    """A sheet's merged ranges, its hidden rows and columns, and the cells whose formulas were never calculated.
 
     XlsxWriter, which pandas prefers, stores 0 for every formula and has Excel calculate it when the file is opened.
     """
@@ -30,7 +30,7 @@ class SheetLayout:
 
 
 def sheet_layout(path: Path, sheet: str) -> SheetLayout:
-    """openpyxl gives a sheet's layout only for a workbook that it holds whole in memory."""
+    """Stream the sheet's XML, so that a large workbook is not loaded into memory."""
     reader, layout = ExcelReader(path, read_only=True), SheetLayout()
     with closing(reader.archive):
         reader.read_manifest()
@@ -47,14 +47,14 @@ def sheet_layout(path: Path, sheet: str) -> SheetLayout:
                 elif is_hidden and element.tag.endswith("}row"):
                     layout.hidden_rows.add(int(element.get("r", 0)))
                 elif is_hidden and element.tag.endswith("}col"):
-                    last = min(int(element.attrib["max"]), _MOST_COLUMNS)
+                    last = min(int(element.attrib["max"]), MOST_COLUMNS)
                     layout.hidden_columns.update(range(int(element.attrib["min"]), last + 1))
                 element.clear()
     return layout
 
 
 def filled_down(rows: Iterable[tuple[int, list[Any]]], ranges: list[CellRange]) -> Iterator[tuple[int, list[Any]]]:
-    """Copy each range's value down its first column. `rows` are the numbered rows under the header that hold a cell."""
+    """Copy each merged range's value down its first column. `rows` are the numbered rows under the header."""
     pending = sorted(ranges, key=lambda merged: merged.min_row, reverse=True)
     open_ranges: list[tuple[CellRange, Any]] = []
     for number, row in rows:

@@ -1,8 +1,11 @@
 """Find the text, its question and its sources in each record of a log or a table."""
 
+import ast
+import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,29 +31,36 @@ class TextRow:
     """A text to check.
 
     Attributes:
-        place: Where it stands.
-        record: Its record as it was.
-        text, question, sources: What to check. A source is a text, a JSON record or a file.
+        place: The file and line, for messages.
+        record: The user's record, unchanged.
+        text, question: What to check, and the question that it answers.
+        sources: The row's own sources, each a text or a record as JSON. There may be none.
         columns: The column that fills each role.
-        problem: Why it cannot be checked, if it cannot.
+        problem: Why the row cannot be checked, if it cannot.
     """
 
     place: str
     record: Record
     text: str
     question: str | None = None
-    sources: Sequence[Any] = ()
-    columns: Mapping[str, str] | None = None
+    sources: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
     problem: str | None = None
+
+    @property
+    def kept_columns(self) -> Record:
+        """The record without the text and the sources, which a sheet would repeat for each sentence."""
+        left_out = self.columns.get("text"), self.columns.get("sources")
+        return {name: value for name, value in self.record.items() if name not in left_out}
 
 
 @dataclass(frozen=True)
 class TextColumns:
-    """How to find each role's column.
+    """Finds the column of each role.
 
     Attributes:
         given: The user's own name for a role. None says that there is no such column.
-        needs_sources: Whether each record must bring its sources.
+        needs_sources: Whether the table must have a column of sources.
     """
 
     given: Mapping[str, str | None]
@@ -60,20 +70,23 @@ class TextColumns:
         if unknown := self.given.keys() - _NAMES.keys():
             raise OptionError(f"--column takes the roles {', '.join(_NAMES)}, and not {unknown.pop()!r}.")
 
-    def read_file(self, path: Path, encoding: str | None, sheet: str | None) -> Iterator[TextRow]:
+    def read_file(self, path: Path, encoding: str | None, sheet: str | None) -> list[TextRow]:
         return self.read(read_records(path, self._header_score, encoding, sheet), str(path))
 
-    def read(self, records: Placed, name: str) -> Iterator[TextRow]:
-        """Yield each record's text. The first record must have the columns; a later one that lacks them fails alone."""
-        count = 0
-        for count, (place, record) in enumerate(records, 1):
-            columns = self._matched(list(record))
-            problem = self._lacking(columns, record)
-            if problem and count == 1:
-                raise DataError(f"{place}: {problem}")
-            yield TextRow(place, record, "", problem=problem) if problem else self._row(place, record, columns)
-        if not count:
+    def read(self, records: Placed, name: str) -> list[TextRow]:
+        """Return each record's text. A key that only some records lack counts as an empty cell in them."""
+        rows = [_text_row(place, record, self._matched(list(record))) for place, record in records]
+        if not rows:
             raise DataError(f"{name} has no rows.")
+        for role in _NAMES:
+            is_needed = role == "text" or self.given.get(role) or (role == "sources" and self.needs_sources)
+            if is_needed and not any(role in row.columns for row in rows):
+                other_way = ", or give all rows the same --sources or --documents" if role == "sources" else ""
+                raise DataError(
+                    f"{rows[0].place}: no column holds the {role}, among {', '.join(map(repr, rows[0].record))}. "
+                    f"Name it with --column {role}=NAME{other_way}."
+                )
+        return rows
 
     def _header_score(self, names: list[str]) -> int:
         columns = self._matched(names)
@@ -92,38 +105,35 @@ class TextColumns:
                 columns[role] = found[0]
         return columns
 
-    def _lacking(self, columns: Mapping[str, str], record: Record) -> str | None:
-        for role in _NAMES:
-            is_needed = role == "text" or self.given.get(role) or (role == "sources" and self.needs_sources)
-            if is_needed and role not in columns:
-                other_way = ", or give all rows the same --sources or --documents" if role == "sources" else ""
-                return (
-                    f"no column holds the {role}, among {', '.join(map(repr, record))}. "
-                    f"Name it with --column {role}=NAME{other_way}."
-                )
-        return None
 
-    def _row(self, place: str, record: Record, columns: Mapping[str, str]) -> TextRow:
-        text, question, sources = (_value(record.get(columns.get(role, ""))) for role in _NAMES)
-        if isinstance(text, list | dict):
-            return TextRow(place, record, "", problem=f"the text is a nested {type(text).__name__}.")
-        text, question, sources = as_text(text), as_text(question), _sources(sources)
-        problem = None
-        if not text.strip():
-            problem = "the text is empty."
-        elif self.needs_sources and not sources:
-            problem = "it has no sources."
-        return TextRow(place, record, text, question or None, sources, columns, problem)
+def _text_row(place: str, record: Record, columns: Mapping[str, str]) -> TextRow:
+    text, question, sources = (_value(record.get(columns.get(role, ""))) for role in _NAMES)
+    if isinstance(text, list | dict):
+        return TextRow(place, record, "", columns=columns, problem=f"the text is a nested {type(text).__name__}.")
+    problem = None if as_text(text).strip() else "the text is empty."
+    return TextRow(place, record, as_text(text), as_text(question) or None, _sources(sources), columns, problem)
 
 
 def _value(cell: Any) -> Any:
     return "" if cell is None or (isinstance(cell, float) and math.isnan(cell)) else cell
 
 
-def _sources(cell: Any) -> list[Any]:
-    """A sheet's cell spells a list out, as JSON or as pandas prints one."""
+def _sources(cell: Any) -> list[str]:
+    """Return a cell's sources. An empty one keeps its place among the others, since `[2]` cites the second."""
     if isinstance(cell, str):
-        cell = spelled_list(cell.strip())
-    parts = cell if isinstance(cell, list) else [cell]
-    texts = (as_text(_value(part)) for part in parts)
-    return [text for text in texts if text.strip()]
+        cell = _parsed(cell.strip())
+    texts = [as_text(_value(part)) for part in (cell if isinstance(cell, list) else [cell])]
+    return texts if any(map(str.strip, texts)) else []
+
+
+def _parsed(cell: str) -> Any:
+    """Return the list or the record that a cell holds, as JSON or as pandas writes it. Any other cell is a text."""
+    strings = spelled_list(cell)  # NumPy writes them without commas, which Python would read as one string.
+    if isinstance(strings, str) and cell.startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                value = json.loads(as_text(parse(cell)))
+                items = value if isinstance(value, list) else [value]
+                if not any(isinstance(item, int | float) for item in items):  # "[1, 2]" is no list of sources.
+                    return value
+    return strings

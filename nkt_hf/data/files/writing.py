@@ -1,9 +1,9 @@
-"""Write records to a file that appears whole or not at all."""
+"""Check an output path, and write records to it in the format of its suffix."""
 
 import csv
 import gzip
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -16,36 +16,52 @@ from nkt_hf.data.files.delimited import guarded
 from nkt_hf.data.files.limits import is_too_deep
 from nkt_hf.data.files.records import Record, as_json, as_text, stored
 from nkt_hf.data.files.tables import table_format
-from nkt_hf.disk import check_writable, replacing
-from nkt_hf.errors import OptionError
+from nkt_hf.disk import check_writable, protect_output, real_path, replacing
+from nkt_hf.errors import DataError, OptionError
 
 _BATCH = 1024
 
 
-def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] | None = None, tables: bool = True) -> None:
-    """Refuse, before any work is done, an output that is an input, cannot be written, or has a wrong suffix."""
-    if path.suffix.lower() not in (suffixes or ()):
+def check_output(path: Path, *inputs: Path, suffixes: Sequence[str] = (), tables: bool = True) -> None:
+    """Refuse an `--out` that has a wrong suffix, is an input, holds a user's work or cannot be written.
+
+    Args:
+        path: The output. From now on it is replaced only while it holds nothing but what a command wrote.
+        inputs: The files and folders that the command reads.
+        suffixes: The suffixes that are allowed besides those of tables.
+        tables: Whether the suffixes of tables are allowed.
+    """
+    if path.suffix.lower() not in suffixes:
         if not tables:
-            raise OptionError(f"--out {path}: the name must end in {', '.join(suffixes or ())}.")
+            raise OptionError(f"--out {path}: the name must end in {', '.join(suffixes)}.")
         table_format(path)
-    if path.is_dir():
-        raise OptionError(f"--out {path} is a folder. Name a file.")
+    target = real_path(path)
     for source in inputs:
-        if path.exists() and source.exists() and path.samefile(source):
-            raise OptionError(f"--out {path} is the input file. Choose another name.")
-        if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+        if target == real_path(source) or (path.exists() and source.exists() and path.samefile(source)):
+            raise OptionError(f"--out {path} is the input file {source}. Choose another name.")
+        if source.is_dir() and any(one.is_relative_to(real_path(source)) for one in (target, real_path(path.parent))):
             raise OptionError(
                 f"--out {path} is inside the input {source}, and would be read next time. Put it outside."
             )
-    check_writable(path.parent)
+    protect_output(path)
+    check_writable(target.parent)
 
 
-def check_record(record: Record, number: int, place: str, path: Path) -> None:
-    """Refuse, before any work is done, a record that the output cannot hold. `number` counts the records from 1."""
-    if path.suffix.lower() == ".xlsx":
-        from nkt_hf.data.files.excel import check_row
+def is_workbook(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".xlsx"
 
-        check_row(record.values(), number + 1, place)
+
+def check_sheet_row(values: Collection[Any], number: int, place: str) -> None:
+    """Refuse a row that Excel cannot hold. `number` counts the rows under the header from 1."""
+    from nkt_hf.data.files.excel import check_row
+    from nkt_hf.data.files.sheet_layout import MOST_COLUMNS
+
+    if len(values) > MOST_COLUMNS:
+        raise DataError(
+            f"{place}: Excel holds {MOST_COLUMNS:,} columns, and the output needs {len(values):,}. "
+            "Write .csv or .jsonl instead."
+        )
+    check_row(values, number + 1, place)
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:
@@ -57,13 +73,14 @@ def write_records(records: Iterable[Record], path: Path) -> None:
                 _write_json(records, file, as_array=suffix == ".json")
             return
         # A header must name every column, and the last record may bring a new one.
-        with TemporaryFile(dir=path.parent) as file:
+        with TemporaryFile(dir=scratch.parent) as file:
             spool = _Spool(records, file)
             if suffix == ".parquet":
                 _write_parquet(spool, scratch)
             elif suffix == ".xlsx":
                 from nkt_hf.data.files.excel import write_sheet
 
+                check_sheet_row(spool.names, 0, str(path))
                 write_sheet(spool.lines(), scratch, path)
             else:
                 with _open_text(scratch, path) as text:

@@ -1,0 +1,57 @@
+"""The columns that `nkt verify` adds to a row."""
+
+from collections.abc import Collection, Sequence
+
+from nkt_hf.data.files.records import Record
+from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
+from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.labels import LABELS, label_system
+from nkt_hf.reports.columns import renamed
+
+_NO_VERDICT = Verdict("", {}, False)
+_RENAMED_ALONE = ("error", "reason")
+
+
+def verdict_columns(answer: Verdict | str, taken: Collection[str], cites: bool, is_json: bool) -> Record:
+    """Return the columns for a row's verdict, or for its error message.
+
+    Args:
+        answer: The verdict, or why the row has none.
+        taken: The names of the table's own columns.
+        cites: Whether documents were searched. The passage that decided is then named, and any that contradicts it.
+        is_json: JSON gets all the passages. A sheet gets the evidence that was read and a reviewer's columns instead.
+    """
+    verdict = _NO_VERDICT if isinstance(answer, str) else answer
+    fields: Record = {
+        "verdict": verdict.label,
+        **{f"p_{label}": verdict.probabilities.get(label, 0.0) for label in LABELS},
+        "truncated": verdict.truncated,
+        "unsure": verdict.unsure,
+    }
+    if cites:
+        fields |= {"reason": verdict.reason, "disputed": verdict.disputed}
+        fields |= passage_columns(verdict, ("file", "position", "text", "context"))
+    if cites and is_json:
+        fields["passages"] = verdict.to_dict()["passages"]
+    if isinstance(answer, str):
+        fields = dict.fromkeys(fields) | {"error": answer}
+    if is_json:
+        return renamed(fields, taken, _RENAMED_ALONE)
+    # These are renamed as a group of their own, so that a user's `correction` does not rename `verdict`.
+    review = renamed({EVIDENCE_READ: verdict.evidence, CORRECTION: None, CORRECTED_EVIDENCE: None}, taken)
+    if not (cites or verdict.evidence):  # The model read the row's own evidence in full.
+        del review[next(iter(review))]
+    return renamed(fields, taken, _RENAMED_ALONE) | review
+
+
+def passage_columns(verdict: Verdict, parts: Sequence[str]) -> Record:
+    """Return `cited_*` for the passage that decided and, in a dispute, `opposing_*` for one on the other side."""
+    cited, opposing = next(iter(verdict.passages), None), None
+    if verdict.disputed:
+        sides = [passage for passage in verdict.passages if passage.label in label_system(2)]
+        cited, opposing = sides[0], next(passage for passage in sides if passage.label != sides[0].label)
+    return {
+        f"{role}_{part}": getattr(passage, part, None) or ""
+        for role, passage in (("cited", cited), ("opposing", opposing))
+        for part in parts
+    }
