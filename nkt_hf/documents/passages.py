@@ -45,13 +45,15 @@ class Passage:
         if not self.columns:
             return self.text
         (key_name, key), *others = zip(self.columns, self.cells, strict=True)
+        if not others:
+            return closed(f"{key_name}: {key}" if key_name else key)
         if not any(name for name, _ in others):
-            return _closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}" if others else key)
+            return closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}")
         subject = f"{key_name} {key}".strip()
         if is_number(key):  # A serial number alone would not say whose the values are.
             names = (cell for _, cell in others if not is_number(cell) and len(cell) <= _LONGEST_NAME)
             subject += "".join(f" ({name})" for name in islice(names, 1))
-        return " ".join(_closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)
+        return " ".join(closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)
 
     @property
     def full_text(self) -> str:
@@ -65,11 +67,12 @@ def joined_text(passages: Iterable[Passage]) -> str:
     said: list[str] = []
     for passage in passages:
         context = passage.context.split(BETWEEN_HEADINGS) if passage.context else []
-        parts += [_closed(part) for part in context if part not in said]
+        parts += [closed(part) for part in context if part not in said]
         parts.append(passage.body)
-        said = context
-    return " ".join([*map(_closed, parts[:-1]), *parts[-1:]])
+        said = [*context, passage.text]
+    return " ".join([*map(closed, parts[:-1]), *parts[-1:]])
 
 
-def _closed(text: str) -> str:
-    return text if ends_a_sentence(text) or text.endswith((":", ";", ",")) else f"{text}."
+def closed(text: str, mark: str = ".") -> str:
+    """Add the mark to a text that ends with no punctuation."""
+    return text if ends_a_sentence(text) or text.endswith((":", ";", ",")) else text + mark

@@ -1,5 +1,6 @@
 """Split a document into passages, each with the context that its reader has."""
 
+import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -11,10 +12,12 @@ from nkt_hf.data.files import limits
 from nkt_hf.documents.passages import BETWEEN_CELLS, BETWEEN_HEADINGS, Passage
 from nkt_hf.documents.readers import read_document
 from nkt_hf.documents.sentences import chunk_spans, ends_a_sentence, sentence_spans
-from nkt_hf.documents.tables import NamedRow, named_rows
-from nkt_hf.documents.tidying import tidied
-from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Table
+from nkt_hf.documents.tables import named_rows
+from nkt_hf.documents.tidying import clean, tidied
+from nkt_hf.documents.tree import Block, Document, Heading, NamedRow, Paragraph, Piece, Section, Table
 from nkt_hf.errors import DataError
+
+logger = logging.getLogger(__name__)
 
 # A few sentences. With their context they fit the window of the default models.
 PASSAGE_CHARACTERS = 400
@@ -24,48 +27,74 @@ _LEAD_IN_WORDS = 12
 _CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
 
 
+def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
+    """Return a file's passages, and why each unread page was not read. A `DataError` says why the file cannot be."""
+    document = read_document(path)
+    passages = passages_of(document, name)
+    if not passages:
+        raise DataError("it holds no text. A scanned page needs text recognition (OCR) first.")
+    return passages, {f"{name}, {position}": cause for position, cause in document.unread.items()}
+
+
 def read_passages(path: Path, name: str) -> list[Passage]:
-    """Return a file's passages, each once. A `DataError` says why the file cannot be read."""
-    found: dict[tuple[str, str], Passage] = {}
-    size = 0
-    for passage in _passages(tidied(read_document(path))):
+    """Return a file's passages, and log its unread pages."""
+    passages, unread = read_file(path, name)
+    for page, cause in unread.items():
+        logger.warning("Skipped %s: %s", page, cause)
+    return passages
+
+
+def passages_of(document: Document, name: str | None) -> list[Passage]:
+    """Return a document's passages. One that only repeats the one before it is dropped."""
+    passages: list[Passage] = []
+    size, last = 0, None
+    for passage in _passages(document.blocks, clean(document.title), []):
         size += len(passage.text)
         limits.check_size(Path("it"), limits.MAX_DOCUMENT, size)
-        if any(map(str.isalnum, passage.text)):
-            found.setdefault((passage.shown_context, passage.text), replace(passage, file=name))
-    if not found:
-        raise DataError("it holds no text. A scanned page needs text recognition first.")
-    return list(found.values())
+        content = passage.text, passage.context, passage.columns
+        if content != last and any(map(str.isalnum, passage.text)):
+            passages.append(replace(passage, file=name))
+        last = content
+    return passages
 
 
-def _passages(document: Document) -> Iterator[Passage]:
-    blocks, title = document.blocks, document.title
+def _passages(blocks: list[Block], title: str, sections: list[str]) -> Iterator[Passage]:
+    """`sections` are the titles of the sections that hold these blocks."""
+    blocks = tidied(blocks)
     headings: list[Heading] = []
     lead_ins: dict[int, str] = {}  # By the depth of the paragraph that leads in.
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if isinstance(block, Heading):
             headings = [one for one in headings if one.level < block.level]
-            # A heading is evidence by being the context of what is under it.
-            if following is None or (isinstance(following, Heading) and following.level <= block.level):
-                yield from _split([Piece(block.position, block.text)], _context(title, headings))
+        above = [*sections, *(heading.text for heading in headings)]
+        if isinstance(block, Heading):
+            # A heading is normally evidence only as the context of the text under it.
+            has_no_text = following is None or (isinstance(following, Heading) and following.level <= block.level)
+            if has_no_text or block.is_guessed:
+                yield from _split([Piece(block.position, block.text)], _context(title, above))
             headings.append(block)
             lead_ins = {}
+        elif isinstance(block, Section):
+            for passage in _passages(block.blocks, title, [*above, lead_ins.get(0, ""), block.title]):
+                yield replace(passage, position=block.position or passage.position)
+        elif isinstance(block, NamedRow):
+            yield from _row_passages(block, _context(title, above, lead_ins.get(0, "")))
         elif isinstance(block, Table):
             caption = block.caption or _caption(lead_ins, following)
             for row in named_rows(block.rows):
-                yield from _row_passages(row, _context(title, headings, caption, row.title))
+                yield from _row_passages(row, _context(title, above, caption, row.title))
             lead_ins = {}
         elif block.is_note:
-            yield from _split(block.pieces, _context(title, []))
+            yield from _split(block.pieces, _context(title, sections))
         else:
             lead_ins = {depth: text for depth, text in lead_ins.items() if depth < block.depth}
-            yield from _split(block.pieces, _context(title, headings, *list(lead_ins.values())[-2:]))
+            yield from _split(block.pieces, _context(title, above, *list(lead_ins.values())[-2:]))
             lead_ins[block.depth] = _lead_in(block)
 
 
-def _context(title: str, headings: Sequence[Heading], *lead_ins: str) -> str:
-    """The first heading and the last two say the most. A title that repeats the first adds only the site's name."""
-    names = [heading.text for heading in headings if heading.text]
+def _context(title: str, headings: Sequence[str], *lead_ins: str) -> str:
+    """Keep the first heading and the last two. A title that contains the first heading is left out."""
+    names = list(filter(None, headings))
     names = names if len(names) <= 3 else [names[0], *names[-2:]]
     parts = ["" if names and names[0] in title else title, *names, *lead_ins]
     return BETWEEN_HEADINGS.join(dict.fromkeys(_shortened(part) for part in parts if part))
@@ -112,6 +141,8 @@ def _row_passages(row: NamedRow, context: str) -> Iterator[Passage]:
         yield from _split([Piece(row.position, row.cells[0])], context)
         return
     named = dict.fromkeys((_shortened(name), cell) for name, cell in zip(row.columns, row.cells, strict=True) if cell)
+    if not named:
+        return
     (key_name, key), *others = named
     if len(key) > _LONGEST_CONTEXT_PART:
         key, others = _shortened(key), [(key_name, key), *others]

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from nkt_hf.documents.tree import Row
+from nkt_hf.documents.tree import NamedRow, Row, Table
 
 # No cell is spread past this column, so that a small file cannot make a huge grid.
 _WIDEST_SPAN = 256
 _MOST_HEADER_ROWS = 3
 _WORDS_IN_A_NAME = 8
+_WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -19,16 +20,6 @@ class SpanningCell(NamedTuple):
     text: str
     rows: int = 1
     columns: int = 1
-
-
-@dataclass(frozen=True)
-class NamedRow:
-    """A row of data with its columns' names, which may be empty, and the title that stands above it in the table."""
-
-    position: str
-    cells: tuple[str, ...]
-    columns: tuple[str, ...] = ()
-    title: str = ""
 
 
 def spread(rows: Iterable[Iterable[SpanningCell]]) -> Iterator[tuple[str, ...]]:
@@ -47,6 +38,25 @@ def spread(rows: Iterable[Iterable[SpanningCell]]) -> Iterator[tuple[str, ...]]:
         }
 
 
+def split_into_tables(rows: Iterable[Row]) -> Iterator[Table]:
+    """A table's first row of several cells is its header. After an empty row, words below numbers start a new table."""
+    table: list[Row] = []
+    has_header = has_numbers = follows_a_gap = False
+    for row in rows:
+        if not any(row.cells):
+            follows_a_gap = True
+            continue
+        if follows_a_gap and has_numbers and not any(map(is_number, row.cells)):
+            yield Table(tuple(table))
+            table, has_header, has_numbers = [], False, False
+        is_wide, is_numeric = len(set(filter(None, row.cells))) > 1, any(map(is_number, row.cells))
+        table.append(replace(row, is_header=is_wide and not has_header and not is_numeric))
+        has_header |= is_wide
+        has_numbers |= is_wide and is_numeric
+        follows_a_gap = False
+    yield Table(tuple(table))
+
+
 def named_rows(rows: Sequence[Row]) -> Iterator[NamedRow]:
     """Yield the rows of data. A row with one text across the table is a title to those below it, if there are any."""
     rows = [row for row in rows if any(row.cells)]
@@ -63,7 +73,7 @@ def named_rows(rows: Sequence[Row]) -> Iterator[NamedRow]:
             title = text
         elif header:
             stacks = zip_longest(*(one.cells for one in header), fillvalue="")
-            columns = tuple(" ".join(dict.fromkeys(filter(None, stack))) for stack in stacks)
+            columns = tuple(" ".join(dict.fromkeys(map(_column_name, filter(None, stack)))) for stack in stacks)
             at += len(header) - 1
             has_data = True
         else:
@@ -71,6 +81,21 @@ def named_rows(rows: Sequence[Row]) -> Iterator[NamedRow]:
             yield NamedRow(row.position, row.cells, names + ("",) * (len(row.cells) - len(names)), title)
             has_data = True
         at += 1
+
+
+def key_words(key: str) -> str:
+    """Return an identifier as words.
+
+    >>> key_words("outdoorSeating"), key_words("unit_price"), key_words("WiFi")
+    ('outdoor seating', 'unit price', 'WiFi')
+    """
+    words = _WORD_START.split(key)
+    return key if len(words) == 1 else " ".join(word.lower() if word.istitle() else word for word in words if word)
+
+
+def _column_name(cell: str) -> str:
+    """In a table, a name such as PayPal is no identifier."""
+    return key_words(cell) if "_" in cell or cell[0].islower() else cell
 
 
 def _is_title(row: Row, has_data: bool, columns: tuple[str, ...]) -> bool:
@@ -90,16 +115,16 @@ def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
         # Two columns of text are as likely to be names and their values.
         is_wide = len(top[0].cells) > 2
         has_numbers = any(map(is_number, rows[at + 1].cells[1:])) and any(map(is_number, rows[-1].cells[1:]))
-        is_header = top[0].is_header or (_holds_names(top[0]) and (is_wide or has_numbers))
+        is_header = top[0].is_header or (holds_names(top[0]) and (is_wide or has_numbers))
     else:
-        is_header = top[0].is_header and _holds_names(top[0])
+        is_header = top[0].is_header and holds_names(top[0])
     size = int(is_header)
-    while 0 < size < len(top) and _holds_names(top[size]) and _divides(top[size], top[size - 1]):
+    while 0 < size < len(top) and holds_names(top[size]) and _divides(top[size], top[size - 1]):
         size += 1
     return top[:size]
 
 
-def _holds_names(row: Row) -> bool:
+def holds_names(row: Row) -> bool:
     return all(
         len(cell.split()) <= _WORDS_IN_A_NAME and (_YEAR.fullmatch(cell) or not is_number(cell)) for cell in row.cells
     )

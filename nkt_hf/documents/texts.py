@@ -4,23 +4,22 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, TypeAlias
-from nkt_hf.documents.finding import find_documents
-from nkt_hf.text import without_surrogates
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.passages import Passage
-from nkt_hf.documents.readers import read_document
-from nkt_hf.documents.readers.plain import text_of
+from nkt_hf.documents.readers import read_document, text_of
+from nkt_hf.documents.readers.records import TOO_DEEP
 from nkt_hf.documents.sources import by_sentence, source_passages
-from nkt_hf.documents.splitting import read_passages
-from nkt_hf.documents.tree import Block, Heading, Table
+from nkt_hf.documents.splitting import read_file
+from nkt_hf.documents.tree import Block, Heading, Paragraph, Table
 from nkt_hf.errors import DataError, MissingFileError
 
 # These are checked as they stand, so that offsets count the file's own characters.
-_PLAIN_SUFFIXES = (".txt", ".md", ".markdown", "")
-# A text, a JSON record or a file; or several.
-Source: TypeAlias = str | Mapping[str, Any] | PathLike[str]
+_PLAIN_SUFFIXES = (".txt", ".md", ".markdown", ".json", ".jsonl", "")
+# A text, a JSON record, a list of records or a file; or several.
+Source: TypeAlias = str | Mapping[str, Any] | Sequence[Any] | PathLike[str] | None
 Sources: TypeAlias = Source | Sequence[Source]
 
 
@@ -44,47 +43,63 @@ def source_name(number: int) -> str:
 
 
 def read_sources(sources: Sources) -> ReadSources:
-    """Split each source into passages. Only a `Path` is read as a file, and never a string."""
+    """Split each source into passages. Only a `Path` is read as a file, and never a string.
+
+    An empty source keeps its number and gives no passage. A file that is there but cannot be read goes to `unread`.
+    """
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
-    files = find_documents([Path(one) for one in given if isinstance(one, PathLike) and Path(one).is_file()])
-    file_names = {path: name for name, path in files.items()}
+    paths = [Path(one) for one in given if isinstance(one, PathLike)]
+    for path in paths:
+        _check_is_file(path)
+    file_names = {path: name for name, path in find_documents(list(dict.fromkeys(paths))).items()}
     names: list[str] = []
     passages: list[Passage] = []
+    unread: dict[str, str] = {}
     for number, source in enumerate(given, 1):
-        names.append(file_names.get(Path(source), str(source)) if isinstance(source, PathLike) else source_name(number))
-        if isinstance(source, PathLike):
-            passages += read_source(Path(source), names[-1])
-        elif isinstance(source, Mapping):
-            passages += source_passages(json.dumps(dict(source), default=str), names[-1])
-        elif isinstance(source, str):
-            passages += source_passages(without_surrogates(source), names[-1])
-        else:
-            raise DataError(f"Source {number} must be a text or a JSON record, and is a {type(source).__name__}.")
-    return ReadSources(tuple(passages), tuple(names))
+        name = file_names[Path(source)] if isinstance(source, PathLike) else source_name(number)
+        names.append(name)
+        try:
+            if isinstance(source, PathLike):
+                own, unread_pages = read_file(Path(source), name)
+                passages += by_sentence(own)
+                unread |= unread_pages
+            else:
+                passages += source_passages(_as_text(source), name)
+        except DataError as error:
+            if not isinstance(source, PathLike):
+                raise DataError(f"Source {number} cannot be read: {error}") from error
+            unread[name] = str(error)
+    return ReadSources(tuple(passages), tuple(names), unread)
 
 
 def read_text(path: Path) -> str:
-    """Return a text or Markdown file as it is, and any other document as Markdown."""
+    """Return a text or Markdown file as it is, and any other document as Markdown.
+
+    A document with an unread page is refused, because that page's claims would pass unchecked.
+    """
     _check_is_file(path)
     try:
         if path.suffix.lower() in _PLAIN_SUFFIXES:
             return text_of(path)
-        return "\n\n".join(map(_as_markdown, read_document(path).blocks))
+        document = read_document(path)
     except DataError as error:
-        raise DataError(f"{path.name} cannot be read: {_reason(error, path)}") from error
+        raise DataError(f"{path.name} cannot be read: {str(error).replace(str(path), 'it')}") from error
+    for position, cause in document.unread.items():
+        raise DataError(f"{path.name} cannot be checked, because {position} cannot be read: {cause}")
+    return "\n\n".join(map(_as_markdown, document.blocks))
 
 
-def read_source(path: Path, name: str) -> tuple[Passage, ...]:
-    """Return the sentences of a document, or the fields of a JSON file. `name` is how they are cited."""
-    _check_is_file(path)
+def _as_text(source: object) -> str:
+    if source is None or isinstance(source, str):
+        return source or ""
+    if not isinstance(source, Mapping | list | tuple):
+        raise DataError(f"it must be a text or a JSON record, and is a {type(source).__name__}.")
     try:
-        if path.suffix.lower() != ".json":
-            return tuple(by_sentence(read_passages(path, name)))
-        text = text_of(path)
-        json.loads(text)
-        return tuple(source_passages(text, name))
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{name} cannot be read: {_reason(error, path)}") from error
+        return json.dumps(source, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
+    except RecursionError:
+        raise DataError(TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise DataError(f"it is not JSON ({error}).") from error
 
 
 def _check_is_file(path: Path) -> None:
@@ -94,15 +109,12 @@ def _check_is_file(path: Path) -> None:
         raise MissingFileError(f"{path}: there is no such file.")
 
 
-def _reason(error: Exception, path: Path) -> str:
-    return str(error).replace(str(path), "it")
-
-
 def _as_markdown(block: Block) -> str:
     if isinstance(block, Heading):
         return f"{'#' * min(6, max(1, int(block.level)))} {block.text}"
     if isinstance(block, Table):
         return "\n".join(_table_lines(block))
+    assert isinstance(block, Paragraph)  # The other blocks come only from JSON.
     return f"{'  ' * (block.depth - 1)}- {block.text}" if block.depth else block.text
 
 

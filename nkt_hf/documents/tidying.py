@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from nkt_hf.documents.sentences import ends_a_sentence
-from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
+from nkt_hf.documents.tree import Block, Heading, NamedRow, Paragraph, Piece, Row, Section, Table
 from nkt_hf.text import without_surrogates
 
 _SHORT_WORDS = 6
@@ -15,9 +15,8 @@ _UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff\x00-\x08\ue000-\uf8ff\U000f0000-
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
-def tidied(document: Document) -> Document:
-    blocks = filter(_has_text, map(_cleaned, document.blocks))
-    return Document(list(_merged(blocks)), _clean(document.title))
+def tidied(blocks: Iterable[Block]) -> list[Block]:
+    return list(_merged(filter(_has_text, map(_cleaned, blocks))))
 
 
 def _merged(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -39,7 +38,9 @@ def _merged(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _may_be_led_in(block: Block, before: Paragraph) -> bool:
-    return isinstance(block, Table) or (isinstance(block, Paragraph) and block.depth > before.depth)
+    return isinstance(block, Table | NamedRow | Section) or (
+        isinstance(block, Paragraph) and block.depth > before.depth
+    )
 
 
 def _goes_on(run: list[Paragraph], block: Block) -> bool:
@@ -50,7 +51,7 @@ def _goes_on(run: list[Paragraph], block: Block) -> bool:
 
 def _is_fragment(text: str) -> bool:
     words = len(text.split(maxsplit=_SHORT_WORDS))
-    return words < _SHORT_WORDS and not text.endswith(":") and not ends_a_sentence(text)
+    return words < _SHORT_WORDS and not text.endswith(":") and "; " not in text and not ends_a_sentence(text)
 
 
 def _as_one(run: list[Paragraph]) -> list[Paragraph]:
@@ -64,15 +65,19 @@ def _has_text(block: Block) -> bool:
 
 def _cleaned(block: Block) -> Block:
     if isinstance(block, Heading):
-        return replace(block, text=_clean(block.text))
+        return replace(block, text=clean(block.text))
+    if isinstance(block, Section):
+        return replace(block, title=clean(block.title))
+    if isinstance(block, NamedRow):
+        return replace(block, cells=tuple(map(clean, block.cells)), columns=tuple(map(clean, block.columns)))
     if isinstance(block, Table):
-        rows = (Row(row.position, tuple(map(_clean, row.cells)), row.is_header) for row in block.rows)
-        return Table(tuple(rows), _clean(block.caption))
-    pieces = (Piece(position, _clean(text)) for position, text in block.pieces)
+        rows = (Row(row.position, tuple(map(clean, row.cells)), row.is_header) for row in block.rows)
+        return Table(tuple(rows), clean(block.caption))
+    pieces = (Piece(position, clean(text)) for position, text in block.pieces)
     return replace(block, pieces=tuple(piece for piece in pieces if piece.text))
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
     """Undo ligatures, and drop the characters that are not displayed."""
     if not text.isascii():
         text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), without_surrogates(text))

@@ -3,7 +3,7 @@
 A position is where a block starts, such as `line 12`, `page 3` or `sheet Ports, row 7`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -16,11 +16,15 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Heading:
-    """It holds the blocks up to the next heading whose `level` is the same or less."""
+    """It holds the blocks up to the next heading whose `level` is the same or less.
+
+    One that `is_guessed` has no markup and may be a statement, so it also becomes a passage.
+    """
 
     position: str
     text: str
     level: float
+    is_guessed: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,38 @@ class Table:
     caption: str = ""
 
 
-Block = Heading | Paragraph | Table
+@dataclass(frozen=True)
+class NamedRow:
+    """A row of data with its columns' names, which may be empty, and the title that stands above it in the table."""
+
+    position: str
+    cells: tuple[str, ...]
+    columns: tuple[str, ...] = ()
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a title that applies to them alone, as a JSON record's name does. `position` replaces theirs."""
+
+    title: str
+    blocks: list["Block"]
+    position: str = ""
+
+
+Block = Heading | Paragraph | Table | NamedRow | Section
 
 
 @dataclass(frozen=True)
 class Document:
-    """`title` is given where it is not the first heading, as in a web page's `title` element."""
+    """A file's content.
+
+    Attributes:
+        blocks: The blocks in reading order.
+        title: The title, if it is not the first heading, as in a web page's `title` element.
+        unread: Why each unread part was not read, by its position.
+    """
 
     blocks: list[Block]
     title: str = ""
+    unread: dict[str, str] = field(default_factory=dict)

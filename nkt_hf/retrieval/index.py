@@ -1,6 +1,7 @@
 """Find the passages that are likely to bear on a claim, by BM25 and a sentence encoder together."""
 
 import logging
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ import numpy as np
 from nkt_hf.disk import check_writable, sha256_of
 from nkt_hf.documents.finding import Paths, as_paths, find_documents
 from nkt_hf.documents.passages import Passage
-from nkt_hf.documents.readers import READERS, check_readable
+from nkt_hf.documents.readers import check_readable
 from nkt_hf.documents.splitting import read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
@@ -307,8 +308,14 @@ def mine_negatives(
 
 def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:
     """A sheet of claims, or of their verdicts, is often kept in the folder of the documents."""
-    is_sheet = READERS[path.suffix.lower()][0] == "sheets"
-    return is_sheet and any(name.casefold() == "claim" for passage in passages for name in passage.columns)
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".json", ".jsonl"):
+        return False
+    # In JSON, a sentence is not a cell. Its field's name ends its context.
+    return any(
+        name.casefold() == "claim"
+        for passage in passages
+        for name in passage.columns or re.split(", | > ", passage.context)[-1:]
+    )
 
 
 def _name(encoder: Encoder | None) -> str | None:

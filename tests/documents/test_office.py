@@ -147,7 +147,7 @@ def test_a_workbook_gives_its_visible_cells_as_they_are_shown(tmp_path):
     "content", ['Port,Depth\nHolm,"4,5"\n', "Port;Depth\r\nHolm;4,5\r\n", "\ufeffPort\tDepth\nHolm\t4,5"]
 )
 def test_a_csv_file_gives_its_rows_with_their_columns(tmp_path, content):
-    assert in_context(tmp_path / "ports.csv", content) == [("ports > Port | Depth", "Holm | 4,5")]
+    assert in_context(tmp_path / "ports.csv", content) == [("Port | Depth", "Holm | 4,5")]
 
 
 def test_a_quote_that_would_swallow_the_rest_of_a_csv_file_is_refused(tmp_path):

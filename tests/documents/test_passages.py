@@ -92,8 +92,10 @@ def test_a_passage_has_its_headings_and_its_lists_lead_in(tmp_path):
 def test_plain_text_has_headings_and_lists_too(tmp_path):
     text = "Ferries\n=======\n\nThe Tern\n\nShe calls at:\n- Holm\n- Skerry\n\nThe Skua\n\nShe is new.\n"
     assert in_context(tmp_path / "a.txt", text) == [
+        ("Ferries", "The Tern"),
         ("Ferries > The Tern", "She calls at:"),
         ("Ferries > The Tern > She calls at:", "Holm; Skerry"),
+        ("Ferries", "The Skua"),
         ("Ferries > The Skua", "She is new."),
     ]
 

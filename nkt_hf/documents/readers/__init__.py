@@ -1,25 +1,29 @@
-"""Read each kind of document as its reader sees it, into one tree. A reader is imported when it is first needed."""
+"""Read the visible content of each kind of document into one tree. A reader is imported when it is first needed."""
 
 from importlib import import_module
 from pathlib import Path
 
+from nkt_hf.data.files import limits
+from nkt_hf.data.files.decoding import decode
 from nkt_hf.documents.tree import Document
 from nkt_hf.errors import DataError, NktError
 from nkt_hf.extras import require
 
 # The module whose `read` takes each suffix, and the package of the extra `documents` that it needs.
 READERS = {
-    ".txt": ("plain", None),
-    ".md": ("markdown", None),
-    ".markdown": ("markdown", None),
+    ".txt": ("text", None),
+    ".md": ("text", None),
+    ".markdown": ("text", None),
+    ".json": ("text", None),
+    ".jsonl": ("text", None),
     ".html": ("html", None),
     ".htm": ("html", None),
     ".pdf": ("pdf", "pdfplumber"),
     ".docx": ("word", "mammoth"),
     ".pptx": ("slides", "pptx"),
     ".xlsx": ("sheets", None),
-    ".csv": ("sheets", None),
-    ".tsv": ("sheets", None),
+    ".csv": ("delimited", None),
+    ".tsv": ("delimited", None),
 }
 
 
@@ -47,3 +51,11 @@ def read_document(path: Path) -> Document:
         raise DataError(
             f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
         ) from error
+
+
+def text_of(path: Path, is_html: bool = False) -> str:
+    limits.check_size(path, limits.MAX_DOCUMENT)
+    text = decode(path.read_bytes(), path, "If its letters look wrong, save it as UTF-8.", is_html)
+    if "\0" in text:
+        raise DataError("it is not text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from nkt_hf.documents.readers.plain import text_of
+from nkt_hf.documents.readers import text_of
 from nkt_hf.documents.readers.unseen import unseen_elements
 from nkt_hf.documents.tables import SpanningCell, spread
 from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table

@@ -1,12 +1,8 @@
-"""Excel and CSV files as documents. The file's name is their title."""
+"""Excel workbooks. The file's name is their title."""
 
-import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from statistics import median_high
 from typing import Any
 
 from openpyxl import load_workbook
@@ -16,39 +12,13 @@ from openpyxl.utils.escape import unescape
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.number_formats import as_shown
 from nkt_hf.data.files.sheet_layout import sheet_layout
-from nkt_hf.documents.readers.plain import text_of
-from nkt_hf.documents.tables import is_number
-from nkt_hf.documents.tree import Block, Document, Heading, Row, Table
-from nkt_hf.errors import DataError
+from nkt_hf.documents.tables import split_into_tables
+from nkt_hf.documents.tree import Block, Document, Heading, Row
 from nkt_hf.text import raised
-
-_LINES_SAMPLED = 50
 
 
 def read(path: Path) -> Document:
-    blocks = _workbook(path) if path.suffix.lower() == ".xlsx" else _tables(_delimited(path))
-    return Document(list(blocks), path.stem.replace("_", " "))
-
-
-def _delimited(path: Path) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL))
-    lines = [f"{line}\n" for line in text_of(path).split("\n")]
-
-    def usual_width(delimiter: str) -> tuple[bool, int]:
-        rows = islice(filter(None, csv.reader(lines, delimiter=delimiter)), _LINES_SAMPLED)
-        widths = [len(row) for row in rows] or [0]
-        return widths[0] == median_high(widths) > 1, median_high(widths)
-
-    reader = csv.reader(
-        lines, delimiter=max("\t;,|", key=usual_width), skipinitialspace=True, strict=path.suffix != ".tsv"
-    )
-    number = 1
-    try:
-        for cells in reader:
-            yield Row(f"line {number}", tuple(cell.strip() for cell in cells))
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(f"line {number}: {error}. A cell that starts with a quote must end with one.") from error
+    return Document(list(_workbook(path)), path.stem.replace("_", " "))
 
 
 def _workbook(path: Path) -> Iterator[Block]:
@@ -58,7 +28,7 @@ def _workbook(path: Path) -> Iterator[Block]:
             if sheet.sheet_state == "visible":
                 is_unnamed = sheet.title.rstrip("0123456789 ") == "Sheet"
                 yield Heading(f"sheet {sheet.title}", "" if is_unnamed else sheet.title, 1)
-                yield from _tables(_sheet_rows(path, sheet))
+                yield from split_into_tables(_sheet_rows(path, sheet))
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
@@ -91,22 +61,3 @@ def _styled(text: str, font: Any) -> str:
     if font.strike:
         return ""
     return raised(text) if font.vertAlign == "superscript" else text
-
-
-def _tables(rows: Iterable[Row]) -> Iterator[Table]:
-    """A table's first row of several cells is its header. After an empty row, words below numbers start a new table."""
-    table: list[Row] = []
-    has_header = has_numbers = follows_a_gap = False
-    for row in rows:
-        if not any(row.cells):
-            follows_a_gap = True
-            continue
-        if follows_a_gap and has_numbers and not any(map(is_number, row.cells)):
-            yield Table(tuple(table))
-            table, has_header, has_numbers = [], False, False
-        is_wide, is_numeric = len(set(filter(None, row.cells))) > 1, any(map(is_number, row.cells))
-        table.append(replace(row, is_header=is_wide and not has_header and not is_numeric))
-        has_header |= is_wide
-        has_numbers |= is_wide and is_numeric
-        follows_a_gap = False
-    yield Table(tuple(table))

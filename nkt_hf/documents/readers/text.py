@@ -1,0 +1,122 @@
+"""Strings, text files and Markdown files: prose in Markdown, with any JSON or CSV that stands in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from nkt_hf.documents.passages import closed
+from nkt_hf.documents.readers import text_of
+from nkt_hf.documents.readers.delimited import find_tables
+from nkt_hf.documents.readers.markdown import from_markdown
+from nkt_hf.documents.readers.records import find_json, json_values, record_blocks
+from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece
+from nkt_hf.text import without_surrogates
+
+# A private-use character. With a number, it holds the place of some data while the prose is parsed.
+_PLACEHOLDER = "\ue001"
+_HASH_HEADING = re.compile(r"^#{1,6} \D", re.MULTILINE)
+_HEADING_WORDS = 12
+_FIELD = re.compile(r"(?:[\w-]+|[A-Z][^\s,.:]*(?: [^\s,.:]+){1,3}): +\S")
+_ENDS_IN_HYPHEN = re.compile(r"[^\W\d]-")
+# The rest of a hyphenated word, but not the "and" of "pre- and post-war".
+_REST_OF_WORD = re.compile(r"(?!(?:and|or|to)(?: |$))\w\S*")
+
+
+def read(path: Path) -> Document:
+    text, suffix = text_of(path), path.suffix.lower()
+    if suffix in (".json", ".jsonl"):
+        return Document(record_blocks(json_values(text), _blocks))
+    return from_text(text, is_markdown_file=suffix != ".txt")
+
+
+def from_text(text: str, is_markdown_file: bool = False) -> Document:
+    """Raw HTML and front matter are markup only in a Markdown file. Elsewhere they are text."""
+    text = without_surrogates(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    prose, line_numbers, data = _without_data(text)
+    document = from_markdown(prose, line_numbers, is_markdown_file)
+    blocks: list[Block] = []
+    for block in document.blocks:
+        blocks += _with_data(block, data) if isinstance(block, Paragraph) else [block]
+    return replace(document, blocks=blocks if _HASH_HEADING.search(prose) else list(_with_guessed_headings(blocks)))
+
+
+def _blocks(text: str) -> list[Block]:
+    return from_text(text).blocks
+
+
+def _data_spans(text: str) -> Iterator[tuple[int, int, list[Block]]]:
+    """Yield the start, the end and the blocks of each piece of JSON or CSV, in order."""
+    taken, line = 0, 1
+    for start, end, values in [*find_json(text), (len(text), len(text), [])]:
+        for table_start, table_end, tables in find_tables(text[taken:start], line):
+            yield taken + table_start, taken + table_end, tables
+        if values:
+            yield start, end, record_blocks(values, _blocks)
+        line += text.count("\n", taken, end)
+        taken = end
+
+
+def _without_data(text: str) -> tuple[str, list[int], dict[str, list[Block]]]:
+    """Put a placeholder paragraph in place of each piece of data.
+
+    Returns:
+        The new text, the original number of each of its lines, and the blocks of each placeholder.
+    """
+    parts: list[str] = []
+    numbers: list[int] = []
+    data: dict[str, list[Block]] = {}
+    taken, line = 0, 1
+    for start, end, blocks in _data_spans(text):
+        placeholder = f"{_PLACEHOLDER}{len(data)}"
+        data[placeholder] = blocks
+        parts += [text[taken:start], "", placeholder, ""]
+        last_line = line + text.count("\n", taken, start)
+        numbers += [*range(line, last_line + 1), last_line, last_line, last_line]
+        taken, line = end, last_line + text.count("\n", start, end)
+    numbers += range(line, line + text.count("\n", taken) + 1)
+    return "\n".join([*parts, text[taken:]]), numbers, data
+
+
+def _with_data(paragraph: Paragraph, data: dict[str, list[Block]]) -> Iterator[Block]:
+    """Put the data back. In a fenced block, a placeholder is one line among others."""
+    for is_data, lines in groupby(paragraph.pieces, lambda line: line.text in data):
+        if is_data:
+            yield from (block for line in lines for block in data[line.text])
+        else:
+            yield replace(paragraph, pieces=_unwrapped(list(lines)))
+
+
+def _unwrapped(lines: list[Piece]) -> tuple[Piece, ...]:
+    """A line break is a space, except after a word's hyphen. Lines of "key: value" are separated by semicolons."""
+    fields = [bool(_FIELD.match(line.text)) for line in lines]
+    if sum(fields) > 1 and all(fields[1:]):
+        return (*(Piece(position, closed(text, ";")) for position, text in lines[:-1]), lines[-1])
+    pieces = lines[:1]
+    for position, text in lines[1:]:
+        if _ENDS_IN_HYPHEN.fullmatch(pieces[-1].text[-2:]) and (rest := _REST_OF_WORD.match(text)):
+            pieces[-1] = Piece(pieces[-1].position, pieces[-1].text + rest[0])
+            text = text[rest.end() :].lstrip()
+        if text:
+            pieces.append(Piece(position, text))
+    return tuple(pieces)
+
+
+def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:
+    """Take a short paragraph with no closing punctuation for a heading. Of two at the start, the first is the title."""
+    for at, block in enumerate(blocks):
+        if not isinstance(block, Paragraph) or not _looks_like_heading(block) or at + 1 == len(blocks):
+            yield block
+        elif not _looks_like_heading(blocks[at + 1]):
+            yield Heading(block.pieces[0].position, block.text, level=2, is_guessed=True)
+        else:
+            yield block if at else Heading(block.pieces[0].position, block.text, level=1, is_guessed=True)
+
+
+def _looks_like_heading(block: Block) -> bool:
+    if not isinstance(block, Paragraph) or block.depth or block.is_note:
+        return False
+    text = block.text
+    is_short = len(text.split(maxsplit=_HEADING_WORDS)) <= _HEADING_WORDS
+    return is_short and text[-1].isalnum() and not text[0].islower() and ";" not in text
