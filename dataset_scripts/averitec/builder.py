@@ -1,8 +1,6 @@
 """AVeriTeC: claims that fact-checkers judged, with the questions and answers that settle them."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
 from nkt_hf.data.files.records import Record
@@ -33,7 +31,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for number, row in enumerate(files["claims"].document()):
             if row["label"] == _CONFLICTING or not row["claim"].strip():
                 continue

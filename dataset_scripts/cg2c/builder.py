@@ -1,11 +1,8 @@
 """CG2C, from FactCG: model-written claims against a document that supports each, and an edited one that does not."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 from nkt_hf.data.schema import SUPPORT_FEATURES
 
 _URL = f"{GITHUB}/derenlei/FactCG/41f185413312ed9b3904ec03963fe899693498e0/data/training_stage2"
@@ -25,7 +22,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for number, row in enumerate(files["rows"].records()):
             label = _LABELS.get(row["orig_label"], row["orig_label"])
             yield {"id": number, "claim": " ".join(row["text_b"]), "evidence": row["text_a"], "label": label}

@@ -1,11 +1,8 @@
 """Climate-FEVER: claims about the climate from the web, each with five labelled Wikipedia sentences."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB, pan_split
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _CLAIMS = SourceFile.at(
     f"{GITHUB}/tdiggelm/climate-fever-dataset/03de61617b10a5c1935f8e08bb0e8ac1ee775356/dataset",
@@ -28,7 +25,7 @@ class Builder(RowsBuilder):
         Edition("climate_fever_para", files=_FILES, description="One row per undisputed claim, in Pan's split."),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for claim in pan_split(files["claims"].records(), split):
             key, text = claim["claim_id"], claim["claim"]
             sentences = [f"{item['article']} {item['evidence']}" for item in claim["evidences"]]

@@ -1,11 +1,8 @@
 """ContractNLI: 17 fixed statements against each of 607 non-disclosure agreements."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _ARCHIVE = Download("contract-nli.zip", "https://stanfordnlp.github.io/contract-nli/resources/contract-nli.zip", None)
 _FILES = {
@@ -31,7 +28,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         content = files["contracts"].document()
         for contract in content["documents"]:
             for key, annotation in contract["annotation_sets"][0]["annotations"].items():

@@ -1,12 +1,8 @@
 """COVID-Fact: claims about the pandemic from a forum, and counter-claims made from them."""
 
-from collections.abc import Iterator
-from hashlib import sha256
-
-from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
-from nkt_hf.data.catalog.conventions import GITHUB, pan_split
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, Rows, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, pan_split, text_id
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _CLAIMS = {
     "claims": SourceFile.at(
@@ -36,10 +32,10 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         numbered = list(enumerate(files["claims"].records()))
         official = self.edition.entry == "covidfact"
         for index, row in numbered[_OFFICIAL[split]] if official else pan_split(numbered, split):
             evidence = " ".join(row["evidence"])
-            group = sha256(evidence.encode()).hexdigest()[:12]  # A claim and its counter-claims share their evidence.
+            group = text_id(evidence)  # A claim and its counter-claims share their evidence.
             yield {"id": index, "claim": row["claim"], "evidence": evidence, "label": row["label"], "group": group}

@@ -1,11 +1,8 @@
 """CREAK: true and false claims about entities, with no evidence."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/yasumasaonoe/creak/5e892b28b6dad3e87769cfc01f00a6577ca44068/data/creak"
 _TRAIN = SourceFile.at(_URL, "train.json", "f71b4fa370bbbd7f4b5fc32b82231c18f9e68911c00fc513be0075dea9b90d90")
@@ -31,7 +28,7 @@ class Builder(RowsBuilder):
         Edition("creak.contrast", files={"test": {"claims": _CONTRAST}}, num_labels=2, description="The contrast set."),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for index, row in enumerate(files["claims"].records()):
             # The contrast set fills unused fields with "n/a". `explanation` gives the label away, so is no evidence.
             key = index if self.edition.edition == "contrast" else row["ex_id"]

@@ -1,11 +1,8 @@
 """FaVIQ: claims made from ambiguous questions, each with a retrieved Wikipedia passage."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 # No hash of this archive is on record, so a download is only checked to be a whole zip file.
 _ARCHIVE = Download("faviq_a_set_v1.2.zip", "https://nlp.cs.washington.edu/ambigqa/data/faviq_a_set_v1.2.zip", None)
@@ -38,7 +35,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for row in files["claims"].records():
             passage = row["positive_evidence"]["text"]
             evidence = "" if passage == "N/A" else passage

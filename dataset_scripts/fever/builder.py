@@ -1,15 +1,13 @@
 """FEVER: claims made by altering Wikipedia sentences."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import WIKIPEDIA_LICENCE
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import LocalFile, SourceFile
-from nkt_hf.data.files.records import Record
 from nkt_hf.errors import DataError
 
 from .retrieval import retrieve
@@ -94,7 +92,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         read = {"small": _with_titled_text, "partial": _with_text}.get(self.edition.edition or "", self._with_pointers)
         claims, pool = read(files["claims"])
         if lost := sum(claim.label != _NEI and not claim.evidence for claim in claims):

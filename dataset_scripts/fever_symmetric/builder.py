@@ -1,11 +1,8 @@
 """FEVER-Symmetric: pairs from FEVER dev, rewritten so that each claim is both supported and refuted."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73"
 
@@ -43,7 +40,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for row in files["pairs"].records():
             evidence = row["evidence_sentence" if self.edition.edition else "evidence"]
             yield {

@@ -1,11 +1,8 @@
 """FoolMeTwice: claims that players of a game wrote to fool each other."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/google-research/fool-me-twice/d9db753e5acf91c0d9bf543db327ab655661eb94/dataset"
 _FILES = {
@@ -32,7 +29,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for row in files["claims"].records():
             evidence = " ".join(item["text"] for item in row["gold_evidence"])
             yield {"id": row["id"], "claim": row["text"], "evidence": evidence, "label": row["label"]}

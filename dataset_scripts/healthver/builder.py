@@ -1,11 +1,8 @@
 """HealthVer: claims about COVID-19 from the web, against sentences of scientific articles."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/sarrouti/HealthVer/b20ac99ceed62f5264a319fa25a854df1668d85b/data"
 _FILES = {
@@ -31,6 +28,6 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for number, row in enumerate(files["pairs"].table()):
             yield {"id": number, "claim": row["claim"], "evidence": row["evidence"], "label": row["label"]}

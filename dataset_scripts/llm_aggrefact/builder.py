@@ -1,14 +1,13 @@
 """LLM-AggreFact: eleven sets of sentences, most of them by language models, against their grounding documents."""
 
-from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from huggingface_hub import snapshot_download
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
+from nkt_hf.data.catalog.conventions import text_id
 from nkt_hf.data.catalog.sources import LocalFile, SourceFile
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.schema import SUPPORT_FEATURES
@@ -59,7 +58,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         rows = (row for path in files["rows"].paths for row in _records(path))
         for number, row in enumerate(rows):
             yield {
@@ -68,7 +67,7 @@ class Builder(RowsBuilder):
                 "claim": row["claim"],
                 "evidence": row["doc"],
                 "label": _LABELS.get(row["label"], row["label"]),
-                "group": sha256(row["doc"].encode()).hexdigest()[:12],
+                "group": text_id(row["doc"]),
             }
 
 

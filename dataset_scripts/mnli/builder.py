@@ -1,12 +1,9 @@
 """MNLI: sentence pairs from ten genres. The hypothesis is the claim, and the premise its evidence."""
 
-from collections.abc import Iterator
-from hashlib import sha256
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
+from nkt_hf.data.catalog.conventions import text_id
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _ARCHIVE = Download(
     "multinli_1.0.zip",
@@ -39,7 +36,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         # The position is the id, because the stand-ins have no `pairID`.
         for index, row in enumerate(files["pairs"].records()):
             if row["gold_label"] != "-":  # The annotators had no majority.
@@ -48,5 +45,5 @@ class Builder(RowsBuilder):
                     "claim": row["sentence2"],
                     "evidence": row["sentence1"],
                     "label": row["gold_label"],
-                    "group": sha256(row["sentence1"].strip().encode()).hexdigest()[:12],
+                    "group": text_id(row["sentence1"].strip()),
                 }

@@ -1,13 +1,10 @@
 """The processed files of Pan, Zhang and Kan, as the `pan` edition of their eleven datasets."""
 
-from collections.abc import Iterator
-
 import datasets
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.registry import find_edition
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = (
     "https://media.githubusercontent.com/media/teacherpeterpan/Fact-Checking-Generalization/"
@@ -124,6 +121,6 @@ class Builder(RowsBuilder):
         info.license, info.citation = original.LICENCE, f"{original.CITATION} {self.CITATION}"
         return info
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for index, row in enumerate(files["rows"].records()):
             yield {"id": index, "claim": row["claim"], "evidence": row["evidence"], "label": row["label"]}

@@ -1,13 +1,11 @@
 """PubHealth: health claims, each with the explanation that a fact-checker wrote."""
 
 import csv
-from collections.abc import Iterator
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import LocalFile, SourceFile
 from nkt_hf.data.files.limits import MAX_CELL
-from nkt_hf.data.files.records import Record
 from nkt_hf.errors import DataError
 
 _ARCHIVE = Download(
@@ -51,7 +49,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         file = files["claims"]
         for index, row in enumerate(file.records() if self.edition.edition else _tsv_records(file)):
             # This leaves out `mixture`, as both papers do, and upstream's short and shifted rows.
@@ -60,7 +58,7 @@ class Builder(RowsBuilder):
                 yield {"id": key, "claim": row["claim"], "evidence": row["explanation"], "label": row["label"]}
 
 
-def _tsv_records(file: LocalFile) -> Iterator[Record]:
+def _tsv_records(file: LocalFile) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     reader = csv.reader(file.lines(), delimiter="\t")
     if next(reader, [])[-len(_COLUMNS) :] != _COLUMNS:

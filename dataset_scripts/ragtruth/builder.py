@@ -1,14 +1,12 @@
 """RAGTruth: answers and summaries by six language models, in which annotators marked what the sources do not say."""
 
 import json
-from collections.abc import Iterator
-from hashlib import sha256
 from typing import Any
 
 from datasets import Features, List, Value
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.catalog.conventions import GITHUB
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
+from nkt_hf.data.catalog.conventions import GITHUB, text_id
 from nkt_hf.data.catalog.sources import SourceFile
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.schema import SUPPORT_FEATURES
@@ -50,11 +48,11 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         return _official(split, files) if "responses" in files else _partial(split, files)
 
 
-def _official(split: str, files: Files) -> Iterator[Record]:
+def _official(split: str, files: Files) -> Rows:
     sources = {source["source_id"]: source for source in files["sources"].records()}
     for response in files["responses"].records():
         if response["split"] == split:
@@ -63,7 +61,7 @@ def _official(split: str, files: Files) -> Iterator[Record]:
             yield _row(response["id"], task, source["source_info"], response["response"], response["labels"])
 
 
-def _partial(split: str, files: Files) -> Iterator[Record]:
+def _partial(split: str, files: Files) -> Rows:
     test_ids = set(files["test_ids"].document())
     for number, row in enumerate(files["qa_test"].records() if "qa_test" in files else ()):
         yield _row(f"qa-{number}", "qa", row["context"], row["output"], row["hall_info"])
@@ -88,7 +86,7 @@ def _row(key: str, task: str, source: Any, response: str, spans: list[Record]) -
         "claim": response,
         "evidence": evidence,
         "label": "not_supported" if spans else "supports",
-        "group": sha256(evidence.encode()).hexdigest()[:12],
+        "group": text_id(evidence),
         "question": question,
         "spans": [[max(0, span["start"] - indent), span["end"] - indent] for span in spans],
     }

@@ -2,9 +2,8 @@
 
 import random
 import re
-from collections.abc import Iterator
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
 from nkt_hf.data.files.records import Record
@@ -43,7 +42,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         abstracts = {str(paper["doc_id"]): paper["abstract"] for paper in files["corpus"].records()}
         claims = [claim for name, file in files.items() if name != "corpus" for claim in file.records()]
         sizes = [len(_cited(rationales)) for claim in claims for rationales in claim["evidence"].values()] or [2]

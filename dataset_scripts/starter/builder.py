@@ -1,12 +1,10 @@
 """A few hundred model-written rows that come with the package, so that every command runs with no download."""
 
-from collections.abc import Iterator
 from importlib.resources import files as package_files
 
 import yaml
 
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
-from nkt_hf.data.files.records import Record
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 
 
 class Builder(RowsBuilder):
@@ -21,7 +19,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         cases = yaml.safe_load(package_files(__package__).joinpath("cases.yaml").read_text(encoding="utf-8"))
         for number, case in enumerate(cases):
             if (number % 5 == 4) != (split == "validation"):

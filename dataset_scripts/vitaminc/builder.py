@@ -1,12 +1,9 @@
 """VitaminC: claims against Wikipedia sentences before and after a revision."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB, WIKIPEDIA_LICENCE, unescape
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 
 _URL = f"{GITHUB}/TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f/static"
 
@@ -43,7 +40,7 @@ class Builder(RowsBuilder):
     )
     BUILDER_CONFIGS = (Edition("vitaminc", files=_FILES, description="The official splits, grouped by case."),)
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for file in files.values():
             for row in file.records():
                 yield {

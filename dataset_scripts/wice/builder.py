@@ -1,11 +1,8 @@
 """WiCE: sentences of Wikipedia against the web pages that they cite."""
 
-from collections.abc import Iterator
-
-from nkt_hf.data.catalog.builder import Edition, Files, RowsBuilder
+from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB
 from nkt_hf.data.catalog.sources import SourceFile
-from nkt_hf.data.files.records import Record
 from nkt_hf.data.schema import SUPPORT_FEATURES
 
 _URL = f"{GITHUB}/ryokamoi/wice/ddeb6c183665e2a20c5f03c5aa07f03888b9870f/data/entailment_retrieval"
@@ -30,7 +27,7 @@ class Builder(RowsBuilder):
         ),
     )
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         for row in files["claims"].records():
             label = "not_supported" if row["label"] == "partially_supported" else row["label"]
             key = row["meta"]["id"]

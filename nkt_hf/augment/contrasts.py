@@ -7,9 +7,9 @@ import numpy as np
 from datasets import Dataset, Features, Value
 
 from nkt_hf.augment.edits import NAME, names_in, swaps, without_deciding_sentence
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.data.corpora import build_cv_corpus
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from nkt_hf.progress import tracked
 

@@ -9,10 +9,10 @@ from typing import Any
 from datasets import Dataset
 
 from nkt_hf.augment.generation import Generation, write_claims
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.data.specs import public_name
 from nkt_hf.data.splits import words_of
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.labels import label_system
 from nkt_hf.models.precision import Device
 

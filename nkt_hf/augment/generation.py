@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
-from pydantic import NonNegativeInt, with_config
+from pydantic import NonNegativeInt, PositiveInt, with_config
 from transformers import pipeline, set_seed
 
 from nkt_hf.data import schema
@@ -54,22 +54,18 @@ class Generation:
     """
 
     source: str = "fever_sent"
-    source_rows: int | None = None
+    source_rows: PositiveInt | None = None
     model: str = "facebook/bart-base"
     training: ArgumentsByName = field(default_factory=dict)
     ner: str = "dslim/bert-base-NER"
     filter: str = defaults.VERIFIER
     judge: str | None = None
-    passages: int | None = None
+    passages: PositiveInt | None = None
     seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
         if self.judge == self.filter:
             raise OptionError("The judge must be another model than the filter, which agrees with itself.")
-        for name in ("source_rows", "passages"):
-            value = getattr(self, name)
-            if value is not None and value < 1:
-                raise OptionError(f"{name} must be at least 1, not {value}.")
 
 
 def generator_input(label: str, entities: Sequence[str], evidence: str) -> str:

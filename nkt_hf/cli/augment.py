@@ -14,6 +14,7 @@ from datasets import Dataset
 from nkt_hf.augment.contrasts import contrastive_rows
 from nkt_hf.augment.filtering import augment
 from nkt_hf.augment.generation import Generation, stored_generator
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.cli.model_options import add_device_options, add_training_option, training_settings
 from nkt_hf.data.files.loaded import records_of
@@ -21,7 +22,6 @@ from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, load_spec
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import DataError
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.validation import validated
 from nkt_hf.job.work_folder import WorkFolder
 from nkt_hf.markdown import markdown_table

@@ -19,6 +19,7 @@ from nkt_hf.reports import tables
 
 logger = logging.getLogger(__name__)
 _NAMES = "Catalog names, as name[/edition][:split]."
+_SOURCES = [name for name in CATALOG if name not in ("cv", "el")]
 
 
 def main(argv: Sequence[str]) -> None:
@@ -29,7 +30,7 @@ def main(argv: Sequence[str]) -> None:
     actions = parser.add_subparsers(metavar="ACTION")
 
     command = actions.add_parser("stats", help="count rows, labels and words in what is on disk")
-    command.add_argument("names", nargs="*", help=f"{_NAMES} By default all but cv and el.")
+    command.add_argument("names", nargs="*", default=_SOURCES, help=f"{_NAMES} By default all but cv and el.")
     command.set_defaults(action=_stats)
     add_common_options(command)
 
@@ -66,9 +67,7 @@ def _list(flags: argparse.Namespace) -> tuple[Any, str]:
 
 def _stats(flags: argparse.Namespace) -> tuple[Any, str]:
     found, missing = [], []
-    for name, split, rows in splits_on_disk(
-        flags.names or [n for n in CATALOG if n not in ("cv", "el")], flags.data_dir
-    ):
+    for name, split, rows in splits_on_disk(flags.names, flags.data_dir):
         if rows is None:
             missing.append(f"{name}:{split}")
         else:

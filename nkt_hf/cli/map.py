@@ -9,7 +9,7 @@ from pathlib import Path
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.cli.model_options import add_device_options
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import file_of, load_spec, public_name
+from nkt_hf.data.specs import distinct, file_of, load_spec, public_name
 from nkt_hf.models import defaults
 from nkt_hf.reports import plots
 from nkt_hf.reports.tables import distance_table
@@ -31,7 +31,6 @@ def main(argv: Sequence[str]) -> None:
     if flags.out:
         check_output(flags.out, *map(file_of, flags.data), suffixes=plots.SUFFIXES, tables=False)
 
-    from nkt_hf.data.specs import distinct
     from nkt_hf.transfer.domain_map import domain_map
 
     rows = [load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data]

@@ -38,9 +38,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     group.add_argument("--sizes", nargs="+", help="The most rows of a source to train on, or all.")
     group.add_argument("--shots", nargs="+", help="The target's rows of each label to train on next: 0, 50, all.")
     group.add_argument("--binary", action="store_true", default=None, help="Keep only supports and refutes rows.")
-    group.add_argument(
-        "--in-domain", action=argparse.BooleanOptionalAction, help="Train the rows SELF (default: yes)."
-    )
+    group.add_argument("--in-domain", action=argparse.BooleanOptionalAction, help="Train the rows SELF (default: yes).")
     group.add_argument("--max-eval-rows", type=int, help="Score a random sample of each target.")
     add_training_option(group)
     add_selection_options(parser)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,6 +13,7 @@ from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.weights import LoadRequest
 
+Tokenizer: TypeAlias = PreTrainedTokenizerBase
 Batch = dict[str, Any]
 Collator = Callable[[list[dict[str, Any]]], Mapping[str, Any]]
 # Takes the model, packed rows and perhaps label ids. Returns fp32 logits: those of the labels, or else the model's own.
@@ -31,7 +32,7 @@ class Encoded:
 class Prompter(Protocol):
     """Turns rows into the tokens of one model."""
 
-    tokenizer: PreTrainedTokenizerBase
+    tokenizer: Tokenizer
     record: ModelRecord
 
     def encode(
@@ -73,21 +74,16 @@ class Backbone(Protocol):
     # Rows to tokens
 
     def record_for(
-        self,
-        model: Model,
-        tokenizer: PreTrainedTokenizerBase,
-        task: str,
-        stored: ModelRecord | None,
-        labels: Mapping[str, str],
+        self, model: Model, tokenizer: Tokenizer, task: str, stored: ModelRecord | None, labels: Mapping[str, str]
     ) -> ModelRecord:
         """Return how to ask the model: as `stored` says if that suits it, or else by default.
 
         `labels` is the user's own mapping from the model's answers to labels, and overrides both.
         """
 
-    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter: ...
+    def prompter(self, model: Model, tokenizer: Tokenizer, record: ModelRecord) -> Prompter: ...
 
-    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+    def collator(self, tokenizer: Tokenizer) -> Collator:
         """Return the collator that pads the rows when the user brings none."""
 
     # Tokens to logits
@@ -131,10 +127,8 @@ class Backbone(Protocol):
         return ""
 
 
-def class_name_ends_with(model: PreTrainedModel, *suffixes: str) -> bool:
-    """Say whether the model's class, or one that it derives from, has a name such as `...ForCausalLM`."""
-    return any(kind.__name__.endswith(suffixes) for kind in type(model).__mro__)
-
-
-def saved_class_ends_with(config: PreTrainedConfig, *suffixes: str) -> bool:
-    return any(name.endswith(suffixes) for name in config.architectures or ())
+def has_class_suffix(found: PreTrainedModel | PreTrainedConfig, *suffixes: str) -> bool:
+    """Say whether a model's class or base classes, or a config's `architectures`, have a name like `*ForCausalLM`."""
+    if isinstance(found, PreTrainedConfig):
+        return any(name.endswith(suffixes) for name in found.architectures or ())
+    return any(kind.__name__.endswith(suffixes) for kind in type(found).__mro__)

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Batch, PackedPath
+from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.packing import Pack, pack
 from nkt_hf.models.precision import in_fp32
-from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.registry import backbone_of
 
 logger = logging.getLogger(__name__)

@@ -41,7 +41,7 @@ def write_package(folder: Path, extras: Collection[str] = ()) -> None:
     with replacing(folder / PACKAGE_NAME) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(_PACKAGE.rglob("*")):
             inner = path.relative_to(_PACKAGE)
-            if path.suffix in (".py", ".html", ".yaml") and inner.parts[0] not in _NOT_NEEDED:
+            if path.is_file() and path.suffix != ".pyc" and inner.parts[0] not in _NOT_NEEDED:
                 archive.writestr(f"nkt_hf/{inner.as_posix()}", path.read_bytes())
     wanted = (
         f"{one.name}{one.specifier}"

@@ -1,22 +1,17 @@
 """Ask a language model in words, and read its answer from one token. The two kinds of language model share this."""
 
-import logging
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from nkt_hf.errors import CheckpointError, OptionError
-from nkt_hf.labels import find_task_label
 from nkt_hf.models.backbone import Encoded
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import Cleaner, readable_part, refuse_empty, tokens_to_cut
 from nkt_hf.text import without_surrogates
-
-logger = logging.getLogger(__name__)
 
 # T5's vocabulary lacks these, and "p <unk> 0.05" could as well mean the opposite.
 _SPELLED = {
@@ -117,28 +112,3 @@ class TemplatePrompter:
         in_evidence = [position for position, (_, token_end) in enumerate(offsets) if start < token_end <= end]
         del ids[tokens_to_cut(len(ids), in_evidence, self.record.max_length, as_given, number)]
         return ids
-
-
-def prompt_record(default: ModelRecord, stored: ModelRecord | None, labels: Mapping[str, str]) -> ModelRecord:
-    """Return the stored record if it has prompts, or else the default. `labels` gives its words other labels."""
-    record = stored if stored and stored.templates else default
-    meanings = {word: label for label, word in record.label_words.items()}
-    if unknown := sorted(labels.keys() - meanings.keys()):
-        logger.warning("labels= names %s, but this model answers %s.", ", ".join(unknown), ", ".join(meanings))
-    if not labels.keys() & meanings.keys():
-        return record
-    words = {find_task_label(labels.get(word, label), record.task): word for word, label in meanings.items()}
-    if words.keys() != set(record.labels):
-        raise OptionError(f"labels= must give each of {', '.join(record.labels)} one of {', '.join(meanings)}.")
-    return replace(record, label_words={label: words[label] for label in record.labels})
-
-
-def prompt_usage(code: str, name: str, record: ModelRecord, is_adapter: bool) -> str:
-    """Return a card's section on the stock model. `code` is its example, with the fields that are filled in here."""
-    templates = [f"{system.replace('-', '_')} = {text!r}" for system, text in record.templates.items()]
-    example = code.format(name=name, needs="  # needs peft" if is_adapter else "", templates="\n".join(templates))
-    return (
-        f"Without nkt_hf, ask for one token. {record.legend()}.\n\n```python\n{example}\n```\n\n"
-        f"nkt_hf also cuts the evidence to fit {record.max_length} tokens, spells out any character that the "
-        f"vocabulary lacks,\nkeeps the answer to the row's labels, and {record.calibration()}."
-    )

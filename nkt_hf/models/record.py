@@ -13,12 +13,12 @@ from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
 from nkt_hf.disk import write_text
 from nkt_hf.errors import CheckpointError
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, LABEL_SYSTEMS, TASK_LABELS
+from nkt_hf.stats.calibration import with_offsets
 
 RECORD_NAME = "nkt_config.json"
 # The field that holds a copy of the record in the files of Transformers and PEFT.
 RECORD_KEY = "nkt_record"
 TOKENIZER_CONFIG_NAME = "tokenizer_config.json"
-# A record without offsets is still written as version 1, which release 0.1.0 reads.
 FORMAT_VERSION = 2
 
 # One of Flan's own wordings for NLI. Of its third answer, the first token is the label word.
@@ -97,8 +97,7 @@ class ModelRecord:
 
     def shifted(self, logits: np.ndarray, num_labels: int) -> np.ndarray:
         """Add the offsets of a row's label system to its logits."""
-        offsets = self.offsets.get(LABEL_SYSTEMS[num_labels])
-        return logits + np.pad(offsets, (0, len(logits) - num_labels)) if offsets else logits
+        return with_offsets(logits[None], np.array([num_labels]), self.offsets)[0]
 
     def calibration(self) -> str:
         """Say what is done to the logits, for a card."""
@@ -114,14 +113,11 @@ class ModelRecord:
         return ", ".join(f"`{word}` means {label}" for label, word in self.label_words.items())
 
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
-        if not self.offsets:
-            del fields["offsets"]
-        return {"format_version": FORMAT_VERSION if self.offsets else 1, **fields}
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], place: str) -> "ModelRecord":
-        """Check and read what `to_dict` gave. Errors name the `place` that it came from."""
+        """Validate a stored record. Version 1 has no `offsets`, and gets the default. Errors name `place`."""
         try:
             fields = dict(stored)
             version = fields.pop("format_version")

@@ -12,9 +12,9 @@ from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.forward import AnswerLogits
+from nkt_hf.models.matmul.prepared import PreparedWeights
 from nkt_hf.models.packing import send
 from nkt_hf.models.precision import choose_precision
-from nkt_hf.models.matmul.prepared import PreparedWeights
 from nkt_hf.models.registry import backbone_of
 
 logger = logging.getLogger(__name__)

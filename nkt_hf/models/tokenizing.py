@@ -29,7 +29,7 @@ class Cleaner:
 
 
 def readable_part(text: str, clean: Callable[[str], str], tokenizer: PreTrainedTokenizerBase, max_length: int) -> str:
-    """Clean a text, or as much of its start as fills the window. The rest would be tokenized only to be cut."""
+    """Return the cleaned text, or a start of it that fills the window, so that a long text is not tokenized whole."""
     enough_tokens = max_length + _SPARE_TOKENS
     size = _CHARACTERS_PER_TOKEN * enough_tokens
     while size < len(text):

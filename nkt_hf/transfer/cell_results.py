@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
 from nkt_hf.evaluation.outcomes import READERS, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.rows import for_task, source_names, weighted
 from nkt_hf.job.settings import JobSettings
 from nkt_hf.job.validation import ROW_SETTINGS
@@ -25,12 +25,9 @@ class CellRunner:
         self.stages = stages
         self.study = stages.study
         self._encoder = as_encoder(self.study.encoder, precision=stages.precision)
+        self._reader_options = reader_options(self.study.task, stages.precision, self._encoder, stages.selection)
         self._last_loaded: dict[str, PairReader] = {}
         self._failed_models: dict[str, Exception] = {}
-
-    @property
-    def _reader_options(self) -> dict[str, Any]:
-        return reader_options(self.study.task, self.stages.precision, self._encoder, self.stages.selection)
 
     def result(self, cell: Cell) -> dict[str, Any]:
         """Return what the cell's file holds."""

@@ -38,8 +38,7 @@ class Stage:
     @cached_property
     def identity(self) -> list[Any]:
         # Weights are fitted by source and by group, so those are part of the data.
-        groups = schema.groups(self.rows)
-        sources, _ = schema.codes(schema.column(self.rows, "source"))
+        groups, sources = schema.groups(self.rows), schema.source_codes(self.rows)
         return [schema.content_digest(self.rows), key_of([groups.tolist(), sources.tolist()]), dict(self.settings)]
 
 

@@ -70,7 +70,7 @@ def test_the_command_writes_a_new_format_only_with_offsets(nkt, berts, tmp_path)
     folder = shutil.copytree(berts.nli, tmp_path / "model")
     assert nkt("calibrate", "starter", "--model", folder)[0] == 0
     plain = json.loads((folder / "nkt_config.json").read_text())
-    assert plain["format_version"] == 1 and "offsets" not in plain
+    assert (plain["format_version"], plain["offsets"]) == (2, {})
     status, out, _ = nkt("calibrate", "starter", "starter:train", "--model", folder, "--offsets")
     assert status == 0 and "The two-way offsets are supports +0.00, refutes" in out
     stored = json.loads((folder / "nkt_config.json").read_text())

@@ -21,6 +21,7 @@ from nkt_hf.labels import GOLD_LABELS, NOT_SUPPORTED, SUPPORTS, find_label
 
 NO_LICENCE = "none stated"
 Files = Mapping[str, LocalFile]
+Rows = Iterator[Record]
 
 
 @dataclass(eq=False)
@@ -85,7 +86,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
     def title(self) -> str:
         return self.edition.name.replace(".", "/", 1)
 
-    def rows(self, split: str, files: Files) -> Iterator[Record]:
+    def rows(self, split: str, files: Files) -> Rows:
         """Yield `id`, `claim`, `evidence`, `label` as upstream spells it and, if it is not the claim, `group`.
 
         A `part` makes the row's source `entry/part`. Any further columns of `FEATURES` are given by their names.
@@ -154,7 +155,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
     def _takes(self, label: int, num_labels: int) -> bool:
         return label in (SUPPORTS, NOT_SUPPORTED) if self.labels_only_support() else label < num_labels
 
-    def _completed_rows(self, split: str, files: Files) -> Iterator[Record]:
+    def _completed_rows(self, split: str, files: Files) -> Rows:
         names = ", ".join(file.name for file in files.values())
         seen: set[str] = set()
         for row in self.rows(split, files):

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,6 +19,11 @@ _ESCAPE = re.compile("|".join(_ESCAPES))
 def unescape(text: str) -> str:
     """Put back the brackets and quotes that FEVER's tokenizer replaced, as in `-LRB- 2008 -RRB-`."""
     return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def text_id(text: str) -> str:
+    """Return a short hash, to use as the `group` of the rows that share a long text."""
+    return sha256(text.encode()).hexdigest()[:12]
 
 
 def pan_split(items: Iterable[T], split: str) -> list[T]:

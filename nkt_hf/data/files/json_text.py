@@ -86,9 +86,6 @@ def _parsed(text: str, place: str) -> Any:
         raise
     except ValueError as error:  # A number of thousands of digits.
         raise DataError(f"{place}: {error}") from error
-    level = [content] if text.count("[") + text.count("{") > limits.MAX_NESTING else []
-    for _ in range(limits.MAX_NESTING):
-        inner = (part.values() if isinstance(part, dict) else part for part in level if isinstance(part, dict | list))
-        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
-            return content
-    raise DataError(too_deep)
+    if text.count("[") + text.count("{") > limits.MAX_NESTING and limits.is_too_deep(content, limits.MAX_NESTING):
+        raise DataError(too_deep)
+    return content

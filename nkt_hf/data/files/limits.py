@@ -28,4 +28,4 @@ def is_too_deep(value: object, levels: int = _MAX_ARROW_NESTING) -> bool:
     if not isinstance(value, list | dict):
         return False
     inner = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(is_too_deep(part, levels - 1) for part in inner)
+    return levels == 0 or any(is_too_deep(part, levels - 1) for part in inner if isinstance(part, list | dict))

@@ -1,7 +1,6 @@
 """The backbone of decoder-only language models."""
 
 import inspect
-from collections.abc import Mapping
 from typing import Any
 
 from torch import Tensor
@@ -11,27 +10,20 @@ from transformers import (
     AutoModelForCausalLM,
     PreTrainedConfig,
     PreTrainedModel,
-    PreTrainedTokenizerBase,
 )
 
 from nkt_hf.errors import CheckpointError
 from nkt_hf.models.adapters import Model, adapter_configs, base_model
-from nkt_hf.models.backbone import Backbone, Batch, Collator, Prompter, class_name_ends_with, saved_class_ends_with
+from nkt_hf.models.backbone import Batch, Collator, Prompter, Tokenizer, has_class_suffix
 from nkt_hf.models.causal.chat import ChatPrompter
 from nkt_hf.models.causal.positions import RightPadding, answers, padded_on_the_right
-from nkt_hf.models.prompts import prompt_record, prompt_usage
+from nkt_hf.models.language_model import LanguageModel
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import check_window, window
-from nkt_hf.models.weights import LoadRequest
 
 # The last is that of decoders that can also read images.
 _CLASS_SUFFIXES = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _EXAMPLE = """\
-from transformers import AutoModelForCausalLM, AutoTokenizer
-
-tokenizer = AutoTokenizer.from_pretrained({name!r})
-model = AutoModelForCausalLM.from_pretrained({name!r}){needs}
-{templates}
 prompt = two_way.format(claim="Mars has no moons.", evidence="Mars has two moons.")
 if tokenizer.chat_template:
     chat = [dict(role="user", content=prompt)]
@@ -41,37 +33,28 @@ else:
 print(tokenizer.decode(model(**inputs).logits[0, -1].argmax()))"""
 
 
-class CausalLM(Backbone):
+class CausalLM(LanguageModel):
     trainer = "WeightedCausalLMTrainer"
     peft_task = "CAUSAL_LM"
+    auto_class = AutoModelForCausalLM
+    example = _EXAMPLE
 
     def recognizes(self, config: PreTrainedConfig) -> bool:
         is_known = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING
-        return is_known and _reads_left_to_right(config) and saved_class_ends_with(config, *_CLASS_SUFFIXES)
+        return is_known and _reads_left_to_right(config) and has_class_suffix(config, *_CLASS_SUFFIXES)
 
     def owns(self, model: PreTrainedModel) -> bool:
-        return _reads_left_to_right(model.config) and class_name_ends_with(model, *_CLASS_SUFFIXES)
+        return _reads_left_to_right(model.config) and has_class_suffix(model, *_CLASS_SUFFIXES)
 
-    def load(self, request: LoadRequest) -> PreTrainedModel:
-        return request.weights(AutoModelForCausalLM)
+    def default_length(self, model: Model, tokenizer: Tokenizer) -> int:
+        return min(ModelRecord.max_length, window(model.config, tokenizer))
 
-    def record_for(
-        self,
-        model: Model,
-        tokenizer: PreTrainedTokenizerBase,
-        task: str,
-        stored: ModelRecord | None,
-        labels: Mapping[str, str],
-    ) -> ModelRecord:
-        max_length = min(ModelRecord.max_length, window(model.config, tokenizer))
-        return prompt_record(ModelRecord.for_task(task).with_options(max_length=max_length), stored, labels)
-
-    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter:
+    def prompter(self, model: Model, tokenizer: Tokenizer, record: ModelRecord) -> Prompter:
         _check_positions_can_be_picked(model)
         check_window(record.max_length, model.config, tokenizer)
         return ChatPrompter(tokenizer, record)
 
-    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+    def collator(self, tokenizer: Tokenizer) -> Collator:
         return RightPadding(tokenizer.pad_token_id or 0)
 
     def model_inputs(self, model: Model, batch: Batch) -> Batch:
@@ -79,9 +62,6 @@ class CausalLM(Backbone):
         positions, _ = answers(batch)
         inputs = {name: value for name, value in batch.items() if name != "labels"}
         return inputs | {"logits_to_keep": positions, "use_cache": False}
-
-    def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
-        return logits[:, 0, label_ids]
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
         _, targets = answers(padded_on_the_right(batch))
@@ -95,9 +75,6 @@ class CausalLM(Backbone):
 
     def prepare_training(self, model: Model, fp16: bool, fsdp: bool) -> None:
         _check_positions_can_be_picked(model)
-
-    def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
-        return prompt_usage(_EXAMPLE, name, record, is_adapter)
 
 
 def _reads_left_to_right(config: PreTrainedConfig) -> bool:

@@ -7,26 +7,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import (
-    AutoModelForSequenceClassification,
-    DataCollatorWithPadding,
-    PreTrainedConfig,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from transformers import AutoModelForSequenceClassification, DataCollatorWithPadding, PreTrainedConfig, PreTrainedModel
 
 from nkt_hf.errors import CheckpointError
 from nkt_hf.labels import EVIDENCE_LEARNING, TASK_LABELS
 from nkt_hf.models.adapters import Model
-from nkt_hf.models.backbone import (
-    Backbone,
-    Batch,
-    Collator,
-    PackedPath,
-    Prompter,
-    class_name_ends_with,
-    saved_class_ends_with,
-)
+from nkt_hf.models.backbone import Backbone, Batch, Collator, PackedPath, Prompter, Tokenizer, has_class_suffix
 from nkt_hf.models.classifier import packed
 from nkt_hf.models.classifier.classes import class_names, names_these_classes
 from nkt_hf.models.classifier.pairs import PairPrompter
@@ -60,15 +46,15 @@ class Classifier(Backbone):
     pipeline_tag = "text-classification"
 
     def recognizes(self, config: PreTrainedConfig) -> bool:
-        return saved_class_ends_with(config, _HEAD) or not config.is_encoder_decoder
+        return has_class_suffix(config, _HEAD) or not config.is_encoder_decoder
 
     def owns(self, model: PreTrainedModel) -> bool:
-        return class_name_ends_with(model, _HEAD)
+        return has_class_suffix(model, _HEAD)
 
     def load(self, request: LoadRequest) -> PreTrainedModel:
         """Keep a head whose classes suit the task. Any other is replaced, if training or an adapter will fill it."""
         config, name = request.config, request.name
-        has_head = saved_class_ends_with(config, _HEAD)
+        has_head = has_class_suffix(config, _HEAD)
         labels = {} if request.record else request.labels  # With a record, they may name an adapter's classes.
         head_suits = has_head and bool(
             names_these_classes(request.record, config) or class_names(config, request.task, labels)
@@ -87,12 +73,7 @@ class Classifier(Backbone):
         return request.weights(AutoModelForSequenceClassification, new_head)
 
     def record_for(
-        self,
-        model: Model,
-        tokenizer: PreTrainedTokenizerBase,
-        task: str,
-        stored: ModelRecord | None,
-        labels: Mapping[str, str],
+        self, model: Model, tokenizer: Tokenizer, task: str, stored: ModelRecord | None, labels: Mapping[str, str]
     ) -> ModelRecord:
         config = model.config
         if stored and names_these_classes(stored, config):
@@ -112,10 +93,10 @@ class Classifier(Backbone):
             )
         return replace(record, label_words=names)
 
-    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter:
+    def prompter(self, model: Model, tokenizer: Tokenizer, record: ModelRecord) -> Prompter:
         return PairPrompter(tokenizer, record, model.config)
 
-    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+    def collator(self, tokenizer: Tokenizer) -> Collator:
         return DataCollatorWithPadding(tokenizer)
 
     def model_inputs(self, model: Model, batch: Batch) -> Batch:

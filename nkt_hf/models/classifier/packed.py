@@ -10,8 +10,8 @@ from transformers import PreTrainedModel
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.classifier.relative import Distances, distances
 from nkt_hf.models.layers import attend, joined, layer_dropout, layers_can_be_called, shelved
-from nkt_hf.models.packing import Pack
 from nkt_hf.models.matmul.prepared import linear
+from nkt_hf.models.packing import Pack
 
 # By name, so that no model's code is imported before it is needed, and a subclass takes its own `forward`.
 _DEBERTA = "DebertaV2ForSequenceClassification"
@@ -37,9 +37,8 @@ def class_logits(model: PreTrainedModel, rows: Pack) -> Tensor:
     body, kind = model.base_model, type(model).__name__
     positions = rows.positions + (body.embeddings.padding_idx + 1 if kind in _ROBERTAS else 0)
     types = torch.zeros_like(positions) if rows.token_type_ids is None else rows.token_type_ids
-    hidden = body.embeddings(input_ids=rows.input_ids[None], token_type_ids=types[None], position_ids=positions[None])[
-        0
-    ]
+    embedded = body.embeddings(input_ids=rows.input_ids[None], token_type_ids=types[None], position_ids=positions[None])
+    hidden = embedded[0]
     for layer in body.encoder.layer:
         is_last = layer is body.encoder.layer[-1]
         if layer.gradient_checkpointing and layer.training:

@@ -1,72 +1,40 @@
 """The backbone of sequence-to-sequence models."""
 
-from collections.abc import Mapping
-
 from torch import Tensor
-from transformers import (
-    AutoModelForSeq2SeqLM,
-    DataCollatorForSeq2Seq,
-    PreTrainedConfig,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from transformers import AutoModelForSeq2SeqLM, DataCollatorForSeq2Seq, PreTrainedConfig, PreTrainedModel
 
 from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import Model, base_model
-from nkt_hf.models.backbone import (
-    Backbone,
-    Batch,
-    Collator,
-    PackedPath,
-    Prompter,
-    class_name_ends_with,
-    saved_class_ends_with,
-)
-from nkt_hf.models.prompts import TemplatePrompter, prompt_record, prompt_usage
+from nkt_hf.models.backbone import Batch, Collator, PackedPath, Prompter, Tokenizer, has_class_suffix
+from nkt_hf.models.language_model import LanguageModel
+from nkt_hf.models.prompts import TemplatePrompter
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.seq2seq import t5
 from nkt_hf.models.seq2seq.embeddings import unite_embeddings
-from nkt_hf.models.weights import LoadRequest
 
 _T5_TYPES = ("t5", "mt5")
 _EXAMPLE = """\
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-tokenizer = AutoTokenizer.from_pretrained({name!r})
-model = AutoModelForSeq2SeqLM.from_pretrained({name!r}){needs}
-{templates}
 inputs = tokenizer(two_way.format(claim="Mars has no moons.", evidence="Mars has two moons."), return_tensors="pt")
 print(tokenizer.decode(model.generate(**inputs, max_new_tokens=1)[0], skip_special_tokens=True))"""
 
 
-class Seq2Seq(Backbone):
+class Seq2Seq(LanguageModel):
     trainer = "WeightedSeq2SeqTrainer"
     peft_task = "SEQ_2_SEQ_LM"
+    auto_class = AutoModelForSeq2SeqLM
+    example = _EXAMPLE
 
     def recognizes(self, config: PreTrainedConfig) -> bool:
-        return config.is_encoder_decoder and not saved_class_ends_with(config, "ForSequenceClassification")
+        return config.is_encoder_decoder and not has_class_suffix(config, "ForSequenceClassification")
 
     def owns(self, model: PreTrainedModel) -> bool:
         has_decoder = model.config.is_encoder_decoder and model.can_generate()
-        return has_decoder and not class_name_ends_with(model, "ForSequenceClassification")
+        return has_decoder and not has_class_suffix(model, "ForSequenceClassification")
 
-    def load(self, request: LoadRequest) -> PreTrainedModel:
-        return request.weights(AutoModelForSeq2SeqLM)
-
-    def record_for(
-        self,
-        model: Model,
-        tokenizer: PreTrainedTokenizerBase,
-        task: str,
-        stored: ModelRecord | None,
-        labels: Mapping[str, str],
-    ) -> ModelRecord:
-        return prompt_record(ModelRecord.for_task(task), stored, labels)
-
-    def prompter(self, model: Model, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> Prompter:
+    def prompter(self, model: Model, tokenizer: Tokenizer, record: ModelRecord) -> Prompter:
         return TemplatePrompter(tokenizer, record)
 
-    def collator(self, tokenizer: PreTrainedTokenizerBase) -> Collator:
+    def collator(self, tokenizer: Tokenizer) -> Collator:
         return DataCollatorForSeq2Seq(tokenizer)
 
     def model_inputs(self, model: Model, batch: Batch) -> Batch:
@@ -76,9 +44,6 @@ class Seq2Seq(Backbone):
             return batch
         inputs = {name: value for name, value in batch.items() if name != "labels"}
         return inputs | {"decoder_input_ids": _start_tokens(base_model(model), batch["input_ids"])}
-
-    def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
-        return logits[:, 0, label_ids]
 
     def packed_path(self, model: Model) -> PackedPath | None:
         return t5.first_logits if t5.can_pack(model) else None
@@ -97,9 +62,6 @@ class Seq2Seq(Backbone):
             raise OptionError("T5 overflows in fp16, and its loss becomes NaN. Use bf16, or fp32.")
         if fsdp:
             unite_embeddings(base_model(model))
-
-    def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
-        return prompt_usage(_EXAMPLE, name, record, is_adapter)
 
 
 def _start_tokens(model: PreTrainedModel, input_ids: Tensor) -> Tensor:

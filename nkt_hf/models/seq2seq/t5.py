@@ -18,8 +18,8 @@ from nkt_hf.models.layers import (
     shelved,
     small_products,
 )
-from nkt_hf.models.packing import Pack, Shelves
 from nkt_hf.models.matmul.prepared import linear
+from nkt_hf.models.packing import Pack, Shelves
 
 
 def can_pack(model: Model) -> bool:
