@@ -36,7 +36,7 @@ class RowError(DataError):
 
 
 class LabelError(DataError):
-    """A label is spelled in a way that does not say what it means."""
+    """A label's spelling is not a known one, and no mapping was given for it."""
 
     def __init__(self, place: str, label: str, problem: str) -> None:
         super().__init__(place, label, problem)
@@ -57,7 +57,7 @@ class MissingFileError(NktError, FileNotFoundError):
 
 
 class DownloadError(NktError):
-    """A download failed, or is not the published file."""
+    """A download failed, or its content is not the published file."""
 
 
 class CheckpointError(NktError):
@@ -69,7 +69,7 @@ class HubError(NktError):
 
 
 class MissingExtraError(NktError, ImportError):
-    """An optional part is not installed."""
+    """An optional dependency is not installed."""
 
 
 class DiskError(NktError, OSError):

@@ -1,4 +1,4 @@
-"""The parts that a plain install leaves out."""
+"""Import an optional dependency, or say which extra installs it."""
 
 from importlib import import_module
 from types import ModuleType

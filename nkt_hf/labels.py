@@ -11,7 +11,7 @@ SUPPORTS, REFUTES, NOT_ENOUGH_INFO = range(3)
 NOT_SUPPORTED = 3
 GOLD_LABELS = (*LABELS, "not_supported")
 UNLABELLED = -1
-# The target of a token that the loss leaves out, as in Transformers.
+# The `ignore_index` of the cross-entropy, as in Transformers.
 IGNORED = -100
 
 EVIDENCE_LABELS = ("negative", "positive")
@@ -34,22 +34,22 @@ _RELEVANCE = {"positive": "positive", "relevant": "positive", "negative": "negat
 
 
 def fold(name: object) -> str:
-    """Reduce a label or a column name to one spelling: ' Not Enough-Info' gives 'not_enough_info'."""
+    """Normalize a label or a column name: ' Not Enough-Info' gives 'not_enough_info'."""
     return re.sub(r"[\s_]+|(?<=\w)-", "_", str(name).strip().casefold())
 
 
 def fold_label(spelling: object) -> str:
-    """Reduce a label to one spelling. It may end in a full stop."""
+    """Normalize a label, which may end in a full stop."""
     return fold(str(spelling).strip().removesuffix("."))
 
 
 def find_label(spelling: object) -> int | None:
-    """Return the label that a usual spelling stands for. Numbers have none, because datasets order them differently."""
+    """Return the label for a known spelling. Numbers give None, because datasets order their labels differently."""
     return _BY_SPELLING.get(fold_label(spelling))
 
 
 def find_task_label(spelling: object, task: str) -> str | None:
-    """Return the name of the task's label that a usual spelling stands for."""
+    """Return the name of the task's label for a known spelling, or None."""
     if task == EVIDENCE_LEARNING:
         return _RELEVANCE.get(fold_label(spelling))
     label = find_label(spelling)

@@ -1,4 +1,4 @@
-"""Tables that read as well in a terminal as in Markdown."""
+"""Markdown tables, padded so that they also line up in a terminal."""
 
 import html
 from collections.abc import Iterable, Sequence

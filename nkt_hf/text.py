@@ -1,4 +1,4 @@
-"""Rules for text in any script."""
+"""Unicode helpers: word characters, lone surrogates and superscripts."""
 
 import re
 import unicodedata
@@ -38,7 +38,7 @@ def word_character() -> str:
 
 
 def raised(text: str) -> str:
-    """Return the text of a superscript so that it cannot join what stands before it.
+    """Mark text as a superscript, so that it is not read as part of the number or word before it.
 
     >>> "10" + raised("-5"), "4" + raised("th"), "2" + raised("n")
     ('10⁻⁵', '4th', '2^n')

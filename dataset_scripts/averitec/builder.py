@@ -41,7 +41,7 @@ class Builder(RowsBuilder):
 
 
 def _answered(question: Record) -> str:
-    """An answer such as "No" means nothing without its question."""
+    """Join a question and its answers, because an answer such as "No" means nothing alone."""
     answers = (
         ". ".join(filter(None, (answer["answer"].strip(), answer.get("boolean_explanation"))))
         for answer in question["answers"]

@@ -4,7 +4,7 @@ from nkt_hf.data.catalog.builder import NO_LICENCE, Edition, Files, Rows, RowsBu
 from nkt_hf.data.catalog.download import Download
 from nkt_hf.data.catalog.sources import SourceFile
 
-# No hash of this archive is on record, so a download is only checked to be a whole zip file.
+# This archive has no known hash, so a download is only checked to be a complete zip file.
 _ARCHIVE = Download("faviq_a_set_v1.2.zip", "https://nlp.cs.washington.edu/ambigqa/data/faviq_a_set_v1.2.zip", None)
 
 

@@ -1,4 +1,4 @@
-"""Find evidence for FEVER's NEI claims, which have none. Left empty, it would teach that "empty" means NEI."""
+"""Retrieve evidence for FEVER's NEI claims, which have none. Otherwise a model learns that empty evidence means NEI."""
 
 import random
 from collections.abc import Sequence
@@ -14,10 +14,10 @@ _SPARE = 14
 
 
 def retrieve(claims: Sequence[str], pool: Sequence[Passage], gold: Sequence[Sequence[Passage]]) -> list[list[Passage]]:
-    """Return passages of the pool for each claim: near to it by BM25, and in the shape of gold evidence.
+    """Return BM25 hits from the pool for each claim, matched to gold evidence in number and length.
 
-    Each claim borrows the shape of one random `gold` evidence. It gets as many passages, and each is the one among
-    the next few BM25 hits that is nearest in length. BM25 alone prefers short passages, which would tell the label.
+    Each claim draws one random `gold` evidence. For each of its passages, take the hit that is closest in length
+    among the next few. Plain BM25 prefers short passages, so their length would leak the label.
     """
     texts = [str(passage) for passage in pool]
     lengths = np.array([len(text.split()) for text in texts])

@@ -73,7 +73,7 @@ def _cited(rationales: list[Record]) -> list[int]:
 
 
 def _nearest(claim: str, abstract: list[str], size: int) -> list[int]:
-    """Stand in for the rationale that an NEI claim lacks: the sentences that share most words with it."""
+    """Return the sentences that share most words with an NEI claim, which has no rationale."""
     words = set(re.findall(r"\w+", claim.lower()))
     shared = [len(words.intersection(re.findall(r"\w+", sentence.lower()))) for sentence in abstract]
     return sorted(sorted(range(len(abstract)), key=lambda number: -shared[number])[:size])

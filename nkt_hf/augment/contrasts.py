@@ -17,7 +17,7 @@ _MARKS = {"edit": Value("string"), "labelling": Value("string")}
 
 
 class _Edited(NamedTuple):
-    """A row after an edit, with the labels that it may rightly have."""
+    """An edited row, with the labels that the edit is meant to produce."""
 
     edit: str
     claim: str
@@ -29,9 +29,9 @@ class _Edited(NamedTuple):
 def contrastive_rows(rows: Dataset, verifier: Verifier, seed: int = 0) -> Dataset:
     """Return labelled rows in the standard columns, each supported one followed by its contrasts.
 
-    One number, name or polarity is changed in the claim, in the evidence (CrossAug), and in both, which is supported
-    again. Or the deciding sentence is removed from the evidence. An edit is kept if `verifier` gives it the label that
-    was meant. It has the `group` of its row, says what was changed in `edit`, and is marked as model-labelled.
+    One number, name or polarity is changed in the claim, in the evidence (CrossAug), or in both, which stays supported.
+    Another edit removes the deciding sentence from the evidence. An edit is kept if `verifier` predicts the intended
+    label. It keeps its row's `group`, names the change in `edit`, and is marked as model-labelled.
 
     Example:
         >>> rows = nkt_hf.contrastive_rows(nkt_hf.load("starter", "validation"), nkt_hf.Verifier.from_pretrained())
@@ -40,7 +40,7 @@ def contrastive_rows(rows: Dataset, verifier: Verifier, seed: int = 0) -> Datase
     """
     standard = build_cv_corpus({"rows": rows})
     originals = standard.select_columns(list(schema.FEATURES)).to_list()
-    for name in {"id", "source"} & set(rows.column_names):  # A corpus puts its own name before them.
+    for name in {"id", "source"} & set(rows.column_names):  # Undo the prefix that `build_cv_corpus` adds.
         for row, value in zip(originals, schema.column(rows, name).to_pylist(), strict=True):
             row[name] = str(value)
     names = sorted({name for row in originals for name in names_in(row["claim"])})
@@ -67,10 +67,10 @@ def contrastive_rows(rows: Dataset, verifier: Verifier, seed: int = 0) -> Datase
 
 def _edits(claim: str, evidence: str, size: int, names: Sequence[str], rng: np.random.Generator) -> Iterator[_Edited]:
     possible = list(swaps(claim, evidence, names, rng))
-    # A swap that the evidence allows too gives a new claim with both labels, which alone gives nothing away.
+    # Prefer a swap that also applies to the evidence. The new claim then occurs with both labels, and is no shortcut.
     if choices := [swap for swap in possible if swap.applied(evidence) != evidence] or possible:
         swap = choices[rng.integers(len(choices))]
-        # What is said of another name may be false, or only unknown.
+        # A claim about another name may be refuted, or only unverifiable.
         flipped = (REFUTES, NOT_ENOUGH_INFO) if swap.kind == NAME else (REFUTES,)
         new_claim, new_evidence = swap.applied(claim), swap.applied(evidence)
         yield _Edited(f"{swap.kind} in the claim", new_claim, evidence, size, flipped)

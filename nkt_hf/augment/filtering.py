@@ -1,4 +1,4 @@
-"""Keep the generated claims that are worth training on, and measure how many have the label that was asked for."""
+"""Filter generated claims, and measure how many have the intended label."""
 
 import logging
 from collections import Counter
@@ -23,7 +23,7 @@ _FEWEST_WORDS = 3
 
 @dataclass(frozen=True)
 class Augmented:
-    """Generated rows: `all` as they were written, less any that is empty, and those `filtered`."""
+    """`all` has every generated row with a non-empty claim, and `filtered` those that pass the filter."""
 
     all: list[dict[str, Any]]
     filtered: list[dict[str, Any]]
@@ -71,7 +71,7 @@ def augment(
 
 
 def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
-    """Return why each row is dropped, or an empty text. Each label keeps its surest, as many as the rarest has."""
+    """Return the reason to drop each row, or "" to keep it. The kept rows are balanced by label."""
     reasons, seen = [], set()
     for row in rows:
         words, evidence = (" ".join(words_of(row[name])) for name in ("claim", "evidence"))
@@ -90,7 +90,7 @@ def reasons_to_drop(rows: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _beyond_the_rarest_label(rows: Sequence[dict[str, Any]], passed: list[int]) -> list[int]:
-    """Return the least sure of the rows that passed, so that the labels that remain have as many each."""
+    """Return the least confident rows to drop, so that every label has as many rows as the rarest."""
     surest_first = sorted(passed, key=lambda at: -rows[at]["filter_p"])
     labels = dict.fromkeys(row["label"] for row in rows)
     by_label = {label: [at for at in surest_first if rows[at]["label"] == label] for label in labels}

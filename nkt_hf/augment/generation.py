@@ -43,14 +43,14 @@ class Generation:
 
     Attributes:
         source: The labelled rows that the generator learns from.
-        source_rows: How many of them, at random. None is all.
-        model: The model that it starts from.
+        source_rows: The size of a random sample of them. None uses all.
+        model: The pretrained model to fine-tune as the generator.
         training: Its training arguments.
         ner: A token classification model that finds entities.
         filter: The verifier that must agree with a claim's label for it to be kept.
         judge: Another verifier, which measures how many labels are right before and after the filter.
-        passages: How many of the target's passages to write for, at random. None is all.
-        seed: Picks the rows, the entities and the words.
+        passages: The size of a random sample of the target's passages. None uses all.
+        seed: The seed for sampling rows, entities and tokens.
     """
 
     source: str = "fever_sent"
@@ -91,7 +91,7 @@ def find_entities(texts: Sequence[str], ner: str, device: Device = None) -> list
 
 
 def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Device = None) -> None:
-    """Teach a model to write each row's claim from its label, its claim's entities and its evidence."""
+    """Fine-tune a model to generate each row's claim from its label, the claim's entities and the evidence."""
     loaded = load_checkpoint(settings.model, trainable=True)
     if not Seq2Seq().owns(base_model(loaded.model)):
         raise CheckpointError(
@@ -116,7 +116,7 @@ def train_generator(rows: Dataset, settings: Generation, folder: Path, device: D
 def write_claims(
     target: Dataset, generator: str, settings: Generation, device: Device = None, precision: str | None = None
 ) -> list[dict[str, Any]]:
-    """Return six claims for each distinct passage: as many for each label of its system, on different entities."""
+    """Return six claims for each distinct passage, with equal numbers for each label and with different entities."""
     sizes = schema.column(target, "num_labels").to_pylist()
     texts = zip(schema.texts(target, "evidence").to_pylist(), sizes, strict=True)
     passages = list({text: size for text, size in texts if text.strip()}.items())
@@ -143,7 +143,7 @@ def write_claims(
 
 @torch.no_grad()
 def _generate(loaded: Checkpoint, inputs: list[str], device: Device, precision: str | None) -> list[str]:
-    """Sample, since a passage with fewer than two entities would otherwise get each claim twice."""
+    """Generate by sampling. Greedy decoding would repeat the claims of a passage with fewer than two entities."""
     model, tokenizer = ready_to_predict(loaded.model, device), loaded.tokenizer
     model = model.to(weight_dtype(precision, model))
     order = sorted(range(len(inputs)), key=lambda at: len(inputs[at]))

@@ -47,14 +47,14 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
         help="Use no generator: write the data's rows, and edits of the supported ones that flip the label.",
     )
     group = parser.add_argument_group("the generator")
-    group.add_argument("--generator", help="A generator that is trained already.")
+    group.add_argument("--generator", help="An already trained generator.")
     group.add_argument("--source", help=f"The rows to train one on (default: {Generation.source}).")
     group.add_argument("--source-rows", type=int, help="Train on a random sample of them.")
-    group.add_argument("--model", help=f"The model that it starts from (default: {Generation.model}).")
-    group.add_argument("--work", type=Path, default=Path("runs/transfer"), help="Where it is kept for the next time.")
+    group.add_argument("--model", help=f"The model to fine-tune (default: {Generation.model}).")
+    group.add_argument("--work", type=Path, default=Path("runs/transfer"), help="The folder that caches generators.")
     add_training_option(group)
     group = parser.add_argument_group("the other models")
-    group.add_argument("--ner", help=f"Finds entities (default: {Generation.ner}).")
+    group.add_argument("--ner", help=f"The entity tagger (default: {Generation.ner}).")
     group.add_argument("--filter", help=f"The verifier that must agree with a label (default: {Generation.filter}).")
     group.add_argument("--judge", help="Another verifier, to measure the labels before and after the filter.")
     add_device_options(group)
@@ -63,7 +63,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     if (flags.data is None) == (flags.documents is None):
         parser.error("give either data or --documents")
     if flags.contrast and (given := [name for name in _NOT_FOR_CONTRASTS if getattr(flags, name)]):
-        parser.error(f"--contrast edits labelled rows, and has no use for --{given[0].replace('_', '-')}")
+        parser.error(f"--contrast edits labelled rows, and cannot be used with --{given[0].replace('_', '-')}")
     check_output(flags.out, *(file_of(spec) for spec in (flags.data, flags.source) if spec), *(flags.documents or ()))
     return flags
 

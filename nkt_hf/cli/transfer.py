@@ -38,7 +38,9 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     group.add_argument("--sizes", nargs="+", help="The most rows of a source to train on, or all.")
     group.add_argument("--shots", nargs="+", help="The target's rows of each label to train on next: 0, 50, all.")
     group.add_argument("--binary", action="store_true", default=None, help="Keep only supports and refutes rows.")
-    group.add_argument("--in-domain", action=argparse.BooleanOptionalAction, help="Train the rows SELF (default: yes).")
+    group.add_argument(
+        "--in-domain", action=argparse.BooleanOptionalAction, help="Also train on each target alone (default: yes)."
+    )
     group.add_argument("--max-eval-rows", type=int, help="Score a random sample of each target.")
     add_training_option(group)
     add_selection_options(parser)
@@ -52,7 +54,7 @@ def _studies(flags: argparse.Namespace) -> list[Study]:
     studies = [make_study(recipe | given, training_settings(flags)) for recipe in recipes]
     names = [study.name for study in studies]
     if len(set(names)) < len(names):
-        raise OptionError(f"{flags.recipe}: each study needs a `name` of its own, which names its reports.")
+        raise OptionError(f"{flags.recipe}: each study needs a `name` of its own, for its reports' files.")
     if unknown := set(flags.study or ()) - set(names):
         raise OptionError(f"There is no study named {unknown.pop()!r}. There is {', '.join(names)}.")
     return [study for study in studies if study.name in (flags.study or names)]

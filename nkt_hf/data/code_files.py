@@ -1,4 +1,4 @@
-"""Find the source files that a module depends on, so that what it cached is rebuilt when one of them changes."""
+"""List the source files that a module depends on. Cache keys hash them, so that an edit invalidates the cache."""
 
 import ast
 from functools import cache
@@ -36,7 +36,7 @@ def _file_of(name: str) -> Path | None:
 
 
 def _imported_names(module: str, path: Path) -> list[str]:
-    """Return what may be a module in a file's imports: `from a import b` gives both `a` and `a.b`."""
+    """Return the possible module names in a file's imports: `from a import b` gives both `a` and `a.b`."""
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     names = []
     for node in ast.walk(ast.parse(path.read_bytes())):

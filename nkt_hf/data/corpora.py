@@ -15,7 +15,7 @@ from nkt_hf.labels import NEGATIVE, NOT_ENOUGH_INFO, NOT_SUPPORTED, POSITIVE, RE
 from nkt_hf.progress import tracked
 
 Sources = Mapping[str, Dataset | DatasetDict]
-# Takes claims, a pool of texts and a count, and returns the places of that many texts for each claim, best first.
+# Takes claims, a pool of texts and a count. Returns the indices of that many texts for each claim, best first.
 Miner = Callable[[Sequence[str], Sequence[str], int], np.ndarray]
 _POSITIVES_PER_TABLE = 4096
 _SPARE_CANDIDATES = 20
@@ -27,8 +27,8 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     Args:
         sources: Datasets by the name that becomes their rows' `source`, or `name/source` in one that has several.
             A `DatasetDict` gives its train split.
-        two_way_share: The share of three-way supports and refutes rows to show as two-way, so that the prefix does not
-            stand for a domain.
+        two_way_share: The share of three-way supports and refutes rows to present as two-way, so that the model
+            cannot learn the prefix as a sign of the domain.
         seed: Picks those rows.
 
     The corpus has `alpha` or `shortcut` only if a source does. `neutralize` adds them.
@@ -71,9 +71,9 @@ def build_el_corpus(
         sources: Datasets by the name that becomes their rows' `source`. A `DatasetDict` gives its train split.
         negatives: How many negative rows follow each positive one.
         seed: Picks the negatives.
-        mined: How many of the negatives are not random, but the texts that `miner` finds nearest to the claim. One that
-            holds the row's evidence, or is part of it, is passed over.
-        miner: A first stage, such as `nkt_hf.mine_negatives`.
+        mined: How many of the negatives are hard ones: the texts that `miner` finds nearest to the claim. A text that
+            contains the row's evidence, or is part of it, is skipped.
+        miner: A retriever, such as `nkt_hf.mine_negatives`.
 
     Add `alpha` with `neutralize(corpus, column="evidence")`.
 
@@ -129,7 +129,7 @@ def sample_per_source(rows: Dataset, limit: int, seed: int = 0) -> Dataset:
 
 
 def source_rng(seed: int, source: str) -> np.random.Generator:
-    """Return a generator for one source, so that adding another source changes none of its draws."""
+    """Return a random generator for one source, so that adding another source does not change its sample."""
     return np.random.default_rng([seed, zlib.crc32(source.encode())])
 
 
@@ -166,7 +166,7 @@ def _corpus(tables: list[pa.Table], features: Features, parts: Mapping[str, Data
     terms = [f"{schema.TERMS}{name}: {rows.info.license}" for name, rows in parts.items() if rows.info.license]
     description = "\n".join([*caveats, *terms])
     table = pa.concat_tables(tables).cast(features.arrow_schema)
-    # Left to itself, `Dataset` pickles the whole table to hash it, which doubles the memory of four million rows.
+    # Without a fingerprint, `Dataset` pickles the whole table to hash it, which doubles the peak memory.
     return Dataset(
         table, info=DatasetInfo(description=description, features=features), fingerprint=schema.digest(table)
     )
@@ -220,7 +220,7 @@ def _pairs(
 def _draw(
     gold: sparse.csr_array, claims: np.ndarray, given: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return `count` distinct columns of `gold` for each claim, none of them its own: `given`, then random ones."""
+    """Return `count` distinct non-gold pool indices for each claim: those `given`, and then random ones."""
     picks = np.full((len(claims), count), -1, dtype=np.int64)
     picks[:, : given.shape[1]] = given
     for slot in range(count):

@@ -22,7 +22,7 @@ class Destination:
     revision: str | None = None
 
     def create(self) -> "Destination":
-        """Create the repository and the branch, so that a missing token or right shows before any long work.
+        """Create the repository and the branch, so that a missing token or permission fails before any long work.
 
         The result has the repository's full id.
         """
@@ -50,7 +50,7 @@ class Destination:
         return replace(self, repo_id=repo_id)
 
     def download(self, folder: Path, files: list[str]) -> None:
-        """Copy those of the files that the repository has into the folder."""
+        """Download the files into the folder, and skip any that the repository lacks."""
         api = HfApi(token=self.token)
         place: dict[str, Any] = {"repo_type": self.repo_type, "revision": self.revision}
         try:
@@ -61,7 +61,7 @@ class Destination:
             raise HubError(f"Cannot read {self.repo_id} on the Hub: {_reason(error)}") from error
 
     def push(self, folder: Path, message: str, files: list[str], replaces: list[str]) -> str:
-        """Upload `files` of the folder in one commit, which also deletes what else matches the patterns `replaces`."""
+        """Upload `files` in one commit, which also deletes the other remote files that match `replaces`."""
         try:
             commit = HfApi(token=self.token).upload_folder(
                 repo_id=self.repo_id,

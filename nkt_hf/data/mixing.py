@@ -17,8 +17,8 @@ logger = logging.getLogger(__name__)
 def mix(rows: Dataset, shares: Mapping[str, float], size: int | None = None, seed: int = 0) -> Dataset:
     """Return `size` rows of a corpus, of which each source has its share.
 
-    Groups are drawn whole, so that contrasting rows stay together, except for the last one of a source. A source that
-    has too few rows is repeated. So hold rows out before you mix.
+    Whole groups are drawn, so that contrasting rows stay together. Only a source's last group may be cut.
+    A source with too few rows is repeated, so split off held-out rows before you mix.
 
     Args:
         rows: A corpus, as `build_cv_corpus` gives.

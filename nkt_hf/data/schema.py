@@ -39,15 +39,14 @@ FEATURES = Features(
     }
 )
 EVIDENCE_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(EVIDENCE_LABELS))})
-# Of rows among which some are labelled not_supported. The other labels keep their numbers.
+# For datasets that also have the label not_supported. The other labels keep their numbers.
 SUPPORT_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(GOLD_LABELS))})
 ALPHA = Value("float64")
 # Columns with a log-probability for each label: the probe's, and a teacher's.
 SHORTCUT, TEACHER = "shortcut", "teacher"
 
-# Starts each line of `Dataset.info.description` that says why the rows are not a published split in full.
+# Prefixes of lines in `Dataset.info.description`: how the rows differ from a published split, and a source's licence.
 CAVEAT = "Partial data: "
-# Starts each line there that gives the name and the licence of one of a corpus's sources.
 TERMS = "Terms of "
 
 
@@ -63,7 +62,7 @@ def features_for(labels: Iterable[int]) -> Features:
 
 
 def caveats_in(info: DatasetInfo) -> list[str]:
-    """Return the reasons why a dataset is not a published split in full. Cards repeat them."""
+    """Return the ways in which a dataset differs from its published split. Cards repeat them."""
     lines = (info.description or "").splitlines()
     return list(dict.fromkeys(line for line in lines if line.startswith(CAVEAT)))
 
@@ -97,7 +96,7 @@ def claims_and_evidence(rows: Dataset) -> tuple[list[str], list[str]]:
 
 
 def codes(values: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
-    """Return a number for each value, and the distinct values that the numbers index, in order of appearance."""
+    """Dictionary-encode a column. Return the indices, and the distinct values in order of appearance."""
     encoded = pc.dictionary_encode(values, null_encoding="encode").combine_chunks()
     return encoded.indices.to_numpy(), encoded.dictionary
 
@@ -128,7 +127,7 @@ def alphas(rows: Dataset) -> np.ndarray:
 
 
 def has_log_probabilities(rows: Dataset, name: str) -> bool:
-    """Say whether the rows have such a column, and not a user's own of that name. A sheet spells lists out as text."""
+    """Say whether the column exists and holds log-probabilities: as lists or, from a spreadsheet, as JSON text."""
     if name not in rows.column_names or not len(rows):
         return False
     first = rows.with_format(None).select_columns(name)[0][name]
@@ -136,7 +135,7 @@ def has_log_probabilities(rows: Dataset, name: str) -> bool:
 
 
 def log_probabilities(rows: Dataset, name: str) -> np.ndarray:
-    """Return each row's log-probability for each label of its task. Without the column, they are all the same."""
+    """Return each row's log-probability for each label of its task. Without the column, they are uniform."""
     width = len(TASK_LABELS[task_of(rows)])
     if not has_log_probabilities(rows, name):
         return np.full((len(rows), width), -np.log(width))
@@ -211,7 +210,7 @@ def verification_labels(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
 
 
 def task_of(rows: Dataset) -> str:
-    """Return the task that the rows teach. Evidence learning rows are known by the names of their labels."""
+    """Return the task of the rows. Evidence learning is recognized by its label names."""
     names = getattr((getattr(rows, "features", None) or {}).get("label"), "names", ())
     return EVIDENCE_LEARNING if tuple(names) == EVIDENCE_LABELS else CLAIM_VERIFICATION
 
@@ -234,7 +233,7 @@ def source_codes(rows: Dataset) -> np.ndarray:
 
 
 def content_digest(rows: Dataset) -> str:
-    """Return a hash of all that a model can learn from the rows, however they are laid out in memory."""
+    """Hash the texts, labels and weights of the rows, independently of their layout in memory."""
     hasher = hashlib.sha256(np.column_stack([*task_labels(rows), alphas(rows).round(6)]).tobytes())
     if has_shortcut(rows):
         hasher.update(shortcuts(rows).round(4).tobytes())
@@ -245,14 +244,14 @@ def content_digest(rows: Dataset) -> str:
 
 
 def with_column(rows: Dataset, name: str, values: np.ndarray) -> Dataset:
-    """Return the rows with this column of numbers, or of lists of them, added, or replaced where it stands."""
+    """Add a column from a 1-D or 2-D array. An existing column of that name is replaced in the same position."""
     order = list(dict.fromkeys([*rows.column_names, name]))
     kept = rows.remove_columns(name) if name in rows.column_names else rows
     return kept.add_column(name, values if values.ndim == 1 else values.tolist()).select_columns(order)
 
 
 def digest(table: pa.Table) -> str:
-    """Return a hash that changes whenever the table's content does, without copying more than a batch of it."""
+    """Hash a table's content one batch at a time, to avoid copying the table."""
     hasher = hashlib.sha256(table.schema.serialize())
     for batch in table.to_batches(2**14):
         hasher.update(batch.serialize())

@@ -1,4 +1,4 @@
-"""The way that commands and recipes name data.
+"""Parse and load data specs: the strings by which commands and recipes name data.
 
 A spec is a file, `name[/edition][:split]` of the catalog, `folder[:split]` of a saved `Dataset`, or
 `user/name[/config][:split]` on the Hub. Any may end in `:two-way`.
@@ -39,7 +39,7 @@ def split_of(spec: str) -> tuple[str, str]:
     name = spec.removesuffix(TWO_WAY)
     if in_catalog(spec):
         return name.partition(":")[::2]
-    # A path may hold a colon too, as after a drive letter, and so may a split's slice.
+    # A colon can also occur in a path (after a drive letter) or in a split's slice, so try each one.
     ends = [len(name), *(at for at in reversed(range(1, len(name))) if name[at] == ":")]
     for end in ends:
         if is_dataset(name[:end]) and not name[end + 1 :].startswith(("/", "\\")):
@@ -58,7 +58,7 @@ def public_name(spec: str) -> str:
 
 
 def own_table(spec: str, split: str) -> Table | None:
-    """Return the user's table that a spec names, or None if the catalog has it. A mistyped name is not a file's."""
+    """Return the user's table that a spec names. Return None for a catalog name, also a mistyped one."""
     name, named = split_of(spec)
     if in_catalog(spec):
         return None
@@ -70,7 +70,7 @@ def own_table(spec: str, split: str) -> Table | None:
 def load_spec(
     spec: str, split: str = "train", data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
 ) -> Dataset:
-    """Return the rows that a spec names. `split` is taken where it names none, or else the nearest that there is."""
+    """Load a spec's rows. If it names no split, take `split`, or else the closest one that exists."""
     table = own_table(spec, split)
     if table is not None:
         how = options or TableOptions()
@@ -87,7 +87,7 @@ def load_spec(
 
 @contextmanager
 def naming_lines(specs: Iterable[str], options: TableOptions) -> Iterator[None]:
-    """Name the line of a user's file in an error about a row. The row's number is lost by sampling and splitting."""
+    """Rewrite a `RowError` to name the line in the user's file, since sampling and splitting renumber the rows."""
     try:
         yield
     except RowError as error:
@@ -99,10 +99,10 @@ def naming_lines(specs: Iterable[str], options: TableOptions) -> Iterator[None]:
 
 
 def _place_of(error: RowError, files: list[Path], options: TableOptions) -> str | None:
-    """Return the first record with the row's claim. Of several, that is the one with its id."""
+    """Return the file and line of the record with the row's claim. If several match, prefer the one with its id."""
     places = []
     for path in files:
-        with suppress(DataError):  # It has not been read yet, so the row is another file's.
+        with suppress(DataError):  # A file that cannot be read is not where the row came from.
             for index, pair in enumerate(options.read(path, ("claim", "id"))):
                 if pair.values["claim"] != error.claim:
                     continue
@@ -121,7 +121,7 @@ def with_split(spec: str, split: str) -> str:
 def load_splits(
     spec: str, data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
 ) -> dict[str, Dataset]:
-    """Return every split at hand of a catalog name that names none, or a table by the values of its `split` column."""
+    """Return all available splits of a catalog dataset, or a user's table divided by its `split` column."""
     name, named = split_of(spec)
     if in_catalog(spec) and not named:
         splits, missing = {}, []

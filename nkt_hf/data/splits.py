@@ -26,7 +26,7 @@ def _claims(rows: Dataset) -> list[str]:
 
 
 def units(rows: Dataset) -> np.ndarray:
-    """Number the sets of rows that must stay together: those linked by a `group` or by the same claim."""
+    """Return a component number for each row. Rows that share a `group` or a claim are in one component."""
     groups, claims = schema.groups(rows), schema.codes(pa.chunked_array([_claims(rows)], pa.large_string()))[0]
     size = len(rows)
     links = sparse.coo_array((np.ones(size), (groups, claims + size)), shape=(2 * size, 2 * size))
@@ -52,7 +52,7 @@ def hold_out(rows: Dataset, share: float, seed: int = 0) -> tuple[Dataset, Datas
 
 
 def sample(rows: Dataset, size: int | None, seed: int = 0) -> Dataset:
-    """Return at most `size` random rows, in their order. With one seed, a larger sample holds every smaller one."""
+    """Return at most `size` random rows, in their order. For one seed, a larger sample contains every smaller one."""
     if size is None or size >= len(rows):
         return rows
     if size < 1:

@@ -12,6 +12,7 @@ from datasets import Dataset
 from nkt_hf.data import schema
 from nkt_hf.data.splits import words_of
 
+# This also splits at a colon, so that FEVER's "Title: sentence" matches the same sentence in another dataset.
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+")
 _WORDS_IN_A_SENTENCE = 6
 

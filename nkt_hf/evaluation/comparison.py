@@ -20,7 +20,7 @@ _SHORT_EVIDENCE, _LONG_EVIDENCE = 50, 200
 def compare(rows: Dataset, first: Assessment, second: Assessment) -> dict[str, Any]:
     """Return both models' `scores`, and the `differences`, `slices` and `disagreements`, as plain data.
 
-    A difference is the second model's score less the first's, with a paired interval over groups.
+    A difference is the second model's score minus the first's, with a paired bootstrap interval over groups.
     """
     gold, groups, answers = first.gold, first.groups, (first.predicted, second.predicted)
 

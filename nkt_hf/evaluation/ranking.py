@@ -18,13 +18,13 @@ from nkt_hf.stats import intervals
 from nkt_hf.stats.ranking import prf_at_k
 
 CUTOFFS = (1, 2, 3, 5, 10, 20, 50)
-# For each claim, the places of its passages in the pool, best first.
+# For each claim, indices into the pool, best first.
 Rankings = list[list[int]]
 
 
 @dataclass(frozen=True)
 class RankingTask:
-    """Claims, the pool of texts, and the places in it of each claim's own evidence."""
+    """The claims, the pool of texts, and the pool indices of each claim's gold evidence."""
 
     claims: list[str]
     pool: list[str]
@@ -32,7 +32,7 @@ class RankingTask:
 
     @classmethod
     def of(cls, rows: Dataset, limit: int | None = None) -> "RankingTask":
-        """Ask for the evidence of the supported and refuted claims, or of a random `limit` of them."""
+        """Build the task from the supported and refuted claims, or from a random sample of `limit` of them."""
         if limit is not None and limit < 1:
             raise OptionError(f"The number of claims to rank for must be at least 1, not {limit}.")
         labels, _ = schema.task_labels(rows)
@@ -46,7 +46,7 @@ class RankingTask:
                     gold[claim].add(place)
         if not gold:
             raise DataError("No supports or refutes row has evidence, so there is nothing to find.")
-        # In random order, so that the first few are a sample too.
+        # Shuffle, so that any prefix is a random sample too.
         claims = np.random.default_rng(0).permutation(np.array(list(gold), dtype=object))[:limit].tolist()
         return cls(claims, list(places), [sorted(gold[claim]) for claim in claims])
 
@@ -56,7 +56,7 @@ class RankingTask:
 
 @dataclass(frozen=True)
 class RankingStudy:
-    """Each method's rankings, and the pairs that a model scored for them. An exhaustive one may cover fewer claims."""
+    """Each method's rankings, and the number of pairs that it scored. An exhaustive method may cover fewer claims."""
 
     task: RankingTask
     rankings: dict[str, Rankings]
@@ -91,8 +91,8 @@ def study_ranking(
 ) -> RankingStudy:
     """Rank at random, by BM25, by the encoder, by both, and with each ranker after them.
 
-    Each ranker also reads the whole pool alone for the first `exhaustive` claims. That is too slow for all of them, so
-    its P@1 alone gets a ceiling as well: the share of claims whose gold text it puts above the rest of the shortlist.
+    For the first `exhaustive` claims, each ranker also scores the whole pool by itself. That is too slow for all
+    claims, so its P@1 gets an upper bound too: the share of claims whose gold text it ranks above the whole shortlist.
     """
     index = PassageIndex.from_texts(task.pool, encoder)
     length = max([length, *(ranker.depth for ranker in rankers.values())])
@@ -130,9 +130,9 @@ def _first_stage(task: RankingTask, index: PassageIndex, length: int) -> tuple[d
 def _second_stage(
     task: RankingTask, index: PassageIndex, ranker: EvidenceRanker, fused: Rankings, fused_scores: list[np.ndarray]
 ) -> tuple[Rankings, float]:
-    """Return the rankings with their first passages reordered by the ranker, and the ceiling of its P@1 alone."""
+    """Return the reranked rankings, and the upper bound on the ranker's exhaustive P@1."""
     depth = min(ranker.depth, len(index))
-    # The ranker reads each shortlist. For the ceiling, it also reads any gold text that the shortlist lacks.
+    # Score each shortlist and, for the upper bound, any gold text that it lacks.
     candidates = [
         np.array(list(dict.fromkeys([*ranking[:depth], *gold]))) for ranking, gold in zip(fused, task.gold, strict=True)
     ]

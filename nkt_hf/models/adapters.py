@@ -1,4 +1,4 @@
-"""A model may be a PEFT adapter around a Transformers model."""
+"""Helpers for a model that may be wrapped in a PEFT adapter."""
 
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -28,7 +28,7 @@ def base_model(model: Model) -> PreTrainedModel:
 
 
 def merged(model: Model) -> Model:
-    """Merge an adapter into its base. One that adds tokens instead of weights stays as it is."""
+    """Merge an adapter into its base model. A prompt-learning adapter cannot be merged, and is returned unchanged."""
     if hasattr(model, "merge_and_unload") and not model.active_peft_config.is_prompt_learning:
         return model.merge_and_unload()
     return model

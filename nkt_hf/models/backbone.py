@@ -1,4 +1,4 @@
-"""The protocol that each kind of model implements. No code outside a backbone asks which kind it has."""
+"""The protocol that each kind of model implements. Code outside a backbone never checks a model's kind."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ from nkt_hf.models.weights import LoadRequest
 Tokenizer: TypeAlias = PreTrainedTokenizerBase
 Batch = dict[str, Any]
 Collator = Callable[[list[dict[str, Any]]], Mapping[str, Any]]
-# Takes the model, packed rows and perhaps label ids. Returns fp32 logits: those of the labels, or else the model's own.
+# Takes the model, packed rows and optional label ids. Returns fp32 logits: the labels', or without ids all of them.
 PackedPath = Callable[[PreTrainedModel, Pack, Tensor | None], Tensor]
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """Token ids for some rows. `token_type_ids` are there for the classifiers that tell a pair apart by them."""
+    """A tokenized batch. Only classifiers that use `token_type_ids` have them."""
 
     input_ids: list[list[int]]
     truncated: list[bool]
@@ -30,7 +30,7 @@ class Encoded:
 
 
 class Prompter(Protocol):
-    """Turns rows into the tokens of one model."""
+    """Tokenizes rows for one model."""
 
     tokenizer: Tokenizer
     record: ModelRecord
@@ -38,13 +38,13 @@ class Prompter(Protocol):
     def encode(
         self, claims: Sequence[str], evidence: Sequence[str], num_labels: Sequence[int], first_row: int = 0
     ) -> Encoded:
-        """Tokenize a batch, and cut only evidence. Errors count the rows from `first_row`."""
+        """Tokenize a batch, and truncate only the evidence. Errors number the rows from `first_row`."""
 
     def label_ids(self) -> list[int]:
-        """Return where each label stands among the model's logits: its token, or its class."""
+        """Return each label's index in the model's logits: a token id, or a class."""
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
-        """Return the `labels` column that teaches the model these labels."""
+        """Return the `labels` column to train on, for these gold labels."""
 
 
 class Backbone(Protocol):
@@ -66,7 +66,7 @@ class Backbone(Protocol):
         """Say whether a saved model with this config can be loaded as this kind."""
 
     def owns(self, model: PreTrainedModel) -> bool:
-        """Say whether a loaded model is of this kind. Its config may still name the class that it was saved from."""
+        """Say whether a loaded model is of this kind. Check its class, since `config.architectures` may be stale."""
 
     def load(self, request: LoadRequest) -> PreTrainedModel:
         """Load the weights, by `request.weights`."""
@@ -76,7 +76,7 @@ class Backbone(Protocol):
     def record_for(
         self, model: Model, tokenizer: Tokenizer, task: str, stored: ModelRecord | None, labels: Mapping[str, str]
     ) -> ModelRecord:
-        """Return how to ask the model: as `stored` says if that suits it, or else by default.
+        """Return the `stored` record if it fits the model, and otherwise a default one.
 
         `labels` is the user's own mapping from the model's answers to labels, and overrides both.
         """
@@ -84,46 +84,46 @@ class Backbone(Protocol):
     def prompter(self, model: Model, tokenizer: Tokenizer, record: ModelRecord) -> Prompter: ...
 
     def collator(self, tokenizer: Tokenizer) -> Collator:
-        """Return the collator that pads the rows when the user brings none."""
+        """Return the default data collator."""
 
     # Tokens to logits
 
     def model_inputs(self, model: Model, batch: Batch) -> Batch:
-        """Return the arguments of the model's `forward` that give the logits of a padded batch's answers."""
+        """Return the arguments of the model's `forward` for a padded batch."""
 
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
-        """Pick rows by labels out of the model's logits."""
+        """Select the labels' logits from the model's output, with shape (rows, labels)."""
 
     def head(self, model: PreTrainedModel) -> list[nn.Module]:
         """Optional. Return the last linear layer, which gives the logits. An adapter may hold several copies of it."""
         return [model.get_output_embeddings()]
 
     def packed_path(self, model: Model) -> PackedPath | None:
-        """Optional. Return a quicker way to the same logits, if this model has one."""
+        """Optional. Return a function that computes the same logits on packed rows, if this model supports it."""
         return None
 
     def holds_in_int8(self, model: Model) -> bool:
-        """Optional. Say whether the packed path is known to keep this model's verdicts in int8."""
+        """Optional. Say whether int8 has been measured to preserve this model's verdicts."""
         return False
 
     # Training
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Return the logits and the targets of the cross-entropy. Only raw rows have `label_ids`."""
+        """Return the logits and targets for the cross-entropy. `label_ids` is None if the user tokenized the rows."""
 
     def learning_rate(self, rows: int, is_adapter: bool) -> float:
-        """Return the learning rate of a job that sets none."""
+        """Return the default learning rate."""
 
     def lora_options(self, model: PreTrainedModel) -> dict[str, Any]:
         """Optional. Return the arguments of `LoraConfig` that differ from PEFT's own."""
         return {}
 
     def prepare_training(self, model: Model, fp16: bool, fsdp: bool) -> None:
-        """Optional. Make the model ready for these settings, or refuse them."""
+        """Optional. Prepare the model for these training settings, or raise an error if it cannot use them."""
         return None
 
     def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
-        """Optional. Return the part of the model card that shows how to ask the model with Transformers alone."""
+        """Optional. Return the model card's section on using the model with Transformers alone."""
         return ""
 
 

@@ -47,11 +47,11 @@ def load_checkpoint(
 
     Args:
         name: The folder or the Hub id.
-        trainable: Load it to be trained. Then a model of the other task is taken too, an encoder gets a new head, and
-            weights need not be safetensors.
-        task: What it is to do.
-        labels: The label that each of the model's answers stands for, where that is not as its record or name says.
-        backbone: The kind to load it as, if it can be loaded as several.
+        trainable: Load for training. This also accepts a model of the other task, an encoder with no head, and
+            weights that are not safetensors.
+        task: `claim_verification` or `evidence_learning`.
+        labels: Maps the model's class names or label words to labels, and overrides its record.
+        backbone: The preferred backbone, if several can load the model.
         hub: Any of `HUB_OPTIONS`.
     """
     name = model_name(name)
@@ -97,7 +97,7 @@ def record_for_task(
     stored: ModelRecord | None,
     labels: Mapping[str, str] | None = None,
 ) -> ModelRecord:
-    """Return how to ask a model to do a task. Of a record for the other task, only the list of datasets is kept."""
+    """Return the model's record for a task. From a stored record of the other task, keep only the datasets."""
     for_task = stored if stored and stored.task == task else None
     record = backbone_of(model).record_for(model, tokenizer, task, for_task, labels or {})
     return replace(record, datasets=stored.datasets) if stored else record

@@ -1,4 +1,4 @@
-"""What the CPU at hand does quickly."""
+"""Detect the CPU features that decide which matmul kernel is fastest."""
 
 from functools import cache
 
@@ -13,18 +13,18 @@ def has_onednn() -> bool:
 
 @cache
 def has_bf16() -> bool:
-    """Without these instructions, a bf16 product is several times slower than an fp32 one."""
+    """Say whether the CPU has bf16 instructions. Without them, bf16 is several times slower than fp32."""
     return has_onednn() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @cache
 def has_int8_sums() -> bool:
-    """Without VNNI, pairs of int8 products are summed in 16 bits, and may overflow."""
+    """Say whether int8 products are summed in 32 bits. On x86 without VNNI they use 16 bits, and can overflow."""
     capabilities = torch.cpu.get_capabilities()
     return not has_onednn() or bool(capabilities.get("avx512_vnni") or capabilities.get("avx_vnni"))
 
 
 @cache
 def mkl_is_slow() -> bool:
-    """torch multiplies fp32 through Intel's MKL, which takes a slow path on other makers' CPUs."""
+    """Say whether this is an x86 CPU that is not Intel's, on which MKL, torch's fp32 library, takes a slow path."""
     return has_onednn() and "intel" not in str(torch.cpu.get_capabilities().get("cpu_name", "intel")).lower()

@@ -1,4 +1,4 @@
-"""One call that gives the logits of a model's answer, by the quickest exact path that its backbone has."""
+"""The forward pass: packed if the model's backbone supports that, and otherwise the model's own."""
 
 import logging
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 class AnswerLogits(nn.Module):
     """Runs a model on packed rows if its backbone can, and otherwise through the model's own `forward`.
 
-    It is a module so that DDP can wrap it. It adds no weights, and leaves the model as it is.
+    It is a module so that DDP can wrap it. It adds no weights, and does not modify the model.
 
     Args:
         model: The model, or a PEFT model around it.
@@ -47,7 +47,7 @@ class AnswerLogits(nn.Module):
             self._compiled_path = torch.compile(self._packed_path, mode=mode, **options)
 
     def forward(self, batch: Batch, lengths: Sequence[int] | None, label_ids: Tensor | None = None) -> Tensor:
-        """Return fp32 logits: rows by labels if `label_ids` are given, and otherwise in the model's own shape.
+        """Return fp32 logits, with shape (rows, labels) if `label_ids` are given, and otherwise the model's shape.
 
         Args:
             batch: Padded rows.
@@ -55,8 +55,8 @@ class AnswerLogits(nn.Module):
                 model's own `forward`.
             label_ids: What the prompter's `label_ids` gives.
         """
-        # A checkpointed layer is run again in the backward pass, outside this block, and must take the same kernels.
-        repeats_layers = torch.is_grad_enabled() and base_model(self.model).is_gradient_checkpointing
+        # Gradient checkpointing reruns a layer outside this block, and both runs must use the same kernels.
+        repeats_layers = torch.is_grad_enabled() and base_model(self.model).is_activation_checkpointing
         is_routed = not repeats_layers and self._compiled_path is None
         with quick_linears(self.model.device) if is_routed else nullcontext():
             if self._packed_path is None or lengths is None:
@@ -86,7 +86,7 @@ class AnswerLogits(nn.Module):
                 return self._compiled_path(model, rows, label_ids).clone()
             except torch.OutOfMemoryError:
                 raise
-            except RuntimeError as error:  # A machine may have no compiler. A fault of the model is raised again below.
+            except RuntimeError as error:  # There may be no compiler. An error in the model is raised again below.
                 logger.warning("torch.compile failed, so the job goes on without it: %s", str(error).partition("\n")[0])
                 self._compiled_path = None
         return packed_path(model, rows, label_ids)

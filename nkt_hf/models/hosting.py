@@ -1,7 +1,6 @@
 """The files by which Inference Endpoints and Spaces run this package.
 
-They carry the package itself, as a zip file that Python imports from. So the host needs no registry to have it, and
-runs the very code that the model was checked with.
+They include this package as an importable zip file, so the host runs the same code without installing it from an index.
 """
 
 import zipfile

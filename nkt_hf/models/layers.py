@@ -1,4 +1,4 @@
-"""The pieces that the packed paths share."""
+"""Attention, dropout and reshaping that the packed forward passes share."""
 
 import math
 from contextlib import AbstractContextManager, nullcontext
@@ -24,7 +24,7 @@ def layers_can_be_called(model: Model) -> bool:
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, rate: float, scale: float) -> Tensor:
-    """Attention over sequences by heads by positions by features, with dropout. Returns tokens by features."""
+    """Attention with dropout, on inputs of shape (sequences, heads, length, head size). Returns (tokens, hidden)."""
     if queries.is_cpu and (rate or (queries.dtype == torch.bfloat16 and cpu.has_bf16())):
         # The CPU's fused kernel has no dropout, and in bf16 is slower than plain products.
         with small_products(queries):
@@ -45,7 +45,7 @@ def in_autocast_dtype(tensor: Tensor) -> Tensor:
 
 
 def small_products(operand: Tensor) -> AbstractContextManager[object]:
-    """Keep bf16 from the products that change shape with each row. A CPU would compile a kernel for every shape."""
+    """Turn CPU autocast off for matmuls whose shape varies by row. In bf16, each new shape compiles a kernel."""
     return torch.autocast("cpu", enabled=False) if operand.is_cpu else nullcontext()
 
 
@@ -54,7 +54,7 @@ def layer_dropout(layer: nn.Dropout, hidden: Tensor) -> Tensor:
 
 
 def dropout(hidden: Tensor, rate: float) -> Tensor:
-    """Dropout. On a CPU, where random numbers take a seventh of a step, each 64-bit draw serves four elements."""
+    """Dropout. On a CPU, random numbers take a seventh of a step, so each 64-bit draw is used for four elements."""
     if not hidden.is_cpu or torch.compiler.is_compiling():
         return F.dropout(hidden, rate)
     draws = torch.empty(math.ceil(hidden.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
@@ -64,7 +64,7 @@ def dropout(hidden: Tensor, rate: float) -> Tensor:
 
 
 def shelved(run: Tensor, shelves: Shelves) -> list[Tensor]:
-    """View a run as one tensor per shelf, each sequences by positions by the rest."""
+    """Split packed tokens into one view for each shelf, with shape (sequences, length, ...)."""
     parts = run.split([count * length for count, length in shelves]) if len(shelves) > 1 else [run]
     return [part.unflatten(0, shelf) for part, shelf in zip(parts, shelves, strict=True)]
 

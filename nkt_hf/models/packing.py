@@ -1,11 +1,12 @@
-"""Lay out rows of uneven length as one run of tokens, so that little or no work is spent on padding.
+"""Pack rows of different lengths into one flat tensor of tokens, so that little or no work is spent on padding.
 
-Linear layers see the whole run. Attention sees it as shelves, each some sequences of one length. There are two layouts:
+Linear layers process all tokens at once. Attention processes one shelf at a time: a batch of sequences of equal
+length. There are two layouts:
 
 - `tight` suits a CPU. Each row is a sequence, and rows of equal length share a shelf. Nothing is padded or masked.
 - `fixed` suits a GPU. There is one shelf, with several rows to a sequence under a block-diagonal mask. Its sizes are
-  rounded up to a few values, so that compiled graphs are reused. A row's positions are relative, or count from its
-  own start, so it does not notice where in a sequence it stands.
+  rounded up to a few values, so that compiled graphs are reused. Positions are relative or restart with each row, so
+  a row's offset in its sequence has no effect.
 """
 
 import math
@@ -23,18 +24,18 @@ Shelves = tuple[tuple[int, int], ...]
 
 
 class Pack(NamedTuple):
-    """A batch as a run of tokens. A slot is a place for one row in a sequence.
+    """A packed batch. A slot is the place of one row in a sequence.
 
     Attributes:
-        input_ids: The run.
-        token_type_ids: Which text of a pair each token is of, if the batch says.
-        token_rows: The row of each token. Padding has the number after the last row's.
-        positions: The place of each token in its row.
-        first_tokens: Where each row starts in the run. In the fixed layout it is longer than the batch.
+        input_ids: All tokens, flattened.
+        token_type_ids: Their segment ids, if the batch has any.
+        token_rows: The row of each token. Padding has the index `len(first_tokens)`.
+        positions: The position of each token in its row.
+        first_tokens: The index of each row's first token. The fixed layout pads it to a power of two.
         slot_rows: The row in each slot, sequence after sequence. An empty slot names row 0, and is never read back.
         row_slots: The slot of each row. It is as long as `first_tokens`.
         shelves: In the tight layout, the number and the length of each shelf's sequences.
-        segments: In the fixed layout, each token's slot within its sequence, as sequences by positions. -1 is padding.
+        segments: In the fixed layout, each token's slot in its sequence, with shape (sequences, length). -1 is padding.
     """
 
     input_ids: torch.Tensor
@@ -52,7 +53,7 @@ class Pack(NamedTuple):
         return self.shelves if self.segments is None else (tuple(self.segments.shape),)
 
     def apart(self) -> torch.Tensor | None:
-        """In the fixed layout, return which pairs of tokens are of different rows, in the shape of attention scores."""
+        """In the fixed layout, return the attention mask, which is True between tokens of different rows."""
         return None if self.segments is None else self.segments[:, None, :, None] != self.segments[:, None, None, :]
 
 
@@ -69,7 +70,7 @@ class _Layout(NamedTuple):
 def pack(
     input_ids: torch.Tensor, lengths: Sequence[int], fixed: bool, token_type_ids: torch.Tensor | None = None
 ) -> Pack:
-    """Pack a batch that is padded on the right. The lengths come from the host, so that the device is never awaited."""
+    """Pack a right-padded batch. `lengths` is on the host, so that packing never waits for the device."""
     shelves: Shelves = ()
     segments = None
     if fixed:

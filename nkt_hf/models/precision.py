@@ -1,4 +1,4 @@
-"""Where a model runs, and in which number format."""
+"""Choose a model's device and precision."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model, merged
 
 PRECISIONS = ("fp32", "bf16", "int8")
-# A smaller model spends its time outside the matrix products, and gains nothing from bf16 on a CPU.
+# A smaller model spends most of its time outside matmuls, and gains nothing from bf16 on a CPU.
 _BF16_FROM_WEIGHTS = 1_000_000
 Device: TypeAlias = str | torch.device | None
 
@@ -34,13 +34,13 @@ def choose_precision(asked: str | None, model: nn.Module) -> str:
 
 
 def weight_dtype(asked: str | None, model: nn.Module) -> torch.dtype:
-    """Return the dtype of a model whose weights are converted as a whole. For such a model int8 is as the default."""
+    """Return the dtype to cast a whole model to. Such a model cannot use int8, and gets the default instead."""
     precision = choose_precision(None if asked == "int8" else asked, model)
     return torch.bfloat16 if precision == "bf16" else torch.float32
 
 
 def precision_after_training(bf16: bool | None) -> str | None:
-    """A model is scored as it was trained: in bf16 if that was asked for, and on a CPU otherwise in fp32."""
+    """Return the precision to score a trained model in: bf16 if it trained in bf16, and otherwise fp32 on a CPU."""
     if bf16:
         return "bf16"
     return "fp32" if default_device().type == "cpu" else None
@@ -48,7 +48,7 @@ def precision_after_training(bf16: bool | None) -> str | None:
 
 @contextmanager
 def in_fp32(layers: Iterable[nn.Module]) -> Iterator[None]:
-    """Have these linear layers give fp32 while the rest runs in bf16, whose 8 bits would make scores tie."""
+    """Compute these linear layers in fp32 under autocast. bf16 has 8 bits of precision, so scores would tie."""
     hooks = [layer.register_forward_hook(_again_in_fp32) for layer in layers if type(layer) is nn.Linear]
     try:
         yield

@@ -1,4 +1,4 @@
-"""Ask a language model in words, and read its answer from one token. The two kinds of language model share this."""
+"""Build and tokenize the prompts of a language model, whose answer is one token."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import Cleaner, readable_part, refuse_empty, tokens_to_cut
 from nkt_hf.text import without_surrogates
 
-# T5's vocabulary lacks these, and "p <unk> 0.05" could as well mean the opposite.
+# T5's vocabulary lacks these characters, and "p <unk> 0.05" loses the direction of the comparison.
 _SPELLED = {
     "<": " less than ", "≤": " at most ", "≥": " at least ", "≠": " is not ", "±": " plus or minus ",
     "~": " about ", "≈": " about ", "×": " x ", "−": "-", "{": "(", "}": ")", "`": "'",
@@ -37,7 +37,7 @@ class _Speller(dict[int, str]):
 
 
 class TemplatePrompter:
-    """Fills the record's template with a claim and its evidence. As it stands, it suits a sequence-to-sequence model.
+    """Fills the record's template with a claim and its evidence. Decoder-only models use a subclass.
 
     Attributes:
         before, after: Text that stands around every prompt, such as a chat template's.
@@ -100,9 +100,9 @@ class TemplatePrompter:
         return self.before + self.record.prompt(claim, evidence, num_labels) + self.after
 
     def _cut(self, claim: str, evidence: str, num_labels: int, as_given: str, number: int) -> list[int]:
-        """Return the tokens of a prompt that is too long, without the end of its evidence.
+        """Return the tokens of an overlong prompt, with the end of its evidence truncated.
 
-        The claim `as_given` and the row's `number` are for the error.
+        `as_given`, the original claim, and the row's `number` are used only in the error message.
         """
         template_start = self.record.template(num_labels).partition("{evidence}")[0]
         start = len(self.before + template_start.format(claim=claim))

@@ -10,7 +10,7 @@ from nkt_hf.models.card import CARD_NAME
 from nkt_hf.models.hosting import ENDPOINT_FILES, write_endpoint_files
 from nkt_hf.models.record import RECORD_NAME
 
-# Those of these that an upload does not have are deleted. A repository with a model and an adapter would load as one.
+# An upload deletes stale remote files with these names. Otherwise an old adapter could shadow a new full model.
 MODEL_FILES = [
     "config.json",
     "generation_config.json",
@@ -32,7 +32,7 @@ def push_folder(folder: Path, destination: Destination, message: str, also: Sequ
 
 def push_handler(destination: Destination) -> str:
     """Upload what Inference Endpoints needs to run the model as this package does. Return the commit's address."""
-    folder = Path(mkdtemp(prefix="nkt-handler-"))  # A failed push leaves it, and names it.
+    folder = Path(mkdtemp(prefix="nkt-handler-"))  # Kept after a failed push, whose error names it.
     write_endpoint_files(folder)
     commit = destination.push(folder, "Add the handler for Inference Endpoints", ENDPOINT_FILES, replaces=[])
     shutil.rmtree(folder)

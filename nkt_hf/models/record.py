@@ -21,7 +21,7 @@ RECORD_KEY = "nkt_record"
 TOKENIZER_CONFIG_NAME = "tokenizer_config.json"
 FORMAT_VERSION = 2
 
-# One of Flan's own wordings for NLI. Of its third answer, the first token is the label word.
+# One of Flan's NLI prompts. The label word "It" is the first token of "It's impossible to say".
 _QUESTION = '{evidence} Based on the paragraph above can we conclude that "{claim}"? OPTIONS: - Yes'
 _THREE_OPTIONS = f"{_QUESTION} - It's impossible to say - No"
 _ADAPTED = {"two-way": f"two-way {_QUESTION} - No", "three-way": f"three-way {_THREE_OPTIONS}"}
@@ -32,7 +32,7 @@ _RELEVANCE = "Claim: {claim} Passage: {evidence} Is the passage about the claim?
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """How a model is asked, and what it was trained on. The defaults suit a plain Flan-T5.
+    """A model's prompts, label words, calibration and training data. The defaults suit a plain Flan-T5.
 
     Attributes:
         task: What the model was trained to do.
@@ -60,7 +60,7 @@ class ModelRecord:
 
     @classmethod
     def for_task(cls, task: str) -> "ModelRecord":
-        """Return how a plain Flan-T5 is asked to do a task."""
+        """Return the default record of a task."""
         if task == EVIDENCE_LEARNING:
             return cls(task, {"two-way": _RELEVANCE}, {"negative": "No", "positive": "Yes"})
         return cls()
@@ -100,7 +100,7 @@ class ModelRecord:
         return with_offsets(logits[None], np.array([num_labels]), self.offsets)[0]
 
     def calibration(self) -> str:
-        """Say what is done to the logits, for a card."""
+        """Describe the calibration, for a model card."""
         added = " and ".join(
             f"{', '.join(f'{value:.3g}' for value in values)} in a {system} row"
             for system, values in self.offsets.items()
@@ -137,7 +137,7 @@ class ModelRecord:
         return record
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the record into the folder of a model or an adapter, and bring the copies there up to date."""
+        """Write the record into the folder of a model or an adapter, and update the copies in its config files."""
         folder, fields = Path(folder), self.to_dict()
         _write_json(folder / RECORD_NAME, fields)
         if (folder / ADAPTER_CONFIG_NAME).is_file():

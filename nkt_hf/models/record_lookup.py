@@ -1,7 +1,7 @@
-"""Keep a model's record with it, and find the record again however the model has travelled.
+"""Attach a record to a model, and find it again after the model is saved, pushed or merged.
 
-`nkt_config.json` is left behind by the stock `save_pretrained` and `push_to_hub`. So there is a copy in what those do
-write: a model's config, an adapter's config and, for an adapter that is merged later, its tokenizer's config.
+The stock `save_pretrained` and `push_to_hub` do not write `nkt_config.json`. So the record is also copied into the
+model's config, an adapter's config and, for an adapter that is merged later, the tokenizer's config.
 """
 
 import logging
@@ -26,7 +26,7 @@ from nkt_hf.models.record import RECORD_KEY, RECORD_NAME, TOKENIZER_CONFIG_NAME,
 
 logger = logging.getLogger(__name__)
 
-# No release of this package has run on an older Transformers, so a model that an older one saved is not ours.
+# This package needs this version of Transformers, so a model that an older version saved has no record.
 _FIRST_TRANSFORMERS = Version("5.27")
 
 
@@ -56,7 +56,7 @@ def record_of(model: Model, tokenizer: PreTrainedTokenizerBase) -> ModelRecord |
 
     own = record_in_config(model.config)
     from_tokenizer = _copy_in(tokenizer.init_kwargs, tokenizer.name_or_path)
-    if own is None or adapters:  # A checkpoint of release 0.1.0 has no copies, so look where it was loaded from.
+    if own is None or adapters:  # Some stored checkpoints have only `nkt_config.json`, so look in their folder.
         name = model.config.name_or_path
         if own is None and (Path(name).is_dir() or not _predates_records(model.config.transformers_version)):
             own = find_record(name)
@@ -79,8 +79,8 @@ def find_record(name: str, **hub: Any) -> ModelRecord | None:
     except _UnreachableError as error:
         if copy is None and not (config and _predates_records(config.get("transformers_version"))):
             raise CheckpointError(
-                f"Cannot load {name}: the Hub cannot be reached, and without its {RECORD_NAME} the model may be asked "
-                "in the wrong words. Check the name and the connection, or load it from a folder. For a model that is "
+                f"Cannot load {name}: the Hub cannot be reached, and without its {RECORD_NAME} the model may get "
+                "the wrong prompt. Check the name and the connection, or load it from a folder. For a model that is "
                 "loaded already, pass record=."
             ) from error
         path = None
@@ -89,7 +89,7 @@ def find_record(name: str, **hub: Any) -> ModelRecord | None:
 
 
 def read_settings(name: str, file: str, **hub: Any) -> dict[str, Any] | None:
-    """Return one of a model's JSON files, or None. If the fault is the network, loading the model will say so."""
+    """Return one of a model's JSON files, or None. A network error is left for `from_pretrained` to report."""
     try:
         path = _fetch(name, file, **hub)
     except _UnreachableError:
@@ -122,7 +122,7 @@ def _predates_records(transformers_version: str | None) -> bool:
 
 
 def _reconciled(in_file: ModelRecord | None, in_config: ModelRecord | None, name: str) -> ModelRecord | None:
-    """The file may have been given another calibration or limit. If more differs, other weights were saved over it."""
+    """Prefer the file if only its calibration or `max_length` differs. Otherwise it is left from other weights."""
     if in_file is None or in_config is None:
         return in_file or in_config
     if in_file == replace(in_config.with_calibration_of(in_file), max_length=in_file.max_length):
@@ -132,7 +132,7 @@ def _reconciled(in_file: ModelRecord | None, in_config: ModelRecord | None, name
 
 
 def _later(own: ModelRecord | None, from_tokenizer: ModelRecord | None) -> ModelRecord | None:
-    """A merged adapter has its base's config. Its own record is the tokenizer's, which lists more datasets."""
+    """Return the newer record. A merged adapter has its base's config, and its own record in the tokenizer."""
     if own is None or from_tokenizer is None:
         return own or from_tokenizer
     count = len(own.datasets)

@@ -1,4 +1,4 @@
-"""The kinds of model that can be trained and asked."""
+"""The supported kinds of model."""
 
 from typing import Literal
 

@@ -22,21 +22,21 @@ logger = logging.getLogger(__name__)
 Prompts = Sequence[Sequence[int]]
 _TOKENS_PER_CPU_BATCH = 1024
 _TOKENS_PER_GPU_BATCH = 65536
-# A model that is not packed computes on its padding too. So its rows must be this share of the batch's longest.
+# Without packing, padding costs time, so each row of a batch must have this share of the longest row's length.
 _LEAST_FILL = 0.6
 _COMPILE_AFTER_ROWS = 1_000_000
 
 
 class Scorer:
-    """Gives the logits of a model's labels.
+    """Computes the logits of a model's labels.
 
     Args:
         model: A model of any backbone, on its device.
-        label_ids: What the prompter's `label_ids` gives. None gives all the model's logits for its answer.
+        label_ids: The prompter's `label_ids`. None gives the logits of the whole vocabulary, or of all classes.
         precision: `fp32`, `bf16` or `int8`. By default as `choose_precision` says.
         batch_size: The most rows in a batch. By default only the number of tokens is limited.
         cuda_graphs: Add CUDA graphs once the packed path is compiled.
-        typical: Some prompts from which int8 learns the usual size of each layer's inputs.
+        typical: The prompts to calibrate int8 on.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class Scorer:
         if precision is None and self.precision == "bf16" and self.device.type == "cpu":
             logger.info("Scoring in bf16, which this CPU runs twice as fast. --precision fp32 gives exact scores.")
         self.forward = AnswerLogits(model)
-        # Around int8 products, the rest runs in the quickest format that the CPU has.
+        # With int8, the other operations run in bf16 if the CPU has it.
         self._in_bf16 = self.precision == "bf16" or (self.precision == "int8" and cpu.has_bf16())
         self._weights = PreparedWeights(model, torch.bfloat16 if self._in_bf16 else model.dtype)
         self._typical = typical
@@ -74,7 +74,7 @@ class Scorer:
         on_batch: Callable[[int], object] | None = None,
         token_type_ids: Prompts | None = None,
     ) -> np.ndarray:
-        """Return fp32 logits as prompts by labels. `on_batch` is told the number of rows after each batch."""
+        """Return fp32 logits, with shape (prompts, labels). `on_batch` is called with the size of each batch."""
         if not prompts:
             return np.empty((0, 0 if self.label_ids is None else len(self.label_ids)), dtype=np.float32)
         self._rows_scored += len(prompts)
@@ -117,7 +117,7 @@ class Scorer:
         return self.device.type == "cpu" and self.forward.packs
 
     def _prepare(self) -> None:
-        """The model may have been trained since the last call."""
+        """Drop the prepared weights if the model has changed since the last call, and calibrate int8 again."""
         if self._prepares and self._weights.is_stale() and self.precision == "int8":
             with self._weights.calibrating():
                 self._score(np.arange(len(self._typical)), self._typical, None)

@@ -1,4 +1,4 @@
-"""The rules that every prompter applies to a user's text."""
+"""Cleaning and truncation that all prompters share."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,12 +9,12 @@ from nkt_hf.errors import OptionError, RowError
 from nkt_hf.text import without_superscripts, without_surrogates
 
 _CHARACTERS_PER_TOKEN = 6
-# A word that is cut in two gets other tokens. With this many to spare, those lie outside the window.
+# Cutting a text mid-word changes its last tokens. This margin keeps those outside the window.
 _SPARE_TOKENS = 128
 
 
 class Cleaner:
-    """Makes a user's text safe to tokenize. A literal `[SEP]` or `<|im_end|>` gets a space, and so stays text."""
+    """Cleans a user's text. A literal `[SEP]` or `<|im_end|>` gets a space, so that it is not a special token."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
@@ -47,9 +47,9 @@ def refuse_empty(claims: Iterable[str], first_row: int) -> None:
 
 
 def tokens_to_cut(length: int, evidence: Sequence[int], max_length: int, claim: str, number: int) -> slice:
-    """Return the last tokens of the evidence, as many as a prompt of `length` tokens is too long.
+    """Return the slice at the end of the evidence to delete, so that a prompt of `length` tokens fits.
 
-    `evidence` are the positions of its tokens. The claim and the number of its row are for the error.
+    `evidence` has the positions of the evidence tokens. `claim` and `number` are used only in the error message.
     """
     excess = length - max_length
     if excess >= len(evidence):

@@ -1,4 +1,4 @@
-"""A few model-written rows, from which int8 learns the usual size of each layer's inputs."""
+"""A few model-written rows to calibrate int8 quantization on."""
 
 from contextlib import suppress
 
@@ -16,7 +16,7 @@ _ROWS = (
 
 
 def typical_prompts(prompter: Prompter) -> list[list[int]]:
-    """Return the rows' prompts, less any that a very short window has no room for."""
+    """Return the tokenized rows, without any that do not fit `max_length`."""
     prompts = []
     for number, (claim, evidence) in enumerate(_ROWS):
         size = 2 if number % 2 else len(prompter.record.labels)

@@ -1,4 +1,4 @@
-"""Load a model's weights whole, or say why that cannot be done."""
+"""Load a model's weights, with a clear error if the load fails or any weight is missing."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,12 +21,12 @@ STOCK_LAYERS = {"use_kernels": False}
 
 @dataclass(frozen=True)
 class LoadRequest:
-    """A saved model, and what it is wanted for.
+    """The arguments of `Backbone.load`.
 
     Attributes:
         name: Its folder or Hub id.
         config: Its config, which a backbone may change before it loads the weights.
-        task: What it is to do.
+        task: `claim_verification` or `evidence_learning`.
         record: The record that was stored for this task, if any.
         labels: The user's mapping from the model's answers to labels.
         trainable: Whether it is about to be trained.
@@ -44,7 +44,7 @@ class LoadRequest:
     hub: Mapping[str, Any]
 
     def weights(self, auto_class: type, new_head: bool = False) -> PreTrainedModel:
-        """Load the model in fp32. Only a `new_head` may lack weights: Transformers fills a gap with random numbers."""
+        """Load in fp32. Missing weights are an error, except in a `new_head`: Transformers would make them random."""
         model, report = auto_class.from_pretrained(  # type: ignore[attr-defined]
             self.name,
             config=self.config,
@@ -64,7 +64,7 @@ class LoadRequest:
 
 
 def model_name(name: str | PathLike[str]) -> str:
-    """Return a Hub id as it is, and a folder in full: an adapter or an index records it, and is used from elsewhere."""
+    """Return a Hub id unchanged, and a folder as an absolute path, because adapters and indexes store the name."""
     if Path(name).is_dir():
         return str(Path(name).resolve())
     if str(name).startswith((".", "/", "~")) or str(name).count("/") > 1:
@@ -74,7 +74,7 @@ def model_name(name: str | PathLike[str]) -> str:
 
 @contextmanager
 def explained(name: str) -> Iterator[None]:
-    """Turn a failure to load a model into a short message with the way out."""
+    """Turn a failure to load a model into a `CheckpointError` that says what to do."""
     try:
         yield
     except NktError:

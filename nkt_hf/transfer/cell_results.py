@@ -19,7 +19,7 @@ from nkt_hf.transfer.stages import Stage, Stages
 
 
 class CellRunner:
-    """A source's model is trained once and kept in the folder. One that is then tuned on a target is not kept."""
+    """Runs cells. A source's model is trained once and saved. A model that is fine-tuned on a target is not saved."""
 
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
@@ -30,7 +30,7 @@ class CellRunner:
         self._failed_models: dict[str, Exception] = {}
 
     def result(self, cell: Cell) -> dict[str, Any]:
-        """Return what the cell's file holds."""
+        """Run a cell, and return the content of its JSON file."""
         stages = self.stages.of(cell)
         rows = self.stages.materials.evaluated(cell.target)
         reader = self._reader(cell)
@@ -65,7 +65,7 @@ class CellRunner:
         return self._last_loaded[start]
 
     def _kept_model(self, cell: Cell, stage: Stage) -> Path:
-        """Return the folder of a source's model. One that failed to train is not tried again for each of its cells."""
+        """Return the folder of a source's model. If training failed, raise the same error for its other cells."""
         key = self.stages.model_key(cell, [stage])
         if key in self._failed_models:
             raise self._failed_models[key]

@@ -1,4 +1,4 @@
-"""What a study asks for, and the cells that follow from it. The annotations say what a recipe may hold."""
+"""The settings of a study, and the cells of its grid. Pydantic validates a recipe against the annotations."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,7 +45,7 @@ Spec = Annotated[str, AfterValidator(checked_spec)]
 @with_config(CONFIG)
 @dataclass(frozen=True)
 class Source:
-    """A row of the grid: what a model learns from before it meets a target.
+    """A row of the grid: the training that comes before any rows of a target.
 
     Attributes:
         name: Its name in the tables.
@@ -66,7 +66,7 @@ class Source:
 @with_config(CONFIG)
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """A column of the grid. `train` is where its few-shot rows come from, if that is not beside `data`."""
+    """A column of the grid. `train` names the data of its few-shot rows, by default the train split of `data`."""
 
     name: str = ""
     data: Spec
@@ -161,7 +161,7 @@ class Study:
         if unknown := set(self.paper) - published().keys():
             raise OptionError(f"There are no published figures named {unknown.pop()!r}. Use {', '.join(published())}.")
         if not re.fullmatch(r"\w[\w.-]*", self.name):
-            raise OptionError(f"A study's name names its reports' files, and cannot be {self.name!r}.")
+            raise OptionError(f"A study's name is used in file names, and cannot be {self.name!r}.")
 
     @property
     def main_score(self) -> str:
@@ -192,13 +192,13 @@ class Study:
                 yield Cell(model, Source(SELF), target, ALL, shots, seed)
 
     def _is_on_diagonal(self, source: Source, target: Target) -> bool:
-        """Say whether a source is just the target, so that the row SELF has its score."""
+        """Say whether a source is the target's own data, in which case the row SELF already has the score."""
         if not self.in_domain or source.training or source.checkpoint or source.generated:
             return False
         return [split_of(spec)[0] for spec in source.data] == [split_of(target.data)[0]]
 
 
 def make_study(settings: Mapping[str, Any], training: Mapping[str, Any] | None = None) -> Study:
-    """Check a study's settings, without loading any model or catalog data. `training` overrides those of its name."""
+    """Validate a study without loading any model or catalog data. `training` overrides its training settings."""
     study = validated(Study, settings)
     return replace(study, training=study.training | checked_training(training or {}))

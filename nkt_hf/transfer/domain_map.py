@@ -1,4 +1,4 @@
-"""Where datasets lie in an encoder's space (Pan et al., Appendix B)."""
+"""Embed datasets with an encoder, and measure the distances between them (Pan et al., Appendix B)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _TOKENS, _BATCH = 256, 16
 
 @dataclass(frozen=True, eq=False)
 class DomainMap:
-    """`points` has each sampled row's dataset and its place in the plot. `distances` is datasets by datasets."""
+    """`points` has each sampled row's dataset and t-SNE coordinates. `distances` is a square table over datasets."""
 
     points: pd.DataFrame
     distances: pd.DataFrame

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def stored_claims(materials: Materials, target: Target, store: WorkFolder) -> dict[str, Dataset]:
-    """Return a study's generated rows for a target, written for the evidence of its training part, once."""
+    """Return the claims generated for the evidence of a target's training rows. They are cached in the folder."""
     settings, rows = materials.study.generation, materials.training_part(target)
     generator = stored_generator(settings, store, materials.data_dir, materials.table)
     checkers = [name and model_identity(name) for name in (settings.filter, settings.judge)]

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Entry:
-    """A cell with what its folder holds for it, or with why it failed, and the labels that fell short of shots."""
+    """A cell with its result or its error. `short_labels` counts the rows of each label that has fewer than `shots`."""
 
     cell: Cell
     result: dict[str, Any] | None = None
@@ -51,7 +51,7 @@ class Grid:
         cells = list(self.study.cells())
         by_model = [(name, list(own)) for name, own in groupby(cells, _trained_model)]
         done: dict[Cell, Entry] = {}
-        # A first pass leaves alone the models that other workers have, and a second waits for them.
+        # The first pass skips the models that other workers have locked, and the second waits for them.
         for waits in (False, True):
             for name, own_cells in by_model:
                 if own_cells[0] in done:
@@ -65,7 +65,7 @@ class Grid:
         """Yield every cell, with its result if the folder has it. Nothing is trained or written."""
         for cell in self.study.cells():
             if cell.source.generated or not (self.store.folder / "cells").exists():
-                yield Entry(cell)  # Its key would take the data, or a generator.
+                yield Entry(cell)  # Computing its key would load the data or train a generator.
                 continue
             try:
                 yield Entry(cell, self.store.read_cell(self._stages.key(cell)))
@@ -75,7 +75,7 @@ class Grid:
     def _attempt(self, cell: Cell, count: str) -> Entry:
         try:
             key = self._stages.key(cell)
-            with self.store.lock(key):  # Two studies, or two names in one, may come to the same cell.
+            with self.store.lock(key):  # Different studies or sources can have the same key.
                 if self.store.read_cell(key) is None:
                     logger.info("%s %s", count, cell)
                     self.store.write_cell(key, self._runner.result(cell))
@@ -83,7 +83,7 @@ class Grid:
             return Entry(cell, self.store.read_cell(key), short_labels=on_target.short_labels if on_target else None)
         except DiskError:
             raise
-        except Exception as error:  # Whatever it is, the other cells may not share it.
+        except Exception as error:  # One cell's failure must not stop the others.
             reason = str(error) if isinstance(error, NktError) else f"{type(error).__name__}: {error}"
             logger.error("%s %s failed: %s", count, cell, reason)
             return Entry(cell, error=reason)

@@ -31,12 +31,12 @@ class Materials:
             setattr(self, name, cache(getattr(self, name)))
 
     def evaluated(self, target: Target) -> Dataset:
-        """The rows that a target's cells are scored on. A ranker keeps them all, as its pool."""
+        """Return the rows to score a target on. Ranking keeps all of them, because they are its pool."""
         rows = self._halves(target)[1] if self._is_divided(target) else self._load(target.data, "validation")
         return sample(rows, self.study.max_eval_rows) if self.study.task == CLAIM_VERIFICATION else rows
 
     def training_part(self, target: Target) -> Dataset:
-        """The target's own training rows, less any whose claim is in the evaluated split."""
+        """Return the target's training rows, without any whose claim is in the evaluated split."""
         if self._is_divided(target):
             return self._halves(target)[0]
         rows = self._load(target.train or with_split(target.data, "train"), "train")
@@ -46,7 +46,7 @@ class Materials:
         return rows
 
     def source_parts(self, source: Source) -> dict[str, Dataset]:
-        """A source that is also a target gives that target's training part, so that it is one model with SELF."""
+        """Return a source's datasets. One that is also a target gives only that target's training rows, as for SELF."""
         parts = []
         for spec in source.data:
             same = [target for target in self.study.targets if target.data == spec]
@@ -64,7 +64,7 @@ class Materials:
         return hold_out(self._load(target.data, "validation"), _EVALUATED_SHARE)
 
     def _is_divided(self, target: Target) -> bool:
-        """A target with no training split of its own gives up half of its groups, if the study trains on it."""
+        """Say whether to split the target in half: the study trains on it, and it has no separate training split."""
         name, split = split_of(target.data)
         splits = find_edition(name)[1].files if in_catalog(target.data) else {}
         has_own = target.train or ("train" in splits and len(splits) > 1 and not split.startswith("train"))

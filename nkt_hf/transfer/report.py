@@ -19,7 +19,7 @@ from nkt_hf.transfer.design import SELF, SELF_FEW_SHOT
 from nkt_hf.transfer.papers import paper_figure
 from nkt_hf.transfer.plots import heat_map, size_curves
 
-# These place a line in the tables, and are not written out.
+# These columns decide the layout of the tables, and are not written to the CSV.
 LAYOUT_COLUMNS = ("column", "backbone", "own_model")
 _SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
 _MARKS = {
@@ -81,7 +81,7 @@ class TransferReport:
         return "\n\n".join(parts) + "\n"
 
     def to_latex(self) -> str:
-        """The tables need the package booktabs."""
+        """Return LaTeX tables, which need the package booktabs."""
         return f"% {self._legend()}\n\n" + "\n".join(
             table.rename_axis(index=None, columns=None).to_latex(escape=True, caption=_latex(title))
             for title, table in self.tables()

@@ -1,6 +1,6 @@
-"""What a cell of the grid depends on: the training runs that lead to its model, and the key that names its result.
+"""The training runs that lead to a cell's model, and the key under which its result is stored.
 
-A key is part of the stored format. Whatever changes one here loses the results that users have.
+Keys are part of the stored format: after a change to how they are computed, users' stored results are not found.
 """
 
 import logging
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One training run: its rows before they are weighted, its settings, and the labels that fell short of `shots`."""
+    """One training run: its unweighted rows, its settings, and the labels that have fewer rows than `shots`."""
 
     rows: Dataset
     settings: Mapping[str, Any]
@@ -43,7 +43,7 @@ class Stage:
 
 
 class Stages:
-    """Works out each cell's training runs and key. What cells share is worked out once."""
+    """Computes each cell's training runs and key, and caches what cells share."""
 
     def __init__(self, materials: Materials, folder: Store) -> None:
         self.materials = materials
@@ -56,7 +56,7 @@ class Stages:
 
     @cached_property
     def selection(self) -> dict[str, Any]:
-        """How long evidence is read, in training and in scoring. Unasked, a folder goes on as it was begun."""
+        """Return the options for long evidence. By default, a folder whose cells cut it keeps cutting it."""
         study = self.study
         choice: str | None = study.long_evidence
         if study.task == EVIDENCE_LEARNING:
@@ -114,7 +114,7 @@ class Stages:
         return Stage(sample(rows, limit, seed), self.study.training | source.training)
 
     def _target_stage(self, target: Target, shots: Shots, seed: int) -> Stage:
-        # The prompt stays as the source left it.
+        # Keep the prompt that the source's model was trained with.
         inherited = {name: value for name, value in self.study.training.items() if name != "label_adaptation"}
         settings = inherited | self.study.target_training
         rows = self.materials.training_part(target)

@@ -1,4 +1,4 @@
-"""A grid's folder. Every result is named by a hash of what it depends on, and appears whole or not at all."""
+"""A grid's folder. Each result is written atomically, under a hash of its inputs."""
 
 import json
 from typing import Any
@@ -29,7 +29,7 @@ class Store(WorkFolder):
         return cell
 
     def has_cells_that_only_cut(self) -> bool:
-        """Say whether release 0.1.0 wrote a cell here. It cut long evidence, and its cells do not say so."""
+        """Say whether any stored cell lacks the field `long_evidence`. Such cells were run with long evidence cut."""
         cells = (path.read_bytes() for path in self.folder.glob("cells/*.json"))
         return any(b'"format_version": 1,' in cell and b'"long_evidence"' not in cell for cell in cells)
 

@@ -53,7 +53,7 @@ def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
     name, target = cell.source.name, cell.target.name
     line = {
         "model": public_name(cell.model),
-        # A source that brings its own model stands in the first backbone's table.
+        # A source with its own checkpoint goes in the first backbone's table.
         "backbone": public_name(study.models[0] if cell.source.checkpoint else cell.model),
         "own_model": bool(cell.source.checkpoint),
         "size": cell.size,
@@ -83,7 +83,7 @@ def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
 
 
 def _shared(cell: Cell, results: list[dict[str, Any]]) -> str | None:
-    """Say what the evaluated rows share with the trained ones. Of a checkpoint, only its datasets' names are known."""
+    """Describe the overlap of evaluated and training rows. For a checkpoint, only dataset names can be compared."""
     counts = {kind: max(result["shared_rows"][kind] for result in results) for kind in ("claim", "evidence")}
     if any(counts.values()):
         return "{claim:,} have their claim and {evidence:,} their evidence in the training rows".format(**counts)

@@ -1,4 +1,4 @@
-"""The base of the loading scripts in `dataset_scripts/`."""
+"""The base class of the loading scripts in `dataset_scripts/`."""
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,12 +26,12 @@ Rows = Iterator[Record]
 
 @dataclass(eq=False)
 class Edition(datasets.BuilderConfig):
-    """One way to build a catalog entry. Its name is the entry's, or `entry.edition`.
+    """One configuration of a catalog dataset. Its name is `dataset` or `dataset.edition`.
 
     Attributes:
-        files: For each split, the files that it needs, by the names that `rows` knows them under.
+        files: The files of each split, under the keys that `rows` uses.
         num_labels: The label system of the rows.
-        caveat: Why these rows are not the published splits in full, if they are not.
+        caveat: How the rows differ from the published splits, if they do.
     """
 
     files: Mapping[str, Mapping[str, SourceFile]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
 
     Args:
         config_name: The name of one of `BUILDER_CONFIGS`.
-        splits: The splits to build, whose files alone are needed. All by default.
+        splits: The splits to build, by default all. Only their files are needed.
         data_dir: A folder of files that the user fetched; `NKT_DATA_DIR` by default. Without one, they are downloaded.
     """
 
@@ -78,7 +78,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
             raise OptionError(f"{self.title} has no split {unknown[0]!r}. It has {', '.join(self.edition.files)}.")
         folder = data_dir or environ.get("NKT_DATA_DIR")
         self.user_dir = Path(folder).expanduser() if folder else None
-        # The library's cache key knows neither the code nor the files, and would return old rows after a change.
+        # The cache key of `datasets` ignores the code and the files, so it would return stale rows after a change.
         self.fingerprint = Hasher.hash([self.edition.name, self.splits, self._code(), self.inputs()])
         super().__init__(dataset_name="nkt_hf", config_name=self.edition.name, hash=self.fingerprint, **kwargs)
 
@@ -87,20 +87,20 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         return self.edition.name.replace(".", "/", 1)
 
     def rows(self, split: str, files: Files) -> Rows:
-        """Yield `id`, `claim`, `evidence`, `label` as upstream spells it and, if it is not the claim, `group`.
+        """Yield `id`, `claim`, `evidence`, `label` in the source's spelling, and `group` (by default the claim).
 
-        A `part` makes the row's source `entry/part`. Any further columns of `FEATURES` are given by their names.
+        An optional `part` sets the row's source to `entry/part`. Yield any extra columns of `FEATURES` by name.
         """
         raise NotImplementedError
 
     def inputs(self) -> Any:
-        """Return what the rows depend on besides the code. Downloads are pinned by the code."""
+        """Return the inputs for the cache key. Downloads need none, since the code has their URLs and hashes."""
         if self.user_dir is None:
             return None
         return [file.stamp() for split in self.splits for file in self.local_files(split).values()]
 
     def caveats(self) -> list[str]:
-        """Return the reasons why the rows are not the published splits in full."""
+        """Return the ways in which the rows differ from the published splits."""
         files = {file for split in self.splits for file in self.local_files(split).values()} if self.user_dir else ()
         altered = sorted(
             f"{file.paths[0].name} differs from the published file." for file in files if file.is_altered()
@@ -152,7 +152,7 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         """Whether the rows are labelled supports or not_supported."""
         return GOLD_LABELS[NOT_SUPPORTED] in cls.FEATURES["label"].names
 
-    def _takes(self, label: int, num_labels: int) -> bool:
+    def _allows(self, label: int, num_labels: int) -> bool:
         return label in (SUPPORTS, NOT_SUPPORTED) if self.labels_only_support() else label < num_labels
 
     def _completed_rows(self, split: str, files: Files) -> Rows:
@@ -161,8 +161,8 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         for row in self.rows(split, files):
             key, label = str(row["id"]), find_label(row["label"])
             size = row.get("num_labels", self.edition.num_labels)
-            if label is None or not self._takes(label, size):
-                known = tuple(name for at, name in enumerate(GOLD_LABELS) if self._takes(at, size))
+            if label is None or not self._allows(label, size):
+                known = tuple(name for at, name in enumerate(GOLD_LABELS) if self._allows(at, size))
                 raise DataError(f"{names}: row {key} has the label {row['label']!r}, not one of {known}.")
             if key in seen:
                 raise DataError(f"{names}: two rows have the id {key}.")

@@ -37,7 +37,7 @@ its authors should be cited.
 
 
 def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> list[str]:
-    """Write each `name[/edition][:split]` as a config, and return the configs' names. Those of earlier exports stay."""
+    """Write each `name[/edition][:split]` as a config, and return the configs' names. Other configs are kept."""
     configs = _read_manifest(folder)
     wanted: dict[str, list[str]] = defaultdict(list)
     for spec in specs:
@@ -46,7 +46,7 @@ def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> l
         if split and split not in known:
             raise OptionError(f"Only whole splits are exported, and {name} has {', '.join(known)}, not {split!r}.")
         wanted[name] += [split] if split else known
-    # Every file is looked for before anything is written.
+    # Creating the builders checks that every source file exists, before anything is written.
     builders = {
         name: {split: make_builder(name, split, data_dir) for split in splits} for name, splits in wanted.items()
     }
@@ -99,7 +99,7 @@ def push(specs: Sequence[str], destination: Destination, data_dir: str | None = 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).exists():
         if (folder / _CARD).exists():
-            raise OptionError(f"The destination has a {_CARD} that no export wrote, and would lose it. Choose another.")
+            raise OptionError(f"The destination has its own {_CARD}, which an export would overwrite. Choose another.")
         return {}
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
     if manifest["format_version"] > FORMAT_VERSION:
@@ -115,7 +115,7 @@ def _card(configs: dict[str, Any]) -> str:
     entries, sections = [], []
     for name, config in configs.items():
         files = [{"split": split, "path": found["path"]} for split, found in config["splits"].items()]
-        # `datasets` returns the rows that it cached until the version changes, so the version follows the content.
+        # `datasets` caches a config by its version, so derive the version from the content.
         entries.append({"config_name": name, "data_files": files, "version": f"1.0.{int(Hasher.hash(files)[:8], 16)}"})
         sizes = ", ".join(f"{split} {found['rows']:,}" for split, found in config["splits"].items())
         facts = f"- Rows: {sizes}\n- Licence: {config['licence']}\n- Source: {config['citation']}"

@@ -32,10 +32,10 @@ class CatalogFileSystem(AbstractFileSystem):
     def glob(self, path: str, maxdepth: int | None = None, detail: bool = False, **kwargs: Any) -> Any:
         """Name each match by its fingerprint, as in `name@fingerprint/train.parquet`.
 
-        `datasets` caches a file by the name that this returns, and would otherwise serve old rows after a rebuild.
+        `datasets` caches a file by this name, so without the fingerprint it would serve stale rows after a rebuild.
         """
         folder, pattern = self._parts(path)
-        # A plain name is not matched but opened, which says why a file is missing. An empty result would not.
+        # Do not filter a name without wildcards: opening it raises an error that says why it is missing.
         files = (
             [file for file in self._files(folder) if fnmatchcase(file, pattern)] if has_magic(pattern) else [pattern]
         )
@@ -96,7 +96,7 @@ class CatalogFileSystem(AbstractFileSystem):
 
 
 def _parquet(builder: RowsBuilder) -> Path:
-    """Return the local file of a split, building it first if need be. Its metadata holds what `_credits` gives."""
+    """Return the cached Parquet file of a split, and build it if it is missing. Its metadata has the credits."""
     target = cache_folder() / "parquet" / f"{builder.fingerprint}.parquet"
     if not target.exists():
         rows = build(builder, builder.splits[0], warn=False)
@@ -113,6 +113,6 @@ def _credits(builder: RowsBuilder) -> dict[str, str]:
 
 
 def _announce(builder: RowsBuilder) -> None:
-    """`load_dataset("parquet")` takes only the features from a file, so the log is what its user sees of the rest."""
+    """Log the licence, the citation and any caveats, because `load_dataset("parquet")` drops a file's metadata."""
     credit = f"nkt://{builder.title}: licence {builder.info.license}. Cite: {builder.info.citation}"
     logger.warning("%s", "\n".join([credit, *caveats_in(builder.info)]))

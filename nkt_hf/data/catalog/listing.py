@@ -10,7 +10,7 @@ from nkt_hf.errors import MissingFileError
 
 
 def catalog_listing() -> list[dict[str, Any]]:
-    """Return what is known of each dataset without reading it."""
+    """Return the catalog's description of each dataset. No data is read."""
     listing = []
     for name, entry in CATALOG.items():
         editions = entry.editions(name)
@@ -18,15 +18,8 @@ def catalog_listing() -> list[dict[str, Any]]:
         system = "supported or not" if builder.labels_only_support() else f"{default.num_labels}-way"
         labels = {"cv": "both", "starter": "both", "el": "relevance"}.get(name, system)
         facts = {"domain": entry.domain, "claims": entry.claims, "evidence": entry.evidence, "rows": entry.sizes}
-        listing.append(
-            {
-                "name": name,
-                **facts,
-                "labels": labels,
-                "licence": builder.LICENCE,
-                "editions": [e for e in editions if e],
-            }
-        )
+        others = list(filter(None, editions))
+        listing.append({"name": name, **facts, "labels": labels, "licence": builder.LICENCE, "editions": others})
     return listing
 
 

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Entry:
-    """What a dataset is. `script` is its folder in `dataset_scripts/`; `sizes` are the published rows per split."""
+    """A catalog entry. `script` is its folder in `dataset_scripts/`, and `sizes` are the published rows per split."""
 
     script: str
     domain: str
@@ -95,7 +95,7 @@ def build(builder: RowsBuilder, split: str | None = None, streaming: bool = Fals
     try:
         builder.download_and_prepare()
     except (DatasetGenerationError, OSError) as error:
-        # The library wraps whatever a script raises, which would hide the message that names the file.
+        # `datasets` wraps a script's exception, which would hide the message that names the file.
         if isinstance(cause := error.__cause__ or error.__context__, NktError) and not isinstance(error, NktError):
             raise cause from None
         raise
@@ -117,7 +117,7 @@ def load(
             it, a dictionary of all splits.
         data_dir: A folder of files that you fetched; `NKT_DATA_DIR` by default. With one, nothing is downloaded.
         edition: Another build of the dataset, such as `pan` (the files of Pan et al.) or `partial` (stand-in files).
-        streaming: Parse rows as they are asked for and cache none. A download is still fetched and checked whole.
+        streaming: Parse rows lazily, without caching them. Files are still downloaded and checked first.
 
     Example:
         >>> rows = nkt_hf.load("starter", split="validation")

@@ -1,4 +1,4 @@
-"""The files that a dataset is built from, found in the user's folder or downloaded, and read where they lie."""
+"""A dataset's source files: find them in the user's folder or download them, and read them without unpacking."""
 
 import csv
 import gzip
@@ -27,8 +27,8 @@ class SourceFile:
 
     Attributes:
         name: Its path under the source's folder. A `*` matches several files, which are read as one.
-        download: The published file, or the archive that holds it. None for a stand-in that nobody publishes.
-        sha256: The hash of an archive's member, where one is on record.
+        download: The published file, or the archive that holds it. None for a stand-in file of a `partial` edition.
+        sha256: The hash of the unpacked file, if one is known.
     """
 
     name: str
@@ -37,7 +37,7 @@ class SourceFile:
 
     @classmethod
     def at(cls, base_url: str, name: str, sha256: str | None) -> "SourceFile":
-        """A file that is published by itself."""
+        """Describe a file that has its own URL, outside any archive."""
         return cls(name, Download(name, f"{base_url}/{name}", sha256), sha256)
 
     def find(self, data_dir: Path, folder: str) -> "LocalFile":
@@ -68,7 +68,7 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class LocalFile:
-    """A source file on this disk. `sha256` is the hash that it should have, if that is yet to be checked."""
+    """A source file on disk. `sha256` is its expected hash, or None if that is unknown or already checked."""
 
     paths: tuple[Path, ...]
     member: str | None = None
@@ -79,7 +79,7 @@ class LocalFile:
         return str(self.paths[0]) + (f" ({self.member})" if self.member else "")
 
     def stamp(self) -> list[tuple[str, int, int, int]]:
-        """Return what changes when the file does."""
+        """Return each path with its size and timestamps, as a cheap way to notice a change."""
         stats = {path: path.stat() for path in self.paths}
         return [(str(path.resolve()), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items()]
 
@@ -87,7 +87,7 @@ class LocalFile:
         """Say whether the file is known to differ from the published one."""
         return self.sha256 is not None and self._hash(str(self.stamp())) != self.sha256
 
-    @cache  # noqa: B019 - A few small objects, to spare hashing 1.7 GB each time that a builder is made.
+    @cache  # noqa: B019 - It keeps a few small objects alive, and saves hashing 1.7 GB for each builder.
     def _hash(self, stamp: str) -> str:
         if self.member or self.paths[0].suffix != ".gz":
             return sha256_of(self.paths[0])
@@ -110,7 +110,7 @@ class LocalFile:
             raise DataError(f"{self.paths[0]} holds no {self.member}. Fetch it again.")
 
     def records(self) -> Iterator[Record]:
-        """Yield the objects of a JSON Lines file. Asking one for a field that it lacks names the line."""
+        """Yield the objects of a JSON Lines file. A missing field raises a `DataError` that names the line."""
         for place, record in json_lines(self.lines(), self.name):
             yield _Record(record, place)
 

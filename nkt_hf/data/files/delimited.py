@@ -27,7 +27,7 @@ def _unguarded(cell: str) -> str:
 
 
 def read_delimited(file: IO[str], name: str, delimiters: str, header_score: HeaderScore) -> Placed:
-    """The header is the first row with the best `header_score`, so a title may stand above it."""
+    """Yield the records under the header, which is the row with the best `header_score`. A title may precede it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     top = list(islice(lines_of(file, name), 2 * HEADER_WITHIN))
     above, end, delimiter, header = _find_header(top, delimiters, header_score)
@@ -37,8 +37,8 @@ def read_delimited(file: IO[str], name: str, delimiters: str, header_score: Head
         file.seek(0)
         return islice(lines_of(file, name), end, None)
 
-    # Programs write TSV without quoting, so a quote there may be plain text. If every line is a whole row, it is read
-    # as one, and a stray quote cannot swallow the lines after it.
+    # Many programs write TSV without quoting. If every line has all its cells, split on tabs alone, so that an
+    # unmatched quote cannot join several lines into one cell.
     if delimiter == "\t" and all(line.count("\t") == len(names) - 1 for line in body() if line.strip()):
         rows: Iterable[tuple[int, list[str]]] = enumerate(map(_split_tabs, body()), end + 1)
     else:
@@ -69,14 +69,14 @@ class _Header(NamedTuple):
 def _find_header(lines: list[str], delimiters: str, header_score: HeaderScore) -> _Header:
     starts = [index for index, line in enumerate(lines[:HEADER_WITHIN]) if line.strip()]
     rows = [_row_at(lines, start, delimiter) for start in starts for delimiter in delimiters]
-    # Where no row is a header, the caller reports what the first one holds.
+    # If no row looks like a header, use the first one, so that the caller's error lists its cells.
     candidates = [row for row in rows if header_score(row.cells)] or rows[: len(delimiters)]
     empty = _Header(0, 1, delimiters[0], [])
     return max(candidates, key=lambda row: (header_score(row.cells), len(row.cells)), default=empty)
 
 
 def _row_at(lines: list[str], start: int, delimiter: str) -> _Header:
-    """A quoted cell may hold a line break. A quote that is never closed, as in a title, ends with its line."""
+    """Parse the row that starts at a line. A quoted cell may span lines; an unclosed quote ends with its line."""
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         cells = next(reader)

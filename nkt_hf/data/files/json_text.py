@@ -28,7 +28,7 @@ def json_lines(lines: Iterable[str], name: str) -> Placed:
 
 
 def starts_an_array(file: IO[str]) -> bool:
-    """Say whether a file that is named as JSON Lines holds one array, as many exports do."""
+    """Say whether a `.jsonl` file holds one JSON array, as many exports do."""
     start = file.read(_PEEKED).lstrip()
     file.seek(0)
     return start.startswith("[")

@@ -40,7 +40,7 @@ def looks_like_hub_id(name: str) -> bool:
 def open_dataset(name: str, split: str | None, purpose: str | None = None) -> Dataset:
     """Return a split of a saved folder, or of `user/name[/config]` on the Hub.
 
-    Without `split`, that is the only one there is, or the one that suits a `purpose`.
+    Without `split`, return the split that is preferred for `purpose`, or the only one.
     """
     try:
         if Path(name).is_dir():

@@ -1,4 +1,4 @@
-"""Give a number or a date of an Excel cell the text that the sheet shows: 0.25 may be `25%`, and 7 may be `007`."""
+"""Apply an Excel cell's number format: 0.25 may be shown as `25%`, and 7 as `007`."""
 
 import datetime
 import re
@@ -11,13 +11,13 @@ from ssf import SSF
 from nkt_hf.data.files.records import Shown
 
 DATES = (datetime.date, datetime.time, datetime.timedelta)
-# Excel shows these two in the order of the reader's region, which the file does not hold. This order is unambiguous.
+# Excel shows these two formats in the reader's locale, which the file does not store. ISO order is unambiguous.
 _REGIONAL = {FORMAT_DATE_XLSX14: "yyyy-mm-dd", FORMAT_DATE_XLSX22: "yyyy-mm-dd hh:mm"}
 _DIGITS_SHOWN = 15
 
 
 def as_shown(value: Any, number_format: str | None) -> Any:
-    """Return a `Shown` for a value that its format changes, and any other as it is."""
+    """Return the formatted text as a `Shown`, or the value itself if the format does not change it."""
     if isinstance(value, bool) or not isinstance(value, (int, float, *DATES)):
         return value
     number_format = number_format or FORMAT_GENERAL
@@ -31,9 +31,9 @@ def as_shown(value: Any, number_format: str | None) -> Any:
 
 def _formatted(value: Any, code: str) -> str:
     if isinstance(value, DATES):
-        # The library takes a full stop for the start of a second's fraction, which it is only before a 0.
+        # ssf reads every full stop as the start of a fraction of a second. Escape those that no 0 follows.
         return _formatter().format(re.sub(r'("[^"]*"|\\.|\.0)|\.', _escaped, _REGIONAL.get(code, code)), value)
-    # A column's width decides how General rounds, so here it keeps all of Excel's digits.
+    # General rounds to the column's width. Keep all of Excel's digits instead.
     if code.casefold() == "general":
         return f"{value:.{_DIGITS_SHOWN}g}" if isinstance(value, float) else str(value)
     return _formatter().format(code.replace(FORMAT_GENERAL, f'"{abs(value):.{_DIGITS_SHOWN}g}"'), value)

@@ -85,7 +85,7 @@ def read_pairs(
         features = Features({**features, "alpha": ALPHA})
     table = pa.Table.from_pylist(rows, schema=features.arrow_schema).replace_schema_metadata()
     others = _other_columns(pairs)
-    if len({row["id"] for row in rows}) < len(rows):  # Ids that repeat cannot name rows, and are kept as a column.
+    if len({row["id"] for row in rows}) < len(rows):  # Move non-unique ids to a column, and number the rows.
         others["original_" * (1 + ("original_id" in others)) + "id"] = table["id"]
         table = table.set_column(0, "id", pa.array(map(str, range(len(rows)))))
     for name, values in others.items():

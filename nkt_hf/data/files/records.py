@@ -1,4 +1,4 @@
-"""A table is a stream of records, each with its place. These are the rules that several formats share."""
+"""Helpers that the table formats share. A table is a stream of (place, record), where the place is a file and line."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ HEADER_WITHIN = 20
 
 
 class Shown(str):
-    """The text that a sheet shows for a number or a date. It remembers the cell's own value and format."""
+    """The formatted text of an Excel number or date, with the cell's raw value and format as attributes."""
 
     value: Any
     number_format: str
@@ -33,7 +33,7 @@ class Shown(str):
 
 
 def stored(cell: Any) -> Any:
-    """Return a cell's own value, where that is not the text that it shows."""
+    """Return the raw value of a formatted Excel cell, and any other value unchanged."""
     return cell.value if isinstance(cell, Shown) else cell
 
 
@@ -50,7 +50,7 @@ def as_text(value: object) -> str:
 
 
 def named_records(batches: Iterable[pa.Table | pa.RecordBatch], features: Features) -> Iterator[Record]:
-    """Yield records with each `ClassLabel` as its name, which means the same to every reader."""
+    """Yield records with each `ClassLabel` as its name, because datasets number their labels differently."""
     classes = {column: feature.names for column, feature in features.items() if isinstance(feature, ClassLabel)}
     for batch in batches:
         for record in batch.to_pylist():
@@ -60,7 +60,7 @@ def named_records(batches: Iterable[pa.Table | pa.RecordBatch], features: Featur
 
 
 def column_names(header: Sequence[str], place: str) -> list[str]:
-    """Return a name for each cell of a header, which must tell the columns apart."""
+    """Return the column names of a header. Empty cells are numbered, and a repeated name is an error."""
     names = [cell.strip() or f"column_{index}" for index, cell in enumerate(header, 1)]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)

@@ -40,22 +40,22 @@ Table: TypeAlias = Path | Dataset | pd.DataFrame
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
 _LIST_OF_STRINGS = re.compile(rf"\[\s*+(?:(?:{_STRING.pattern})[\s,]*+)*+\]")
 
-# A column of the role's own name always wins. Failing that, exactly one of these may stand in.
+# Aliases of a role's column. They count only if no column has the role's own name, and exactly one alias matches.
 _OTHER_NAMES = {
     "claim": ("hypothesis", "statement", "sentence2"),
     "evidence": ("premise", "evidence_text", "evidence_sentence", "sentence1"),
     "label": ("gold_label", "verdict"),
 }
 ROLES = (*FEATURES, "alpha")
-# The roles that take a cell's own number, however the sheet rounds it.
+# These roles use an Excel cell's raw number, and not its formatted text.
 _NUMBERS = ("label", "alpha", "num_labels")
 
 
 @dataclass(frozen=True)
 class Pair:
-    """One record of a table: where it stands, its fields as they were, and the values of the roles that it fills.
+    """One record of a table: its place, its original fields, the column of each role, and the parsed values.
 
-    A record whose cells cannot be used has a `problem` and no `values`.
+    An invalid record has a `problem` and no `values`.
     """
 
     place: str
@@ -86,7 +86,7 @@ class TableOptions:
     def read(self, table: Table, roles: Iterable[str] = ROLES, strict: bool = True) -> Iterator[Pair]:
         """Yield the records of a table one at a time, with the given roles parsed.
 
-        A cell that cannot be used is an error if `strict`, and otherwise its record's `problem`.
+        If `strict`, an invalid cell raises an error. Otherwise it sets the record's `problem`.
         """
         known: dict[tuple[str, ...], dict[str, str]] = {}
         is_reviewed = "label" in roles and "label" not in self.columns and self._has_corrections(table)
@@ -117,7 +117,7 @@ class TableOptions:
         return Pair(place, record, names, {role: self._parse(role, record[role], place) for role in names})
 
     def _has_corrections(self, table: Table) -> bool:
-        """Say whether a reviewer has filled in the sheet of `nkt verify` or `nkt check`. Others show in one record."""
+        """Say whether this is a sheet of verdicts with a correction. Of any other table, only one record is read."""
         verdicts = takewhile(lambda placed: has_verdicts(list(placed[1])), self._records(table))
         return any(cell(record, CORRECTION) for _, record in verdicts)
 
@@ -132,7 +132,7 @@ class TableOptions:
         return numbered(records_of(table), "the dataset")
 
     def _roles_among(self, names: list[str]) -> int:
-        """Score a row as a header: by the roles that its cells name, or 0 if the claim is not among them."""
+        """Score a candidate header: the number of roles that it names, or 0 if it has no claim column."""
         if our_column(CHECKED_CLAIM, names):
             return len(ROLES)
         if not self.candidates("claim", names):
@@ -163,7 +163,7 @@ class TableOptions:
             return True
         if role in self.columns:
             return bool(self.columns[role])
-        # Evidence under an unknown name must not pass for no evidence.
+        # An unknown column might be the evidence, so do not silently read the rows as having none.
         known = {name for other in ROLES for name in self.candidates(other, names)}
         known |= {name for name in names if fold(name) in self.columns}
         return role == "evidence" and not known.issuperset(names)
@@ -230,7 +230,7 @@ class TableOptions:
 
 
 def _has_model_verdicts(names: Sequence[str]) -> bool:
-    """Say whether the column `verdict` is the one that `nkt verify` wrote. A user's own would have made it `nkt_`."""
+    """Say whether `nkt verify` wrote the column `verdict`. Beside a user's own `verdict`, it writes `nkt_verdict`."""
     return {"verdict", "p_supports", "p_refutes"} <= set(map(fold, names))
 
 
@@ -260,7 +260,7 @@ def _number(text: str) -> float:
 
 
 def spelled_list(text: str) -> list[str] | str:
-    """Return the list that a cell spells out, as JSON or as pandas prints one, or else the text."""
+    """Parse a cell that holds a list of strings, as JSON or as pandas prints it. Return other text unchanged."""
     if not _LIST_OF_STRINGS.fullmatch(text):
         return text
     try:

@@ -21,7 +21,7 @@ from nkt_hf.models.language_model import LanguageModel
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import check_window, window
 
-# The last is that of decoders that can also read images.
+# `ForConditionalGeneration` covers decoders that also read images.
 _CLASS_SUFFIXES = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _EXAMPLE = """\
 prompt = two_way.format(claim="Mars has no moons.", evidence="Mars has two moons.")
@@ -78,14 +78,14 @@ class CausalLM(LanguageModel):
 
 
 def _reads_left_to_right(config: PreTrainedConfig) -> bool:
-    """BERT and XLNet have classes named like a decoder's, yet attend both ways unless their config says otherwise."""
+    """Say whether attention is causal. BERT and XLNet have `LMHeadModel` classes, but are bidirectional by default."""
     if config.is_encoder_decoder or config.model_type == "xlnet":
         return False
     return type(config) not in MODEL_FOR_MASKED_LM_MAPPING or getattr(config, "is_decoder", False)
 
 
 def _check_positions_can_be_picked(model: Model) -> None:
-    """Either of these would give the logits of another position than the answer's, and raise no error."""
+    """Refuse a model that would silently return the logits of the wrong position."""
     plain = base_model(model)
     if "logits_to_keep" not in inspect.signature(plain.forward).parameters:
         raise CheckpointError(f"{type(plain).__name__} takes no `logits_to_keep`, so its answer cannot be read.")

@@ -1,4 +1,4 @@
-"""Put a prompt to a decoder-only model: as the user's turn of its chat template, or as plain text to continue."""
+"""Prompt a decoder-only model: in the user turn of its chat template, or as plain text to continue."""
 
 from typing import Any
 
@@ -10,8 +10,7 @@ from nkt_hf.models.record import ModelRecord
 
 ANSWER_CUE = "\nAnswer:"
 _QUESTION = "NKT_PROMPT"
-# Some templates print today's date, so that a trained model would be asked in other words every day. This macro takes
-# the place of the function that they call.
+# Some chat templates print today's date, which would change the prompt every day. This macro fixes the date.
 _FIXED_DATE = (
     "{% macro strftime_now(format) %}"
     "{{ format | replace('%Y', '2025') | replace('%m', '01') | replace('%d', '01') "
@@ -31,12 +30,12 @@ class ChatPrompter(TemplatePrompter):
         else:
             self.after = ANSWER_CUE
             self._space_first = True
-            # Of the tokens that a tokenizer adds, only the first is wanted: one at the end would close the text.
+            # Keep the BOS token if the tokenizer adds one. An EOS token would end the text before the answer.
             if tokenizer.encode("text")[0] == tokenizer.bos_token_id:
                 self._start_ids = [tokenizer.bos_token_id]
 
     def _read_chat_template(self) -> None:
-        """Learn what the template puts around the user's turn, and whether a space comes before the answer."""
+        """Find the text that the template puts around the user turn, and whether a space precedes the answer."""
         question = [{"role": "user", "content": _QUESTION}]
         asked = self._render(question, add_generation_prompt=True).rstrip(" ")  # A space is part of the next token.
         if asked.count(_QUESTION) != 1:
@@ -58,7 +57,7 @@ class ChatPrompter(TemplatePrompter):
     def answer_tokens(self, words: list[str]) -> list[list[int]]:
         """Tokenize each word after a prompt, since "Yes" and " Yes" are different tokens.
 
-        The template's own spacing is preferred. The other is taken if only that gives one token for each word.
+        Use the template's spacing, unless only the other spacing makes each word one token.
         """
         spaced, unspaced = self._tokens_after_prompt(words, " "), self._tokens_after_prompt(words, "")
         choices = [spaced, unspaced] if self._space_first else [unspaced, spaced]
@@ -71,7 +70,7 @@ class ChatPrompter(TemplatePrompter):
         return [ids[length:] if ids[:length] == prompt_ids else [] for ids in answered]
 
     def tokenize(self, prompts: list[str], **options: Any) -> BatchEncoding:
-        """A chat template spells out its own special tokens, so the tokenizer adds none."""
+        """Add no special tokens, because a chat template already contains them."""
         encoding = super().tokenize(prompts, add_special_tokens=False, **options)
         for ids in encoding["input_ids"]:
             ids[:0] = self._start_ids

@@ -1,4 +1,4 @@
-"""Find where a batch's answers stand, so that the head is computed only there.
+"""Find the positions of a batch's answers, so that the LM head is computed only there.
 
 A batch gives its answers in one of two ways:
 
@@ -41,7 +41,7 @@ class RightPadding:
 
 
 def padded_on_the_right(batch: Batch) -> Batch:
-    """Move any padding behind the tokens. On the left it would shift the positions of a model such as GPT-2."""
+    """Move left padding to the right. On the left, it would shift the positions of a model such as GPT-2."""
     mask = batch.get("attention_mask")
     if mask is None or mask.ndim != 2:
         return batch
@@ -53,7 +53,7 @@ def padded_on_the_right(batch: Batch) -> Batch:
 
 
 def answers(batch: Batch) -> tuple[Tensor, Tensor | None]:
-    """Return the positions whose logits give the answers, and the tokens wanted there, both as rows by answer tokens.
+    """Return the positions that predict the answers, and the target tokens, both of shape (rows, answer tokens).
 
     The batch is padded on the right.
     """

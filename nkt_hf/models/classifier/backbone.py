@@ -52,7 +52,7 @@ class Classifier(Backbone):
         return has_class_suffix(model, _HEAD)
 
     def load(self, request: LoadRequest) -> PreTrainedModel:
-        """Keep a head whose classes suit the task. Any other is replaced, if training or an adapter will fill it."""
+        """Keep the head if its classes fit the task. Otherwise make a new one, for training or for an adapter."""
         config, name = request.config, request.name
         has_head = has_class_suffix(config, _HEAD)
         labels = {} if request.record else request.labels  # With a record, they may name an adapter's classes.
@@ -69,7 +69,7 @@ class Classifier(Backbone):
             config.label2id = {label: index for index, label in config.id2label.items()}
             config.problem_type = None
             if not request.for_adapter:
-                logger.info("%s has no classes named for this task, so it gets a head that has.", name)
+                logger.info("%s has no classes for this task, so it gets a new head.", name)
         return request.weights(AutoModelForSequenceClassification, new_head)
 
     def record_for(
@@ -103,7 +103,7 @@ class Classifier(Backbone):
         return {name: value for name, value in batch.items() if name != "labels"}
 
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
-        """Two logits follow the model's own, for the ids `ZERO_LOGIT` and `NO_CLASS`."""
+        """Append two constant logits, which the ids `ZERO_LOGIT` and `NO_CLASS` select."""
         zero = logits.new_zeros(len(logits), 1)
         return torch.cat([logits, zero, zero + IMPOSSIBLE_LOGIT], dim=1)[:, label_ids]
 
@@ -123,7 +123,7 @@ class Classifier(Backbone):
         return model.config.model_type == "deberta-v2" and packed.can_pack(model)
 
     def loss_inputs(self, logits: Tensor, batch: Batch, label_ids: Tensor | None) -> tuple[Tensor, Tensor]:
-        """A classifier has no prefix to adapt its labels by, so a raw row's softmax covers its own label system."""
+        """A classifier has no label adaptation prefix, so mask the labels outside each row's label system."""
         if label_ids is not None:
             logits = within_label_system(self.label_logits(logits, label_ids), batch[LABEL_SYSTEM])
         return logits, batch["labels"]
@@ -132,7 +132,7 @@ class Classifier(Backbone):
         return 2e-5
 
     def lora_options(self, model: PreTrainedModel) -> dict[str, Any]:
-        # A pooler may be as new as the head, and would then be random again when the adapter is loaded.
+        # Save the pooler too. It may be newly initialized, and would be random again when the adapter is loaded.
         return {"modules_to_save": ["pooler", "pre_classifier"]}
 
     def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:

@@ -10,9 +10,9 @@ from nkt_hf.models.record import ModelRecord
 
 
 def class_names(config: PreTrainedConfig, task: str, labels: Mapping[str, str]) -> dict[str, str] | None:
-    """Return the class that stands for each of a task's labels, or None if the names do not say.
+    """Return the class name of each of a task's labels, or None if the class names are not recognized.
 
-    `labels` maps a class's name to a label, for those that are not spelled in a usual way.
+    `labels` maps unrecognized class names, such as `LABEL_0`, to labels.
     """
     classes = list(config.id2label.values())
     if unknown := labels.keys() - set(classes):

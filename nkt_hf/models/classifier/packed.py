@@ -1,4 +1,4 @@
-"""The logits of a DeBERTa, BERT or RoBERTa classifier for a `Pack` of rows, from the stock model's own weights."""
+"""The packed forward pass of DeBERTa, BERT and RoBERTa classifiers, from the stock model's layers and weights."""
 
 import math
 
@@ -13,7 +13,7 @@ from nkt_hf.models.layers import attend, joined, layer_dropout, layers_can_be_ca
 from nkt_hf.models.matmul.prepared import linear
 from nkt_hf.models.packing import Pack
 
-# By name, so that no model's code is imported before it is needed, and a subclass takes its own `forward`.
+# Compare class names: this imports no modeling code, and a subclass keeps its own `forward`.
 _DEBERTA = "DebertaV2ForSequenceClassification"
 _BERT = "BertForSequenceClassification"
 _ROBERTAS = ("RobertaForSequenceClassification", "XLMRobertaForSequenceClassification")
@@ -33,7 +33,7 @@ def can_pack(model: Model) -> bool:
 
 
 def class_logits(model: PreTrainedModel, rows: Pack) -> Tensor:
-    """Return fp32 logits, as rows by classes."""
+    """Return fp32 logits, with shape (rows, classes)."""
     body, kind = model.base_model, type(model).__name__
     positions = rows.positions + (body.embeddings.padding_idx + 1 if kind in _ROBERTAS else 0)
     types = torch.zeros_like(positions) if rows.token_type_ids is None else rows.token_type_ids
@@ -55,7 +55,7 @@ def class_logits(model: PreTrainedModel, rows: Pack) -> Tensor:
 
 
 def _layer(encoder: nn.Module, layer: nn.Module, hidden: Tensor, rows: Pack, is_last: bool) -> Tensor:
-    """The head reads only each row's first token, so the last layer computes no other."""
+    """Run one layer. The last layer computes only each row's first token, which is all that the head reads."""
     attention = layer.attention.self
     if hasattr(attention, "query_proj"):
         projections = attention.query_proj, attention.key_proj, attention.value_proj
@@ -91,7 +91,7 @@ def _add_and_norm(block: nn.Module, inputs: Tensor, residual: Tensor, exact: boo
 def _attention(
     queries: Tensor, keys: Tensor, values: Tensor, rows: Pack, table: Distances | None, rate: float, scale: float
 ) -> Tensor:
-    """Self-attention within each row. The inputs are tokens by heads by features."""
+    """Self-attention within each row. The inputs have shape (tokens, heads, head size)."""
     apart, attended = rows.apart(), []
     for shelf in zip(*(shelved(run, rows.shapes()) for run in (queries, keys, values)), strict=True):
         q, k, v = (part.transpose(1, 2) for part in shelf)
@@ -105,7 +105,7 @@ def _attention(
 def _first_token_attention(
     queries: Tensor, keys: Tensor, values: Tensor, rows: Pack, table: Distances | None, rate: float, scale: float
 ) -> Tensor:
-    """Attend from one query for each row to that row's tokens. Padding belongs to one more row, which is dropped."""
+    """Attend from each row's first token to its other tokens. Padding goes to an extra row, which is dropped."""
     count, heads, size = queries.shape
     own_queries = torch.cat([queries, queries.new_zeros(1, heads, size)]).float()[rows.token_rows]
     scores = (own_queries * keys).sum(-1) * scale

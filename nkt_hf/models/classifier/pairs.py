@@ -11,13 +11,12 @@ from nkt_hf.models.backbone import Encoded
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import Cleaner, check_window, readable_part, refuse_empty, tokens_to_cut
 
-# The ids of labels that have no class. `Classifier.label_logits` puts a logit of 0 at the first, and a very low one
-# at the second.
+# The ids of labels that have no class. `Classifier.label_logits` gives them a logit of 0, and a very low logit.
 ZERO_LOGIT, NO_CLASS = -2, -1
 
 
 class PairPrompter:
-    """To verify, the evidence comes first, as an NLI model's premise does. To rank, the claim does, as a query."""
+    """Tokenizes (evidence, claim) for a verifier, as in NLI, and (claim, passage) for a ranker, as in retrieval."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, record: ModelRecord, config: PreTrainedConfig) -> None:
         check_window(record.max_length, config, tokenizer)
@@ -27,7 +26,7 @@ class PairPrompter:
         self._clean = Cleaner(tokenizer)
 
     def label_ids(self) -> list[int]:
-        """Return the class of each label. A cross-encoder's one score is measured against a logit of 0."""
+        """Return the class of each label. A cross-encoder has one logit, so its negative label gets a logit of 0."""
         names = self.record.label_words
         if unknown := set(names.values()) - self._classes.keys():
             raise CheckpointError(f"The model's record names the class {unknown.pop()!r}, which its config lacks.")

@@ -16,9 +16,9 @@ _LENGTH_STEP = 128
 
 
 class Distances(NamedTuple):
-    """One layer's projected positions, as heads by features by distances, and scaled as attention scores are.
+    """One layer's projected and scaled position embeddings, with shape (heads, head size, distances).
 
-    With `reach` distances either way, column `reach - 1 + d` is for a partner that stands d tokens later.
+    Column `reach - 1 + d` is for the token that is d positions later, where d may be negative.
 
     Attributes:
         for_queries: What a query is multiplied with, by the distance to the key (content to position).
@@ -33,20 +33,20 @@ class Distances(NamedTuple):
         return self.for_queries.shape[-1] // 2
 
     def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """Return the bias for queries and keys that are sequences by heads by positions by features."""
+        """Return the attention bias for queries and keys of shape (sequences, heads, length, head size)."""
         return self._by_partner(queries, self.for_queries) + self._by_partner(keys, self.for_keys).mT
 
     def first_token_scores(self, queries: Tensor, keys: Tensor, positions: Tensor) -> Tensor:
-        """Return the bias between each token and the first of its row, whose query it is given, as tokens by heads."""
+        """Return the bias from each row's first token to each of its tokens, with shape (tokens, heads)."""
         later = self.for_queries.permute(2, 0, 1)[self.reach - 1 + positions]
         earlier = self.for_keys.permute(2, 0, 1)[self.reach - 1 - positions]
         return (queries * later + keys * earlier).sum(-1)
 
     def _by_partner(self, tokens: Tensor, table: Tensor) -> Tensor:
-        """Multiply each token with every distance, and view the products by the partner's position instead."""
+        """Multiply each token with every distance, and re-index the result by the other token's position."""
         count, heads, length, _ = tokens.shape
         products = tokens.transpose(0, 1).flatten(1, 2) @ table[..., self.reach - length : self.reach + length]
-        # Token i's partner j is in column length - 1 + j - i. So each row starts one column before the last one's.
+        # The pair (i, j) is in column length - 1 + j - i, so each row starts one column before the previous one.
         flat = products.view(heads, count, -1)[..., length - 1 : -1]
         return flat.unflatten(-1, (length, 2 * length - 1))[..., :length].transpose(0, 1)
 
@@ -73,14 +73,14 @@ def _projected(encoder: nn.Module, attention: nn.Module, reach: int, scale: floa
         layers = attention.pos_key_proj, attention.pos_query_proj
     keys, queries = (layer(embeddings).unflatten(1, (attention.num_attention_heads, -1)) * scale for layer in layers)
     buckets = _buckets(torch.arange(1 - reach, reach + 1, device=embeddings.device), attention)
-    # The stock model looks both up by the query's position less the key's.
+    # The stock model indexes both tables by the query's position minus the key's.
     for_queries = keys[(span - buckets).clamp(first, last - 1) - first]
     for_keys = queries[(span + buckets).clamp(first, last - 1) - first]
     return Distances(for_queries.permute(1, 2, 0).contiguous(), for_keys.permute(1, 2, 0).contiguous())
 
 
 def _buckets(distance: Tensor, attention: nn.Module) -> Tensor:
-    # Not at the top, where every other model would import DeBERTa's code too.
+    # Imported here, so that other models do not load DeBERTa's code.
     from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
     if attention.position_buckets <= 0:

@@ -1,4 +1,4 @@
-"""The matrix products of linear layers, by the quickest kernels that the CPU has.
+"""Faster CPU kernels for linear layers.
 
-`routing` serves any model, also in training. The other modules serve the packed paths when they score.
+`routing` works for any model, also in training. The other modules are for inference on packed rows.
 """

@@ -1,4 +1,4 @@
-"""A linear layer in int8 that keeps a Transformer's answers.
+"""An int8 linear layer that is accurate enough to preserve a Transformer's predictions.
 
 One scale for a whole batch loses most of a token's detail to a few outliers. Three things prevent that:
 
@@ -29,7 +29,7 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class InputShape:
-    """What a layer's inputs looked like on some typical rows.
+    """Statistics of a layer's inputs on the calibration rows.
 
     Attributes:
         means: The mean of each feature.
@@ -64,7 +64,7 @@ class Int8Product:
         largest = _LARGEST_WEIGHT if cpu.has_int8_sums() else _LARGEST_WEIGHT // 2
         self.weight_scales = smoothed.abs().amax(1).clamp(min=_TINY) / largest
         self.weight = (smoothed / self.weight_scales[:, None]).round().to(torch.int8)
-        # The rounded weights err the same way on every token's mean input, which the bias can make up for.
+        # Bias correction: add the mean error of the rounded weights to the bias.
         correction = (smoothed - self.weight * self.weight_scales[:, None]) @ (inputs.means * self.input_factors)
         bias = correction if bias is None else bias + correction
         self.outlier_product = FloatProduct(weight[:, self.outliers], bias, dtype)
@@ -74,11 +74,11 @@ class Int8Product:
     def __call__(self, inputs: Tensor, gelu: bool) -> Tensor:
         inputs = inputs.to(self.dtype)
         smoothed = inputs * self.input_factors
-        # A token's step is the smallest at which both its ends fit. Zero stays exactly zero.
+        # Use the smallest quantization step that covers the token's minimum and maximum. Zero stays exactly zero.
         steps_above = smoothed.amax(1, keepdim=True) / (_HIGHEST_LEVEL - self.zero_point)
         steps_below = smoothed.amin(1, keepdim=True) / (1 - self.zero_point)
         steps = steps_above.maximum(steps_below).clamp(min=_TINY)
-        # By way of int16, the cast is four times as quick.
+        # Casting through int16 is four times as fast.
         quantized = smoothed.div_(steps).round_().to(torch.int16).add_(self.zero_point).to(torch.uint8)
 
         outlying = inputs.gather(1, self.outliers.expand(len(inputs), -1))
@@ -99,7 +99,7 @@ class Int8Product:
 
 
 def _input_factors(weight: Tensor, largest_inputs: Tensor) -> Tensor:
-    """Only features above the median are divided: one that the typical rows did not use must not be blown up."""
+    """Return the SmoothQuant factors. Features below the median are not scaled up, as calibration may miss them."""
     input_sizes = (largest_inputs / largest_inputs.median().clamp(min=_TINY)).clamp(min=1)
     weight_sizes = weight.abs().amax(0).clamp(min=_TINY)
     return weight_sizes**_WEIGHT_POWER / input_sizes**_INPUT_POWER

@@ -1,4 +1,4 @@
-"""Score on a CPU with weights that were joined, converted and rearranged once, and not in every call."""
+"""Cache the fused, cast and reordered weights of linear layers, for inference on a CPU."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -22,10 +22,10 @@ def linear(inputs: Tensor, *layers: nn.Module, gelu: bool = False, exact: bool =
     """Return the output of each of several layers that read the same inputs.
 
     Args:
-        inputs: Tokens by features.
+        inputs: A tensor of shape (tokens, features).
         layers: Linear layers, or the adapters around them.
         gelu: Apply GELU to the outputs.
-        exact: Never multiply in int8, as the inputs have outliers or the product is small.
+        exact: Do not use int8, because the inputs have outliers or the matmul is small.
     """
     weights = _prepared()
     if weights is None or not all(type(layer) is nn.Linear for layer in layers):
@@ -35,7 +35,7 @@ def linear(inputs: Tensor, *layers: nn.Module, gelu: bool = False, exact: bool =
 
 
 def remembered(key: Hashable, compute: Callable[[], T]) -> T | None:
-    """Return what depends on the weights alone, computed once. It is None unless weights are prepared."""
+    """Cache a value that depends only on the weights. Return None outside `PreparedWeights.in_use`."""
     weights = _prepared()
     if weights is None:
         return None
@@ -49,15 +49,15 @@ def _prepared() -> "PreparedWeights | None":
 
 
 class PreparedWeights:
-    """The prepared forms of one model's weights. They are made when first used, and again if the model has changed.
+    """The cache for one model. Entries are made at first use, and dropped when the weights change.
 
     Args:
-        model: The model, which is left as it is.
-        dtype: What the products give, and what they multiply in unless that is int8.
+        model: The model, which is not modified.
+        dtype: The dtype of the outputs, and of the matmuls that are not int8.
 
     Attributes:
-        cache: The products by their layers, and what `remembered` holds.
-        input_shapes: What each layer's inputs look like. The layers that are listed multiply in int8.
+        cache: The prepared linear layers, and the values of `remembered`.
+        input_shapes: The input statistics of each layer that runs in int8.
     """
 
     def __init__(self, model: nn.Module, dtype: torch.dtype) -> None:
@@ -69,7 +69,7 @@ class PreparedWeights:
         self._state: list[Any] = []
 
     def is_stale(self) -> bool:
-        """Say whether the model's weights have changed since the last call, and if so forget their prepared forms."""
+        """Say whether the model's weights have changed since the last call, and if so clear the cache."""
         state = []
         for weight in self.model.parameters():
             # A change through `.data` leaves the version as it was, so a few values are compared too.
@@ -93,7 +93,7 @@ class PreparedWeights:
 
     @contextmanager
     def calibrating(self) -> Iterator[None]:
-        """Note each layer's inputs in one batch, run within the block. From then on, those layers multiply in int8."""
+        """Record each layer's input statistics on a batch that runs in the block. Those layers then run in int8."""
         self._is_calibrating = True
         try:
             yield
@@ -116,7 +116,7 @@ class PreparedWeights:
 
 
 def _joined(layers: Layers) -> tuple[Tensor, Tensor | None]:
-    """Return the weight and the bias of one layer that gives the outputs of them all."""
+    """Concatenate the weights and biases of layers that share their input."""
     if len(layers) == 1:
         return layers[0].weight.detach(), layers[0].bias
     weight = torch.cat([layer.weight.detach() for layer in layers])

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from nkt_hf.models import cpu
 
-# A smaller product is not worth the rearranging of its weight.
+# For a smaller matmul, reordering the weight costs more than it saves.
 _LEAST_ROWS, _LEAST_WEIGHTS = 16, 2**16
 
 

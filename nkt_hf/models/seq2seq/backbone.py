@@ -38,7 +38,7 @@ class Seq2Seq(LanguageModel):
         return DataCollatorForSeq2Seq(tokenizer)
 
     def model_inputs(self, model: Model, batch: Batch) -> Batch:
-        """For a one-token answer, the decoder reads its start token alone. The model shifts a longer target itself."""
+        """For a one-token answer, give the decoder only its start token. The model shifts longer labels itself."""
         labels = batch.get("labels")
         if "decoder_input_ids" in batch or (labels is not None and labels.shape[1] > 1):
             return batch

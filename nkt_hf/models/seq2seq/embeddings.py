@@ -10,7 +10,7 @@ from nkt_hf.errors import OptionError
 
 
 def unite_embeddings(model: PreTrainedModel) -> None:
-    """Make one module of the three that T5 ties to one weight. FSDP would shard them apart, and then refuse to run."""
+    """Replace T5's three tied embedding modules by one. FSDP would shard them separately, and then fail."""
     embeddings, head = model.get_input_embeddings(), model.get_output_embeddings()
     model.set_input_embeddings(embeddings)
     others = [module for module in model.modules() if isinstance(module, nn.Embedding) and module is not embeddings]
@@ -20,7 +20,7 @@ def unite_embeddings(model: PreTrainedModel) -> None:
             "alone. Train it on several GPUs without FSDP."
         )
 
-    # A sharded checkpoint can hold a module under one name only. So the others are left out, and put back on loading.
+    # A sharded checkpoint stores a module under one name only, so drop the aliases to save and add them to load.
     modules = model.named_modules(remove_duplicate=False)
     first, *aliases = (f"{name}.weight" for name, module in modules if module is embeddings)
 

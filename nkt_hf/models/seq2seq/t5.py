@@ -1,4 +1,4 @@
-"""T5's first answer token for a `Pack` of rows, computed from the stock model's own layers and weights."""
+"""The packed forward pass of T5: the logits of the first decoder token, from the stock model's layers and weights."""
 
 from collections.abc import Iterator
 
@@ -28,13 +28,13 @@ def can_pack(model: Model) -> bool:
 
 
 def first_logits(t5: T5ForConditionalGeneration, rows: Pack, token_ids: Tensor | None = None) -> Tensor:
-    """Return fp32 logits for each of `rows.row_slots`: over `token_ids`, or else as one position by the vocabulary."""
+    """Return fp32 logits for each of `rows.row_slots`: (rows, `token_ids`), or without those (rows, 1, vocabulary)."""
     shelves = rows.shapes()
     hidden = _decode(t5, _encode(t5.encoder, rows, shelves), rows, shelves)
     if t5.config.scale_decoder_outputs:
         hidden = hidden * t5.config.d_model**-0.5
     if token_ids is not None and type(t5.lm_head) is nn.Linear:
-        # A sum of products is never autocast, and bf16 scores would tie.
+        # Multiply and sum, which autocast leaves in fp32. A bf16 matmul would make scores tie.
         return (hidden.float()[:, None] * t5.lm_head.weight[token_ids].float()).sum(-1)
     logits = t5.lm_head(hidden).float()
     return logits[:, None] if token_ids is None else logits[:, token_ids]
@@ -89,7 +89,7 @@ def _decode(t5: T5ForConditionalGeneration, encoded: Tensor, rows: Pack, shelves
         attended = _cross_attention(cross.EncDecAttention, cross.layer_norm(hidden), memory, rows)
         hidden = _feed_forward(feed_forward, hidden + layer_dropout(cross.dropout, attended), exact=True)
     if torch.is_grad_enabled():
-        # The stock model gives the skipped weights a gradient of zero, which DDP and weight decay both count on.
+        # Give the skipped weights a zero gradient, as the stock model does. DDP and weight decay need one.
         hidden = hidden + 0 * sum(weight.flatten()[0] for weight in _skipped_weights(decoder))
     return layer_dropout(decoder.dropout, decoder.final_layer_norm(hidden))
 
@@ -97,8 +97,8 @@ def _decode(t5: T5ForConditionalGeneration, encoded: Tensor, rows: Pack, shelves
 def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor], rows: Pack) -> Tensor:
     """Attend from one query per row to the row's encoder states.
 
-    q . (W_k x) is (W_k^T q) . x, and a weighted sum of W_v x is W_v of the weighted sum. So both projections move from
-    every encoder token to the row's one query. One that is not a bare matrix (LoRA) is run over the tokens.
+    q . (W_k x) is (W_k^T q) . x, and a weighted sum of W_v x is W_v of the weighted sum. So both projections run once a
+    row, and not on every encoder token. A projection with a LoRA adapter still runs on the tokens.
     """
     heads = attention.n_heads
     fold_keys, fold_values = type(attention.k) is nn.Linear, type(attention.v) is nn.Linear
@@ -132,7 +132,7 @@ def _cross_attention(attention: nn.Module, hidden: Tensor, memory: list[Tensor],
 
 
 def _once_a_row(layer: nn.Module, hidden: Tensor) -> Tensor:
-    """The decoder's products have one token for each row, so int8 would gain nothing."""
+    """Apply a decoder layer without int8, which gains nothing on one token a row."""
     return linear(hidden, layer, exact=True)[0]
 
 
@@ -140,7 +140,7 @@ def _feed_forward(layer: nn.Module, hidden: Tensor, exact: bool = False) -> Tens
     dense = layer.DenseReluDense
     first_layers = (dense.wi_0, dense.wi_1) if hasattr(dense, "wi_0") else (dense.wi,)
     inner, *gates = linear(layer.layer_norm(hidden), *first_layers, exact=exact)
-    # The stock `gelu_new` spells out in seven passes what this does in one.
+    # This is the same function as the stock `gelu_new`, in one kernel instead of seven.
     inner = F.gelu(inner, approximate="tanh") if type(dense.act).__name__ == "NewGELUActivation" else dense.act(inner)
     for gate in gates:
         inner = inner * gate if torch.is_grad_enabled() else inner.mul_(gate)
