@@ -14,33 +14,25 @@ from nkt_hf.cli import report_errors
 
 def main() -> None:
     with steps.start(nkt_hf.parse_job(sys.argv[1:], recipe="finetune")) as job:
-        # 1. Load. With --validation_share, `rows.validation` picks the best epoch and fits the temperature.
+        # 1. Load. With --validation_share, `rows.validation` is held out for early stopping and calibration.
         rows = steps.load_rows(job)
 
-        # 2. Neutralize. Rows that bring their own `alpha` keep it, and the others get one.
+        # 2. Neutralize. Rows that already have an `alpha` keep it.
         rows = steps.weight_rows(job, rows, nkt_hf.neutralize)
 
-        # 3. Train. A checkpoint keeps the prompt that it was pre-finetuned with.
+        # 3. Build the trainer. A checkpoint keeps the prompt that it was pre-finetuned with.
         model, tokenizer = steps.load_model(job)
         trainer_class = nkt_hf.trainer_for(model)  # WeightedSeq2SeqTrainer for T5; other models have their own.
         trainer = trainer_class(
-            model,
-            steps.training_arguments(job, model, rows),
+            model=model,
+            args=steps.training_arguments(job, model, rows),
             train_dataset=rows.train,
             eval_dataset=rows.watched,
             processing_class=tokenizer,
         )
-        checkpoint = steps.find_checkpoint(job, trainer, rows)  # None, unless a run of this job was cut off.
-        before = steps.evaluate_start(job, trainer, rows)
-        steps.train(job, trainer, rows, checkpoint)
 
-        # 4. Evaluate the saved model beside the one that it started from, and write its card.
-        after = steps.evaluate_saved(job, rows)
-        results = steps.write_report(job, trainer, rows, before, after)
-        nkt_hf.print_results(job, results)
-
-        # 5. Push it, if the flags have --push_to_hub.
-        steps.push(job)
+        # 4. Run `trainer.train()`, resuming an unfinished run. Then score, save and, with --push_to_hub, push.
+        steps.run_trainer(job, trainer, rows, on_results=nkt_hf.print_results)
 
 
 if __name__ == "__main__":

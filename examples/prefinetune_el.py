@@ -15,35 +15,31 @@ from nkt_hf.cli import report_errors
 
 def main() -> None:
     with steps.start(nkt_hf.parse_job(["--task=evidence_learning", *sys.argv[1:]], recipe="starter_el")) as job:
-        # 1. Load. In `rows.train`, each claim has its own evidence as a positive and other texts as negatives.
-        rows = steps.load_rows(job)
+        # 1. Load labelled claims. For a file, use nkt_hf.read_pairs. --train_data or --recipe replaces this dataset.
+        # In `rows.train`, each claim has its own evidence as a positive and other texts as negatives.
+        dataset = nkt_hf.load("starter", split="train")
+        rows = steps.load_rows(job, default=dataset)
 
-        # 2. Neutralize. Add `alpha`, the weights that cancel the give-away phrases of the evidence.
+        # 2. Neutralize: add `alpha`, the row weights that cancel the give-away phrases of the evidence.
+        # To try other weights, pass your own `my_weights(rows)`, which returns the rows with an `alpha` column.
         rows = steps.weight_rows(job, rows, nkt_hf.neutralize)
 
-        # 3. Train the model to say whether a passage is about a claim.
+        # 3. Build the trainer. The model learns to say whether a passage is about a claim.
         model, tokenizer = steps.load_model(job)
-        trainer_class = nkt_hf.trainer_for(model)  # WeightedSeq2SeqTrainer for T5; other models have their own.
+        is_seq2seq = model.config.is_encoder_decoder and model.can_generate()  # --model may name any kind.
+        trainer_class = nkt_hf.WeightedSeq2SeqTrainer if is_seq2seq else nkt_hf.trainer_for(model)
         trainer = trainer_class(
-            model,
-            steps.training_arguments(job, model, rows),
+            model=model,
+            args=steps.training_arguments(job, model, rows),
             train_dataset=rows.train,
             eval_dataset=rows.watched,
             processing_class=tokenizer,
         )
-        checkpoint = steps.find_checkpoint(job, trainer, rows)  # None, unless a run of this job was cut off.
-        before = steps.evaluate_start(job, trainer, rows)
-        steps.train(job, trainer, rows, checkpoint)
 
-        # 4. Evaluate how often the saved model ranks the right passage first, and write its card.
-        after = steps.evaluate_saved(job, rows)
-        results = steps.write_report(job, trainer, rows, before, after)
-        nkt_hf.print_results(job, results)
+        # 4. Run `trainer.train()`, resuming an unfinished run. Then score, save and, with --push_to_hub, push.
+        results = steps.run_trainer(job, trainer, rows, on_results=nkt_hf.print_results)
 
-        # 5. Push it, if the flags have --push_to_hub.
-        steps.push(job)
-
-    if job.is_main and job.settings.train_data == ["starter"]:
+    if job.is_main and results.settings["train_data"] == "starter":
         print("That was the small, model-written starter set. For the paper's corpus, on a GPU, run:", file=sys.stderr)
         print(f"  accelerate launch {sys.argv[0]} --recipe el  # examples/recipes/el.yaml", file=sys.stderr)
 

@@ -31,20 +31,24 @@ _TRAINING_DEFAULTS = {
     "log_level_replica": "passive",
 }
 
-# A table of one's own is small, and has no test set beside it. It starts from the model that it has to beat.
+# A user's own table is small and has no test set, so start from a trained verifier and hold rows out.
 _OWN_TABLE_DEFAULTS = {
     "model": defaults.VERIFIER,
     "validation_share": 0.15,
     "test_share": 0.2,
     "num_train_epochs": 5,
     "per_device_train_batch_size": 8,
+    "two_way_share": 0.5,
 }
+# The starting model is also the teacher. Below 0.5, a user's label outweighs a teacher that is confidently wrong.
+_OWN_TABLE_TEACHER_WEIGHT = 0.3
+_REMEDIES = ("teacher", "two_way_share")
 
 
 def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, prog: str | None = None) -> Job:
-    """Read a job from the flags of `nkt train`. They win over the recipe.
+    """Read a job from the flags of `nkt train`. Flags override the recipe.
 
-    A recipe is a YAML file, or the name of one of `examples/recipes`. `--recipe` takes the place of `recipe`.
+    A recipe is a YAML file, or the name of one of `examples/recipes`. `--recipe` overrides `recipe`.
 
     Example:
         >>> job = nkt_hf.parse_job(["--recipe", "cv", "--seed", "1"])
@@ -53,23 +57,20 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
     """
     parser = _parser(recipe, prog)
     flags = parser.parse_args(argv)
-    if flags.recipe:
-        from_recipe = parser.parse_args(_recipe_flags(flags.recipe, known=vars(flags)))
-        values = parser.parse_args(argv, namespace=from_recipe)
-    else:
-        if flags.task == CLAIM_VERIFICATION and not any(map(in_catalog, flags.data or flags.train_data)):
-            parser.set_defaults(**_OWN_TABLE_DEFAULTS)
-            if flags.eval_data:
-                parser.set_defaults(test_share=0.0)
-            if flags.validation_data:
-                parser.set_defaults(validation_share=0.0)
-        values = parser.parse_args(argv)
+    named_data = flags.data or flags.train_data
+    on_own_table = not flags.recipe and flags.task == CLAIM_VERIFICATION and not any(map(in_catalog, named_data))
+    if on_own_table:
+        parser.set_defaults(**_own_table_defaults(flags))
+    from_recipe = parser.parse_args(_recipe_flags(flags.recipe, known=vars(flags))) if flags.recipe else None
+    values = parser.parse_args(argv, namespace=from_recipe)
+    if on_own_table and flags.teacher is None and values.teacher_weight:
+        values.teacher = values.model
 
     values.train_data = flags.data or values.train_data
     if not values.train_data:
         raise OptionError("Name the rows to train on, as in `rows.csv` or `--train_data scifact_sent`.")
     if values.inference_handler and not values.push_to_hub:
-        raise OptionError("--inference_handler adds to what is pushed, and needs --push_to_hub.")
+        raise OptionError("--inference_handler needs --push_to_hub.")
     evaluates = values.eval_strategy != "no" or values.do_eval or values.eval_on_start
     if evaluates and not (values.eval_data or values.validation_share or values.validation_data):
         raise OptionError("Evaluation during training needs --eval_data.")
@@ -81,8 +82,28 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
         training = _build(WeightedTrainingArguments, values)
     except ValueError as error:
         raise OptionError(str(error)) from error
-    settings = _build(JobSettings, values)
-    return Job(settings, training, table_options(values), values.data_dir, values.json, picks_learning_rate)
+    return Job(
+        _build(JobSettings, values),
+        training,
+        table_options(values),
+        values.data_dir,
+        values.json,
+        picks_learning_rate,
+        uses_default_data=flags.recipe == recipe and not named_data,
+        on_own_table=on_own_table,
+        default_remedies=tuple(name for name in _REMEDIES if on_own_table and vars(values)[name] != vars(flags)[name]),
+    )
+
+
+def _own_table_defaults(flags: argparse.Namespace) -> dict[str, Any]:
+    settings = dict(_OWN_TABLE_DEFAULTS)
+    if flags.eval_data:
+        del settings["test_share"]
+    if flags.validation_data:
+        del settings["validation_share"]
+    if flags.teacher is None:
+        settings["teacher_weight"] = _OWN_TABLE_TEACHER_WEIGHT
+    return settings
 
 
 def _parser(recipe: str | PathLike[str] | None, prog: str | None) -> HfArgumentParser:
@@ -127,10 +148,10 @@ def _build(kind: Any, values: argparse.Namespace) -> Any:
 
 
 def _recipe_flags(recipe: str | PathLike[str], known: Container[str]) -> list[str]:
-    """Return a recipe as flags, so that its values are converted and checked as theirs are."""
+    """Return a recipe as flags, so that argparse converts and checks its values."""
     settings, *others = read_recipe(recipe, "recipes")
     if others:
-        raise OptionError(f"{recipe} holds several documents, and a job has one.")
+        raise OptionError(f"{recipe} holds several YAML documents. A training recipe must have one.")
     flags = []
     for name, value in settings.items():
         if name not in known or name in ("recipe", "data"):

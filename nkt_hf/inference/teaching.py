@@ -1,4 +1,4 @@
-"""Put a teacher's probabilities beside the rows that another model is to be trained on."""
+"""Add a teacher's probabilities to training rows, for distillation."""
 
 from datasets import Dataset
 
@@ -6,12 +6,12 @@ from nkt_hf.data import schema
 from nkt_hf.errors import DataError
 from nkt_hf.inference.predictor import Predictor
 
-# Stands for a label that the teacher cannot give, since a table holds no minus infinity.
+# Replaces minus infinity, which a sheet cannot hold, for a label that the teacher cannot give.
 _LEAST_LOG_PROBABILITY = -30.0
 
 
 def add_teacher(rows: Dataset, teacher: Predictor) -> Dataset:
-    """Add `teacher`: that verifier's log-probability for each label. The trainers pull a model toward it.
+    """Add `teacher`: that verifier's log-probability for each label. The trainers distil from it.
 
     Any kind of model can teach any other, and the starting model can be its own teacher.
     `build_cv_corpus` leaves the column out, so add it last.

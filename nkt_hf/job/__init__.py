@@ -1,4 +1,4 @@
-"""One training job, as a few public steps. `nkt train` and the examples call them in this order.
+"""The steps of a training job. `nkt train` and the examples call them in this order.
 
 Example:
     >>> from nkt_hf import job as steps
@@ -8,12 +8,7 @@ Example:
     ...     model, tokenizer = steps.load_model(job)
     ...     args = steps.training_arguments(job, model, rows)
     ...     trainer = nkt_hf.trainer_for(model)(model, args, train_dataset=rows.train, processing_class=tokenizer)
-    ...     checkpoint = steps.find_checkpoint(job, trainer, rows)
-    ...     before = steps.evaluate_start(job, trainer, rows)
-    ...     steps.train(job, trainer, rows, checkpoint)
-    ...     after = steps.evaluate_saved(job, rows)
-    ...     results = steps.write_report(job, trainer, rows, before, after)
-    ...     steps.push(job)
+    ...     results = steps.run_trainer(job, trainer, rows)
     >>> results.settings["steps"], results.after["starter"]["rows"]
     (2, 80)
 """
@@ -21,7 +16,7 @@ Example:
 from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, write_report
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
 from nkt_hf.job.settings import Job
-from nkt_hf.job.steps import find_checkpoint, load_model, run, start, train, training_arguments
+from nkt_hf.job.steps import find_checkpoint, load_model, run, run_trainer, start, train, training_arguments
 
 __all__ = [
     "Job",
@@ -34,6 +29,7 @@ __all__ = [
     "load_rows",
     "push",
     "run",
+    "run_trainer",
     "start",
     "train",
     "training_arguments",

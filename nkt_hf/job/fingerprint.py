@@ -1,8 +1,7 @@
-"""A stamp says that a checkpoint is whole, and which job it belongs to."""
+"""The stamp in each `checkpoint-N` folder: which job saved it, and the hashes that show it to be complete."""
 
 import json
-import zipfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,18 @@ from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 from nkt_hf.disk import sha256_of, write_text
 from nkt_hf.job.folder import STAMP_NAME, files_in
 
-_TORCH_ARCHIVES = (".pt", ".pth", ".bin")
-
 
 @dataclass(frozen=True)
 class Stamp:
-    """What `nkt_job.json` holds. Release 0.1.0 wrote only the first two fields.
+    """The content of `nkt_job.json`.
 
     Attributes:
         settings: The job's settings, as its card lists them.
         files: The size of each file.
-        details: What else shapes the weights: a hash of the starting model, and more of the trainer's arguments.
+        details: What else affects the weights: a hash of the starting model, and more training arguments.
         hashes: The SHA-256 of each file.
-        best_step: The step of the checkpoint that the run would end with, if it keeps its best.
+        best_step: The step of the best checkpoint so far, with `load_best_model_at_end`.
+        predates_remedies: Whether the run was started by a release that had no default remedies for forgetting.
     """
 
     settings: dict[str, Any]
@@ -33,30 +31,34 @@ class Stamp:
     details: dict[str, Any] = field(default_factory=dict)
     hashes: dict[str, str] = field(default_factory=dict)
     best_step: int | None = None
+    predates_remedies: bool = False
 
     @classmethod
     def read(cls, checkpoint: Path) -> "Stamp | None":
-        """Return None for a checkpoint that was cut off while it was saved or deleted."""
+        """Return None if the checkpoint has no valid stamp, as when a run was killed while saving it."""
         try:
-            return cls(**json.loads((checkpoint / STAMP_NAME).read_text()))
-        except (OSError, ValueError, TypeError):
+            return cls(**_upgraded(json.loads((checkpoint / STAMP_NAME).read_text())))
+        except (OSError, ValueError, TypeError, KeyError):
             return None
 
     def damaged_file(self, checkpoint: Path) -> str | None:
-        """Return a file that is not as it was saved, if there is one."""
+        """Return the name of a file that is missing or has changed since it was saved, if there is one."""
         for name, size in self.files.items():
             path = checkpoint / name
             if not path.is_file() or path.stat().st_size != size:
                 return name
-            if name in self.hashes and sha256_of(path) != self.hashes[name]:
-                return name
-            if name not in self.hashes and path.suffix in _TORCH_ARCHIVES and not zipfile.is_zipfile(path):
-                return name
-        return None
+        return next((name for name, digest in self.hashes.items() if sha256_of(checkpoint / name) != digest), None)
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Fill in what the stamp of an earlier release lacks."""
+    if "predates_remedies" in stored:
+        return stored
+    return stored | {"predates_remedies": True, "settings": {"probe_overlap": False} | stored["settings"]}
 
 
 class Stamping(TrainerCallback):
-    """Stamps each checkpoint once it is saved."""
+    """Writes the stamp into each checkpoint, after its other files."""
 
     def __init__(self, job: Stamp) -> None:
         self.job = job
@@ -68,10 +70,9 @@ class Stamping(TrainerCallback):
             return
         folder = Path(args.output_dir, f"{PREFIX_CHECKPOINT_DIR}-{state.global_step}")
         names = [name for name in files_in(folder) if name != STAMP_NAME]
-        stamp = Stamp(
-            settings=self.job.settings,
+        stamp = replace(
+            self.job,
             files={name: (folder / name).stat().st_size for name in names},
-            details=self.job.details,
             hashes={name: sha256_of(folder / name) for name in names},
             best_step=state.best_global_step if args.load_best_model_at_end else None,
         )

@@ -20,15 +20,15 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 logger = logging.getLogger(__name__)
 
 RESULTS_NAME = "nkt_results.json"
-# In a checkpoint, once it is whole.
+# Written into a checkpoint after its other files.
 STAMP_NAME = "nkt_job.json"
 LOCK_NAME = ".nkt_lock"
-# In the folder from the start of training until the model is saved. It vouches for a checkpoint that was cut off.
+# Exists from the start of training until the model is saved. It shows that a half-written checkpoint is ours.
 _TRAINING_MARK = ".nkt_training"
 _SCRATCH = ".saving"
 
 _SAVED_MODEL = [*MODEL_FILES, "tokenizer.json", "tokenizer_config.json", TRAINING_ARGS_NAME, RECORD_NAME]
-# What else Transformers, Accelerate, DeepSpeed and this package write into a checkpoint, whole or in part.
+# The other files that Transformers, Accelerate, DeepSpeed and this package write into a checkpoint.
 _TRAINING_STATE = [
     *(CARD_NAME, STAMP_NAME, TRAINER_STATE_NAME, "scheduler.pt", "scaler.pt", "rng_state*.pth"),
     *("optimizer.pt", "optimizer.bin", "optimizer_0/*", "pytorch_model_fsdp*"),
@@ -37,22 +37,22 @@ _TRAINING_STATE = [
 
 
 def check_folder(folder: Path, starting_models: Sequence[str]) -> None:
-    """Refuse a folder in which training would delete or replace something of the user's, or its own starting model."""
-    # The trainer deletes old folders of this pattern, whatever follows the dash.
+    """Raise if training in this folder would delete or replace a user's file, or the starting model."""
+    # `Trainer` deletes old `checkpoint-*` folders, even those that do not end in a number.
     for checkpoint in sorted(folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*")):
         if not (checkpoint.is_dir() or step_of(checkpoint)):
             continue
         if any(Path(model).resolve().is_relative_to(checkpoint.resolve()) for model in starting_models):
             raise OptionError(
-                f"Training would delete {checkpoint}, which is the starting model. Choose another --out or, to go on "
-                "with that run, give its own --model and --resume_from_checkpoint."
+                f"Training would delete {checkpoint}, which is the starting model. Choose another --out. To resume "
+                "that run, give its original --model and --resume_from_checkpoint."
             )
         _refuse(_foreign_in_checkpoint(checkpoint), "delete")
     _refuse(_foreign_model_file(folder), "replace")
 
 
 def check_kind(folder: Path, is_adapter: bool) -> None:
-    """A folder with both a model and an adapter would load as the one that was not just trained."""
+    """Refuse to save an adapter beside a full model, or the reverse, because the old one might be loaded."""
     other_config, other_kind = (CONFIG_NAME, "a full model") if is_adapter else (ADAPTER_CONFIG_NAME, "an adapter")
     if (folder / other_config).exists():
         raise OptionError(f"{folder} holds {other_kind}. Choose another --output_dir.")
@@ -66,25 +66,16 @@ def _refuse(path: Path | None, fate: str) -> None:
 
 
 def _foreign_in_checkpoint(checkpoint: Path) -> Path | None:
-    """Return the checkpoint if it is no job's, or else any file that was put into it."""
+    """Return the checkpoint itself if no job wrote it, or a file that someone added to it, or None."""
     if checkpoint.is_symlink() or not checkpoint.is_dir() or not step_of(checkpoint):
         return checkpoint
     for name in files_in(checkpoint):
         if not any(fnmatch(name, pattern) for pattern in [*_SAVED_MODEL, *_TRAINING_STATE]):
             return checkpoint / name
-    is_cut_off = _was_cut_off(checkpoint.parent) and not _is_another_trainers(checkpoint)
-    return None if (checkpoint / STAMP_NAME).exists() or is_cut_off else checkpoint
-
-
-def _was_cut_off(folder: Path) -> bool:
-    """Release 0.1.0 left no mark, so its run is known by a stamped checkpoint and no results."""
-    has_stamp = any(folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*/{STAMP_NAME}"))
-    return (folder / _TRAINING_MARK).exists() or (has_stamp and not (folder / RESULTS_NAME).exists())
-
-
-def _is_another_trainers(checkpoint: Path) -> bool:
-    """The record is saved before the trainer's state."""
-    return (checkpoint / TRAINER_STATE_NAME).exists() and not (checkpoint / RECORD_NAME).exists()
+    # A job saves its record before the trainer state, so a state without a record is another trainer's.
+    is_another_trainers = (checkpoint / TRAINER_STATE_NAME).exists() and not (checkpoint / RECORD_NAME).exists()
+    is_half_written = (checkpoint.parent / _TRAINING_MARK).exists() and not is_another_trainers
+    return None if (checkpoint / STAMP_NAME).exists() or is_half_written else checkpoint
 
 
 def _foreign_model_file(folder: Path) -> Path | None:
@@ -95,14 +86,14 @@ def _foreign_model_file(folder: Path) -> Path | None:
 
 
 def _holds_a_trained_model(folder: Path) -> bool:
-    """`nkt calibrate` also writes a record, into a folder of the user's. That one lists no training data."""
+    """Say whether a job trained the folder's model. A record from `nkt calibrate` lists no training data."""
     if (folder / RESULTS_NAME).exists():
         return True
     return (folder / RECORD_NAME).exists() and bool(ModelRecord.read(folder / RECORD_NAME).datasets)
 
 
 def files_in(folder: Path) -> list[str]:
-    """Return the path within the folder of each of its files."""
+    """Return the relative path of each file under the folder."""
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
 
 
@@ -117,7 +108,7 @@ def step_of(checkpoint: Path) -> int:
 
 
 def begin_training(folder: Path, resumed: str | None) -> None:
-    """Delete the checkpoints that this run will write again, which a later resume would take for its own."""
+    """Mark the folder as in training, and delete old results and the checkpoints after the resumed step."""
     if (folder / RECORD_NAME).exists():
         logger.warning("%s holds a trained model, which this run replaces when it ends.", folder)
     (folder / _TRAINING_MARK).touch()
@@ -133,12 +124,12 @@ def begin_training(folder: Path, resumed: str | None) -> None:
 
 @contextmanager
 def replacing_model(folder: Path) -> Iterator[Path]:
-    """Give a scratch folder whose files then replace the folder's model, so that a failed save spares that one."""
+    """Yield a scratch folder to save into, then move its files in. A failed save leaves the old model intact."""
     scratch = folder / _SCRATCH
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         yield scratch
-        # The record goes first, since it shows the other files to be ours. PEFT's card gives way to the job's.
+        # Move the record first, because it marks the other files as ours. Skip PEFT's card.
         names = sorted(set(files_in(scratch)) - {CARD_NAME}, key=lambda name: name != RECORD_NAME)
         old_files = {path for pattern in _SAVED_MODEL for path in folder.glob(pattern)}
         for name in names:

@@ -1,4 +1,4 @@
-"""Find and read a YAML recipe: a file of the user's, or by its name one of those that come with the package."""
+"""Read a YAML recipe, given its path or the name of one that ships with the package."""
 
 from importlib.resources import files
 from os import PathLike

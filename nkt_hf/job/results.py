@@ -1,4 +1,4 @@
-"""Score a job's model before and after training, write what was found, and push it."""
+"""Score a job's model before and after training, write its card and results, and push it."""
 
 import html
 import json
@@ -6,14 +6,16 @@ import logging
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from datasets import Dataset
+
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.data.specs import public_name
 from nkt_hf.disk import saving_to, write_text
 from nkt_hf.evaluation.outcomes import READERS, Outcome, gain, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.folder import RESULTS_NAME
-from nkt_hf.job.rows import JobRows
+from nkt_hf.job.rows import OTHER_MATERIAL, JobRows
 from nkt_hf.job.settings import Job
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.card import CARD_NAME, model_card, settings_table
@@ -27,15 +29,18 @@ logger = logging.getLogger(__name__)
 
 Outcomes = dict[str, Outcome]
 _RANKER_SETTINGS = ("negatives", "mined_negatives", "encoder")
-# The checkpoints of release 0.1.0 lack these, and can still be resumed.
-_ONLY_IF_USED = ("validation_data", "shares", "probe_overlap", "label_offsets")
+_OTHER_MATERIAL_NOTE = (
+    "The other material is {} model-written rows that ship with nkt_hf (`starter`, validation split) and were not "
+    "trained on. So few rows show only a large loss."
+)
 
 
 @dataclass(frozen=True)
 class Results:
-    """What a job did. For each evaluated dataset: its scores `before` and `after`, and the `gain` with its interval.
+    """A job's settings and, for each evaluated dataset, its scores `before` and `after` and the `gain` between them.
 
-    `picked_by` names the evaluated dataset that also picked the best checkpoint, if one did.
+    `picked_by` names the evaluated dataset that also picked the best checkpoint, if one did. `other_material` says what
+    the rows are that are scored under the name "other material", if there are any.
     """
 
     checkpoint: str
@@ -44,20 +49,36 @@ class Results:
     after: dict[str, dict[str, Any]]
     gain: dict[str, dict[str, float]]
     picked_by: str | None = None
+    other_material: str | None = None
 
     def as_markdown(self) -> str:
-        """Return the scores as a table, and in words whether training helped."""
+        """Return the scores as a table, then say whether training helped and what the model forgot."""
         if not self.after:
             return ""
+        gains = dict(self.gain)
+        forgetting = (
+            f"{_forgetting_line(gains.pop(OTHER_MATERIAL))} {self.other_material}" if self.other_material else ""
+        )
         note = PICKED_NOTE.format(html.escape(self.picked_by, quote=False)) if self.picked_by else ""
-        return "\n\n".join(filter(None, [comparison_table(self.before, self.after), gain_lines(self.gain), note]))
+        return "\n\n".join(
+            filter(None, [comparison_table(self.before, self.after), gain_lines(gains), forgetting, note])
+        )
+
+
+def _forgetting_line(change: dict[str, float]) -> str:
+    value, low, high = (100 * change[key] for key in ("value", "low", "high"))
+    interval = f"(95% interval of the change: {low:+.1f} to {high:+.1f})"
+    if value >= 0:
+        return f"On other material the model lost nothing: its macro-F1 changed by {value:+.1f} points {interval}."
+    doubt = "" if high < 0 else ", which may be chance"
+    return f"On other material the model lost {-value:.1f} points of macro-F1{doubt} {interval}."
 
 
 def evaluate_start(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Outcomes:
     """Score the starting model on the evaluated rows, with the prompt that it is about to be trained on."""
-    if not (job.settings.score_before and rows.evaluated):
+    if not (job.settings.score_before and _scored_sets(rows)):
         return {}
-    logger.info("Scoring it before training.")
+    logger.info("Scoring the starting model.")
     model = trainer.model.to(job.training.device)
     reader_class = READERS[job.settings.task]
     reader = reader_class(model, trainer.processing_class, trainer.prompter.record, distributed=True, **_options(job))
@@ -65,10 +86,10 @@ def evaluate_start(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Outcome
 
 
 def evaluate_saved(job: Job, rows: JobRows) -> Outcomes:
-    """Load the model that was saved, fit its temperature on any validation rows, and score it."""
-    # A machine that does not share the folder leaves the scoring to the main one.
+    """Load the saved model, calibrate it on the validation rows if there are any, and score it."""
+    # On several machines only the main process scores, because the others may not have the saved model.
     on_one_machine = job.training.world_size == job.local_processes
-    if not (rows.evaluated or rows.validation) or not (job.is_main or on_one_machine):
+    if not (_scored_sets(rows) or rows.validation) or not (job.is_main or on_one_machine):
         return {}
     reader = READERS[job.settings.task].from_pretrained(
         job.folder, device=job.training.device, distributed=on_one_machine, **_options(job)
@@ -85,26 +106,29 @@ def _options(job: Job) -> dict[str, Any]:
     return reader_options(job.settings.task, job.precision, job.encoder, job.training.selection)
 
 
+def _scored_sets(rows: JobRows) -> dict[str, Dataset]:
+    return rows.evaluated | ({OTHER_MATERIAL: rows.other_material} if rows.other_material else {})
+
+
 def _scored(job: Job, reader: PairReader, rows: JobRows) -> Outcomes:
-    return {name: outcome(reader, data, job.settings.max_eval_rows) for name, data in rows.evaluated.items()}
+    return {name: outcome(reader, data, job.settings.max_eval_rows) for name, data in _scored_sets(rows).items()}
 
 
 def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict[str, Any]:
-    """Return the settings as the card and the checkpoints record them. A local path is cut down to its last part."""
+    """Return the settings for the card and the checkpoints. Of a local path, only the last part is kept."""
     settings = asdict(job.settings)
     for name in ("model", "encoder"):
         settings[name] = public_name(settings[name])
     for name in ("train_data", "eval_data", "validation_data"):
         settings[name] = " ".join(map(public_name, settings[name]))
-    del settings["inference_handler"]
+    settings["train_data"] = rows.script_data or settings["train_data"]
     settings["shares"] = " ".join(f"{share:g}" for share in settings["shares"])
-    if settings["teacher"]:
-        settings |= {"teacher": public_name(settings["teacher"]), "teacher_weight": trainer.args.teacher_weight}
-    for name in _ONLY_IF_USED:
-        settings[name] = settings[name] or None
+    del settings["inference_handler"], settings["teacher"]
+    if rows.teacher:
+        settings |= {"teacher": public_name(rows.teacher), "teacher_weight": trainer.args.teacher_weight}
     unused = () if job.settings.task == EVIDENCE_LEARNING else _RANKER_SETTINGS
     record = trainer.prompter.record
-    return {name: value for name, value in settings.items() if value is not None and name not in unused} | {
+    return {name: value for name, value in settings.items() if value not in (None, "") and name not in unused} | {
         "neutralization": rows.weighting,
         "rows": len(rows.train),
         "data": rows.digest,
@@ -116,7 +140,8 @@ def recorded_settings(job: Job, trainer: WeightedTrainer, rows: JobRows) -> dict
 
 
 def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outcomes, after: Outcomes) -> Results:
-    """Write the card and then `nkt_results.json`, whose presence says that the job ran to its end."""
+    """Write the card, and then `nkt_results.json`, which marks the job as finished."""
+    other_material = after.get(OTHER_MATERIAL) if OTHER_MATERIAL in before else None
     results = Results(
         checkpoint=str(job.folder),
         settings=recorded_settings(job, trainer, rows) | {"steps": trainer.state.global_step},
@@ -124,6 +149,7 @@ def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outc
         after={name: found.scores for name, found in after.items()},
         gain={name: asdict(gain([after[name]], [before[name]])) for name in after if name in before},
         picked_by=_picked_by(trainer, rows),
+        other_material=_OTHER_MATERIAL_NOTE.format(len(other_material.gold)) if other_material else None,
     )
     if not job.is_main:
         return results
@@ -138,7 +164,7 @@ def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outc
 
 
 def _picked_by(trainer: WeightedTrainer, rows: JobRows) -> str | None:
-    """Return the evaluated dataset that picked the best checkpoint. Validation rows are never reported."""
+    """Return the evaluated dataset that picked the best checkpoint, or None if the validation rows did."""
     args = trainer.args
     if not args.load_best_model_at_end or rows.validation or not rows.evaluated:
         return None

@@ -1,7 +1,8 @@
-"""Resume a job from its own last whole checkpoint. Another job's would end up under this one's card and prompt."""
+"""Find the checkpoint to resume from: the last complete one that was trained with this job's settings."""
 
 import json
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 from accelerate.utils import gather_object
@@ -10,46 +11,46 @@ from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from nkt_hf.data import schema
 from nkt_hf.errors import OptionError
+from nkt_hf.job.fingerprint import Stamp
 from nkt_hf.job.folder import RESULTS_NAME, checkpoints_in
 from nkt_hf.job.results import recorded_settings
 from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job
-from nkt_hf.job.fingerprint import Stamp
 from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.training.trainer import WeightedTrainer
 
 logger = logging.getLogger(__name__)
 
-# These say how the job is run and scored, and not what it learns.
+# These affect how the job is run and scored, but not what it learns.
 _HARMLESS = {"eval_data", "max_eval_rows", "score_before", "cpu_threads", "bf16", "label_offsets"}
-# These are compared among a stamp's details, which the checkpoints of release 0.1.0 lack.
-_HARMLESS |= set(SELECTION_OPTIONS)
-# These change the schedule of the learning rate, so only a resume that was asked for may change them.
+# These change the learning rate schedule, so they may differ only with --resume_from_checkpoint.
 _LENGTH = {"num_train_epochs", "max_steps"}
-# The trainer's arguments that shape the weights, besides those that the card lists.
+# The training arguments that affect the weights and are not on the card.
 _SHAPING_ARGUMENTS = (
     *("optim", "optim_args", "optim_target_modules", "adam_beta1", "adam_beta2", "adam_epsilon", "max_grad_norm"),
     *("lr_scheduler_kwargs", "label_smoothing_factor", "neftune_noise_alpha"),
     *("data_seed", "dataloader_drop_last", "train_sampling_strategy"),
     *("load_best_model_at_end", "metric_for_best_model", "greater_is_better", "save_only_model"),
 )
+_NEW_RUN = "For a new run, choose another --out or add --resume_from_checkpoint no."
 
 
 def job_stamp(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Stamp:
-    """Return all that a checkpoint must share with this job to be resumed."""
+    """Return the settings that a checkpoint must match to be resumed by this job."""
     arguments = trainer.args.to_dict()
     details = {"starting model": job.model_identity, **{name: arguments[name] for name in _SHAPING_ARGUMENTS}}
     details["reading of long evidence"] = trainer.args.selection
     if trainer.args.load_best_model_at_end and rows.watched is not None:
         sets = rows.watched.values() if isinstance(rows.watched, dict) else [rows.watched]
         details["data that picks the best checkpoint"] = [schema.content_digest(one) for one in sets]
-    return Stamp(recorded_settings(job, trainer, rows), details=json.loads(json.dumps(details)))
+    settings = recorded_settings(job, trainer, rows)
+    return Stamp(settings, details=json.loads(json.dumps(details)), predates_remedies=job.predates_remedies)
 
 
 def checkpoint_to_resume(args: TrainingArguments, job: Stamp) -> str | None:
-    """Return the checkpoint that was asked for. Unasked, a run that was cut off goes on if it is this very job.
+    """Return the checkpoint that `resume_from_checkpoint` names, or else the last one of this job's unfinished run.
 
-    Every process gets the main one's answer, also on a machine that does not share its folder.
+    The main process decides, so that machines without a shared folder agree.
     """
     outcome: str | OptionError | None = None
     if args.process_index == 0:
@@ -70,26 +71,35 @@ def checkpoint_to_resume(args: TrainingArguments, job: Stamp) -> str | None:
         is_here = stamp.damaged_file(checkpoint) is None
     if not all(gather_object([is_here])):
         raise OptionError(
-            f"Cannot resume from {checkpoint}: not every machine has it whole. Copy it to each, or start anew with "
+            f"Cannot resume from {checkpoint}: some machines lack a complete copy. Copy it to each, or restart with "
             "--resume_from_checkpoint no. A shared folder or --save_on_each_node prevents this."
         )
     logger.info("Resuming from %s.", checkpoint)
     return outcome
 
 
-def _chosen(args: TrainingArguments, job: Stamp) -> str | None:
+def resumable(args: TrainingArguments) -> Iterator[tuple[Path, Stamp]]:
+    """Yield the stamped checkpoints that `resume_from_checkpoint` allows, newest first."""
     asked, folder = args.resume_from_checkpoint, Path(args.output_dir)
     is_finished = (folder / RESULTS_NAME).exists()
     if asked in ("no", "false") or (is_finished and not asked):
-        return None
-    names_a_folder = asked and asked not in ("last", "true")
-    for checkpoint in [Path(asked)] if names_a_folder else reversed(checkpoints_in(folder)):
-        saved = Stamp.read(checkpoint)
-        if saved is None:
-            continue
+        return
+    for checkpoint in [Path(asked)] if _names_a_folder(asked) else reversed(checkpoints_in(folder)):
+        if stamp := Stamp.read(checkpoint):
+            yield checkpoint, stamp
+
+
+def _names_a_folder(asked: str | None) -> bool:
+    return bool(asked) and asked not in ("last", "true", "no", "false")
+
+
+def _chosen(args: TrainingArguments, job: Stamp) -> str | None:
+    asked = args.resume_from_checkpoint
+    for checkpoint, saved in resumable(args):
         change = _first_change(saved, job, _HARMLESS | _LENGTH if asked else _HARMLESS)
-        if change and asked:
-            raise OptionError(f"Cannot resume from {checkpoint}: {change}. For a new run, choose another --output_dir.")
+        # A job that dropped the remedies in order to resume must not start a new run without them.
+        if change and (asked or job.predates_remedies):
+            raise OptionError(f"Cannot resume from {checkpoint}: {change}. {_NEW_RUN}")
         if change:
             logger.warning("%s is another job's, so this one starts anew: %s.", checkpoint, change)
             return None
@@ -97,28 +107,33 @@ def _chosen(args: TrainingArguments, job: Stamp) -> str | None:
         if damaged is None:
             return str(checkpoint)
         logger.warning("%s is damaged, so %s cannot be resumed.", damaged, checkpoint.name)
-    if names_a_folder:
-        raise OptionError(f"{asked} is not a whole checkpoint-N folder of a job. Name another, or `last`.")
+    if _names_a_folder(asked):
+        raise OptionError(f"{asked} is not a complete checkpoint-N folder of a job. Name another, or `last`.")
+    if job.predates_remedies:
+        raise OptionError(f"{args.output_dir} has no complete checkpoint to resume from. {_NEW_RUN}")
     return None
 
 
 def _first_change(saved: Stamp, job: Stamp, allowed: set[str]) -> str | None:
-    before, now = dict(saved.settings), dict(job.settings)
-    if saved.details:
-        if before.get("model") != now.get("model") and saved.details["starting model"] == job.details["starting model"]:
-            before["model"] = now["model"]  # Its folder was renamed.
-        before |= saved.details
-        now |= job.details
-    names = [name for name in before | now if name not in allowed]
-    # Other settings change the data too, and name the cause better.
-    for name in sorted(names, key=lambda name: name.startswith("data")):
-        if before.get(name) != now.get(name):
+    """Describe the first difference between two stamps that is not `allowed`."""
+    before = saved.settings | saved.details
+    now = job.settings | {name: job.details.get(name) for name in saved.details}
+    ignored = allowed.union(SELECTION_OPTIONS)  # `details` has these, with their full paths.
+    if saved.details.get("starting model") == job.details.get("starting model"):
+        ignored.add("model")  # Its folder may have been renamed.
+        if all(stamp.get("teacher") == stamp.get("model") for stamp in (before, now)):
+            ignored.add("teacher")
+    if before.get("data") == now.get("data"):
+        ignored.add("neutralization")  # It only names the weights, which the hash of the data covers.
+    # Compare the data last, because a setting that changed the data is the more useful cause to name.
+    for name in sorted(before | now, key=lambda name: name.startswith("data")):
+        if name not in ignored and before.get(name) != now.get(name):
             return f"its {name} was {before.get(name)!r}, and is now {now.get(name)!r}"
     return None
 
 
 def _damaged_file(checkpoint: Path, stamp: Stamp) -> Path | None:
-    """A run that keeps its best checkpoint will load that one too."""
+    """Return a damaged file of this checkpoint, or of the best one, which `load_best_model_at_end` will need."""
     damaged = stamp.damaged_file(checkpoint)
     if damaged is not None:
         return checkpoint / damaged

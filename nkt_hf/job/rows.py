@@ -1,7 +1,7 @@
-"""The rows that a job trains on, stops by and is scored on."""
+"""Load and weight a job's training rows, and load its validation and evaluation rows."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -9,18 +9,21 @@ import numpy as np
 from datasets import Dataset
 
 from nkt_hf.bias import neutralization
-from nkt_hf.bias.methods import METHODS
 from nkt_hf.bias.summary import worst_phrases
+from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
-from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_source, show_as_two_way
+from nkt_hf.data.catalog.registry import load
+from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_source
 from nkt_hf.data.mixing import mix
 from nkt_hf.data.specs import distinct, load_spec, public_name, source_name
 from nkt_hf.data.splits import hold_out
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.teaching import add_teacher
-from nkt_hf.checking.verifier import Verifier
 from nkt_hf.job.settings import Job, JobSettings
+from nkt_hf.job.weighting import Neutralizer, weighted, without_columns
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
+from nkt_hf.models.checkpoint import load_checkpoint
+from nkt_hf.models.precision import ready_to_predict
 from nkt_hf.reports.tables import phrase_table
 from nkt_hf.retrieval.index import mine_negatives
 from nkt_hf.retrieval.scores import Encoder
@@ -28,9 +31,8 @@ from nkt_hf.retrieval.scores import Encoder
 logger = logging.getLogger(__name__)
 
 HELD_OUT = "held out"
+OTHER_MATERIAL = "other material"
 _ENOUGH_TO_SPLIT = 40
-# Takes rows, a method, `column=` and any of `target=`, `top_k=` and `strength=`. Returns the rows with `alpha`.
-Neutralizer = Callable[..., Dataset]
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,14 @@ class JobRows:
 
     Attributes:
         train: The rows to train on.
-        validation: The rows that pick the epoch and fit the temperature, if any.
-        evaluated: The rows that are scored before and after training, by the name that the card shows.
-        watched: The trainer's `eval_dataset`: the rows that are scored during training, if any.
-        with_own_alpha: The sources that brought their own alpha.
-        weighting: Where the alpha of `train` came from, in a few words.
+        validation: The rows for early stopping and calibration, if any.
+        evaluated: The datasets that are scored before and after training, by their names on the card.
+        watched: The trainer's `eval_dataset`, if it evaluates during training.
+        with_own_alpha: The sources that came with an `alpha` column.
+        weighting: The name of the weighting, for the card.
+        teacher: The model whose probabilities were added to `train`, if any.
+        other_material: Rows unrelated to the user's table. Their scores show what the model forgot.
+        script_data: The name of the training data, if the script passed it in.
     """
 
     train: Dataset
@@ -52,18 +57,29 @@ class JobRows:
     watched: Dataset | dict[str, Dataset] | None = None
     with_own_alpha: Collection[str] = ()
     weighting: str = "none"
+    teacher: str | None = None
+    other_material: Dataset | None = None
+    script_data: str | None = None
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the training rows, by which a checkpoint is known to be of the same data."""
+        """A hash of the training rows. A checkpoint is resumed only if it has the same one."""
         return schema.content_digest(self.train)
 
 
-def load_rows(job: Job) -> JobRows:
-    """Load, join, sample and split the job's data. For a ranker, add negatives to the training rows."""
+def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
+    """Load, join, sample and split the job's data. For a ranker, add negatives to the training rows.
+
+    `default` is a dataset from `nkt_hf.load` or `nkt_hf.read_pairs`. It is trained on unless a flag names other data or
+    another recipe.
+    """
     settings, seed = job.settings, job.training.seed
     with job.training.main_process_first(desc="loading rows"):
-        parts = _named_sources(job, settings.train_data, "train")
+        if default is not None and job.uses_default_data:
+            script_data = " ".join(source_names(default))
+            parts = {script_data: default}
+        else:
+            script_data, parts = None, _named_sources(job, settings.train_data, "train")
         train = joined(parts, settings.task)
         if settings.max_rows_per_source is not None:
             train = sample_per_source(train, settings.max_rows_per_source, seed)
@@ -76,40 +92,58 @@ def load_rows(job: Job) -> JobRows:
         if settings.shares:
             train = mix(train, dict(zip(parts, settings.shares, strict=True)), settings.mixed_rows, seed)
         train = for_task(train, settings, seed, job.encoder)
-    with_own_alpha = _sources_with_alpha(parts, train)
-    return JobRows(train, validation, evaluated, _watched(job, validation, evaluated), with_own_alpha)
+        other_material = _other_material(job, train, validation)
+    return JobRows(
+        train,
+        validation,
+        evaluated,
+        watched=_watched(job, validation, evaluated),
+        with_own_alpha=_sources_with_alpha(parts, train),
+        other_material=other_material,
+        script_data=script_data,
+    )
 
 
 def weight_rows(job: Job, rows: JobRows, neutralize: Neutralizer = neutralization.neutralize) -> JobRows:
-    """Give the training rows the `alpha` that the job asks for, and log what it does to their worst phrases.
+    """Add `alpha` to the training rows, and the teacher's probabilities if the job has a teacher.
 
-    `neutralize` is called on the rows that are trained on, unless the job keeps the data's own alpha or wants none.
-    If the job has a teacher, the rows get its probabilities too.
+    Args:
+        job: The job.
+        rows: What `load_rows` returned.
+        neutralize: `nkt_hf.neutralize`, or your own function, which the card then names. Yours is called as
+            `neutralize(rows)`, or as `neutralize(rows, method, column=..., **options)` if it takes those. It returns
+            the rows with `alpha`. `--neutralization none` skips it.
     """
     with job.training.main_process_first(desc="weighting rows"):
         train, weighting = weighted(rows.train, job.settings, job.training.seed, rows.with_own_alpha, neutralize)
-    if job.is_main and "alpha" in train.column_names and not _leaves_alpha(weighting):
+    if job.is_main and schema.alphas(train).any():
         phrases = worst_phrases(train, 1, job.settings.biased_column)
         if len(phrases):
             logger.info("The worst phrase of each label, before and after weighting:\n%s", phrase_table(phrases))
-    if job.settings.teacher:
-        logger.info("Asking the teacher, %s.", job.settings.teacher)
-        options = {"device": job.training.device, "precision": job.precision, **job.training.selection}
-        train = add_teacher(train, Verifier.from_pretrained(job.settings.teacher, distributed=True, **options))
-    return replace(rows, train=train, weighting=weighting)
+    rows = replace(rows, train=train, weighting=weighting)
+    keeps_own_teacher = "teacher" in job.default_remedies and schema.has_log_probabilities(train, schema.TEACHER)
+    if job.settings.teacher is None or keeps_own_teacher:
+        return rows
+    logger.info("Scoring the training rows with the teacher, %s.", job.settings.teacher)
+    train = add_teacher(without_columns(train, schema.TEACHER), _teacher(job))
+    return replace(rows, train=train, teacher=job.settings.teacher)
 
 
-def _leaves_alpha(method: str) -> bool:
-    return method in METHODS and METHODS[method].column != "alpha"
+def _teacher(job: Job) -> Verifier:
+    # A starting model may have its weights in a pickle, which is loaded only with `trainable`.
+    loaded = load_checkpoint(str(job.settings.teacher), trainable="teacher" in job.default_remedies)
+    model = ready_to_predict(loaded.model, job.training.device)
+    options = {"precision": job.precision, **job.training.selection}
+    return Verifier(model, loaded.tokenizer, loaded.record, distributed=True, **options)
 
 
 def joined(parts: dict[str, Dataset], task: str) -> Dataset:
-    """Return several datasets as one, after checking that they can teach the task."""
+    """Check that the datasets suit the task, and concatenate them."""
     for name, rows in parts.items():
         if schema.task_of(rows) != EVIDENCE_LEARNING:
             continue
         if task == CLAIM_VERIFICATION:
-            raise OptionError(f"{name} teaches ranking, and not verifying. Add --task evidence_learning.")
+            raise OptionError(f"{name} holds rows for a ranker. Add --task evidence_learning.")
         if len(parts) > 1:
             raise OptionError(f"{name} has its negatives already, and cannot be joined. Name its sources instead.")
     rows = build_cv_corpus(parts) if len(parts) > 1 else next(iter(parts.values()))
@@ -118,7 +152,7 @@ def joined(parts: dict[str, Dataset], task: str) -> Dataset:
 
 
 def for_task(rows: Dataset, settings: JobSettings, seed: int, encoder: Encoder | None) -> Dataset:
-    """Add negatives to claims that are to teach ranking. `encoder` mines them."""
+    """For a ranker, turn labelled claims into positive and negative pairs. `encoder` mines the negatives."""
     if schema.task_of(rows) == settings.task:
         if settings.mined_negatives:
             raise OptionError("mined_negatives needs --task evidence_learning, and rows of claims to mine from.")
@@ -129,51 +163,12 @@ def for_task(rows: Dataset, settings: JobSettings, seed: int, encoder: Encoder |
     return build_el_corpus(parts, settings.negatives, seed, mined=settings.mined_negatives, miner=miner)
 
 
-def weighted(
-    rows: Dataset,
-    settings: JobSettings,
-    seed: int,
-    with_own_alpha: Collection[str],
-    neutralize: Neutralizer = neutralization.neutralize,
-) -> tuple[Dataset, str]:
-    """Return the rows with their alpha and their share of two-way rows, and a few words on where alpha came from."""
-    method, options = settings.weighting_method, settings.weighting_options
-    if settings.probe_overlap:
-        options["overlap"] = True
-    keeps_own = settings.neutralization == "auto" and not options
-    kept_sources = list(with_own_alpha) if keeps_own else []
-    is_kept = (
-        np.isin(schema.column(rows, "source").to_pylist(), kept_sources) if kept_sources else np.zeros(len(rows), bool)
-    )
-
-    if not keeps_own:
-        rows = rows.select_columns([name for name in rows.column_names if name != schema.SHORTCUT])
-
-    description = method
-    if method == "none":
-        rows = rows.select_columns([name for name in rows.column_names if name != "alpha"])
-    elif _leaves_alpha(method):
-        unweighted = schema.with_column(rows, "alpha", np.zeros(len(rows)))
-        rows = neutralize(unweighted, method, column=settings.biased_column, **options)
-    elif is_kept.all():
-        description = "the data's own alpha" + (" and shortcut" if schema.has_shortcut(rows) else "")
-    else:
-        fitted = schema.alphas(neutralize(rows, method, column=settings.biased_column, **options))
-        rows = schema.with_column(rows, "alpha", np.where(is_kept, schema.alphas(rows), fitted))
-        if kept_sources:
-            names = dict.fromkeys(source.partition("/")[0] for source in kept_sources)
-            description += f", and their own alpha for {', '.join(names)}"
-    if settings.task == CLAIM_VERIFICATION:
-        rows = show_as_two_way(rows, settings.two_way_share, seed)
-    return rows, description
-
-
 def source_names(rows: Dataset) -> list[str]:
     return schema.column(rows, "source").unique().to_pylist()
 
 
 def _sources_with_alpha(parts: dict[str, Dataset], train: Dataset) -> list[str]:
-    """Return the values of `source` whose rows brought an alpha. Joined, a part's own sources are `part/source`."""
+    """Return the values of `source` that came with an alpha. In a joined corpus they may be `part/source`."""
     if "alpha" not in train.column_names:
         return []
     if len(parts) == 1:
@@ -185,7 +180,7 @@ def _split(rows: Dataset, settings: JobSettings, seed: int) -> tuple[Dataset, Da
     """Return the rows to train on, the validation rows and the test rows."""
     total, validation, test = len(rows), None, None
     if (settings.test_share or settings.validation_share) and total < _ENOUGH_TO_SPLIT:
-        logger.warning("%d rows are too few to hold any out, so the model is not checked or calibrated on them.", total)
+        logger.warning("%d rows are too few to hold any out, so there is no held-out score or calibration.", total)
         return rows, None, None
     if settings.test_share:
         rows, test = hold_out(rows, settings.test_share, seed)
@@ -195,7 +190,7 @@ def _split(rows: Dataset, settings: JobSettings, seed: int) -> tuple[Dataset, Da
 
 
 def _named_sources(job: Job, specs: list[str], split: str) -> dict[str, Dataset]:
-    """Load each under the name that becomes its rows' `source`. `split` is for those that name none."""
+    """Load each dataset, by the name that becomes its `source`. `split` is the default split."""
     names = distinct([source_name(spec) for spec in specs])
     return {name: load_spec(spec, split, job.data_dir, job.table) for name, spec in zip(names, specs, strict=True)}
 
@@ -207,7 +202,7 @@ def _validation_rows(job: Job) -> Dataset:
 
 
 def _evaluated_rows(job: Job) -> dict[str, Dataset]:
-    """Return each dataset of `eval_data`. A ranker keeps all the rows, as its pool."""
+    """Load each dataset of `eval_data`. A ranker's are not sampled, because all their evidence is its pool."""
     settings = job.settings
     names = distinct([public_name(spec) for spec in settings.eval_data])
     evaluated = {}
@@ -219,11 +214,21 @@ def _evaluated_rows(job: Job) -> dict[str, Dataset]:
     return evaluated
 
 
+def _other_material(job: Job, train: Dataset, validation: Dataset | None) -> Dataset | None:
+    """Return the validation rows of `starter`, which ship with the package, without any that the job learns from."""
+    if not (job.on_own_table and job.settings.score_before):
+        return None
+    seen = {claim for rows in (train, validation) if rows for claim in schema.texts(rows, "claim").to_pylist()}
+    rows = load("starter", "validation")
+    unseen = [index for index, claim in enumerate(rows["claim"]) if claim not in seen]
+    return rows.select(unseen) if unseen else None
+
+
 def _watched(
     job: Job, validation: Dataset | None, evaluated: dict[str, Dataset]
 ) -> Dataset | dict[str, Dataset] | None:
     args = job.training
-    if validation:  # It alone picks the checkpoint, so that the reported rows are never tuned on.
+    if validation:  # Only these pick the best checkpoint, so that the reported scores stay unbiased.
         watched = {"validation": validation}
     elif args.eval_strategy != "no" or args.eval_on_start:
         watched = evaluated

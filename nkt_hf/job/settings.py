@@ -27,41 +27,47 @@ def _option(default: Any, text: str) -> Any:
 
 @dataclass
 class JobSettings:
-    """What to train on, and how to weight it."""
+    """The job's own settings: the data, the model and the row weights."""
 
     task: str = _option(CLAIM_VERIFICATION, "claim_verification for a verifier, or evidence_learning for a ranker.")
     model: str = _option(
         defaults.BACKBONE, "The folder or Hub id of the T5, decoder, encoder or checkpoint to start from."
     )
-    train_data: list[str] = _option([], "Files or catalog names to train on, as name[/edition][:split][:two-way].")
+    train_data: list[str] = _option([], "Files to train on, or catalog names as name[/edition][:split][:two-way].")
     eval_data: list[str] = _option([], "Files or catalog names to score before and after training.")
     validation_data: list[str] = _option([], "Files or catalog names for early stopping and calibration.")
-    shares: list[float] = _option([], "The share of the training rows to draw from each of train_data, in its order.")
-    mixed_rows: int | None = _option(None, "How many rows to draw by those shares (default: as many as there are).")
+    shares: list[float] = _option([], "The share of the training rows to draw from each train_data, in order.")
+    mixed_rows: int | None = _option(None, "How many rows to draw with --shares (default: the total number of rows).")
     max_rows_per_source: int | None = _option(None, "Train on a random sample of this many rows of each source.")
     max_eval_rows: int | None = _option(None, "Score a random sample of this many rows of each evaluated source.")
     validation_share: float = _option(0.0, "The share of the rows to hold out for early stopping and calibration.")
     test_share: float = _option(0.0, "The share of the rows to hold out and score.")
-    patience: int = _option(2, "Stop after this many evaluations on the validation rows bring no gain.")
+    patience: int = _option(2, "Stop after this many evaluations without a better validation score.")
     negatives: int = _option(10, "For a ranker, the negatives to add to each supported or refuted claim.")
-    mined_negatives: int = _option(0, "How many of those are the first stage's nearest texts, and not random ones.")
-    encoder: str = _option(defaults.ENCODER, "The first stage's sentence-transformers model, or none for BM25 alone.")
-    two_way_share: float = _option(0.0, "The share of three-way supports and refutes rows to show as two-way.")
+    mined_negatives: int = _option(0, "How many of the negatives are retrieved as similar to the claim, not random.")
+    encoder: str = _option(
+        defaults.ENCODER, "For a ranker, the embedding model that retrieves, or none for BM25 alone."
+    )
+    two_way_share: float = _option(
+        0.0, "The share of supports and refutes rows to train as two-way (0.5 on your own table)."
+    )
     neutralization: str = _option(
         "auto",
         "nkt, schuster or probe to fit alpha; poe for a product of experts; none for no weights. "
         "auto keeps the data's alpha, or else fits probe for a verifier and nkt for a ranker.",
     )
-    target: str | None = _option(None, "The label shares that a neutral phrase has: prior (default) or uniform.")
+    target: str | None = _option(
+        None, "The label distribution to weight each phrase toward: prior (default) or uniform."
+    )
     top_k: int | None = _option(None, "How many phrases of each label to cancel (default: 50).")
     strength: float | None = _option(None, "The penalty on alpha (default: 1).")
     probe_overlap: bool = _option(False, "Let probe or poe also see the overlap of claim and evidence.")
-    teacher: str | None = _option(None, "A verifier whose probabilities the model is pulled toward, by teacher_weight.")
+    teacher: str | None = _option(None, "A verifier to distil from (on your own table, the starting model).")
     label_offsets: bool = _option(False, "Calibrate with an offset for each label, as well as a temperature.")
-    lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank, and leave the model's weights alone.")
+    lora_rank: int | None = _option(None, "Train a LoRA adapter of this rank instead of the full model.")
     cpu_threads: int | None = _option(None, "The threads of each process, when training on the CPU.")
     score_before: bool = _option(True, "Score the starting model too.")
-    inference_handler: bool = _option(False, "Push the handler.py and the requirements of Inference Endpoints too.")
+    inference_handler: bool = _option(False, "Also push a handler.py and requirements for Inference Endpoints.")
 
     def __post_init__(self) -> None:
         for name, choices in (("task", tuple(TASK_LABELS)), ("neutralization", ("auto", "none", *METHODS))):
@@ -83,13 +89,13 @@ class JobSettings:
                 f"and shares has {len(self.shares)}."
             )
         if self.task != CLAIM_VERIFICATION and (self.teacher or self.label_offsets):
-            raise OptionError("teacher and label_offsets are for a verifier, and not for a ranker.")
+            raise OptionError("teacher and label_offsets apply only to a verifier.")
         if self.probe_overlap and not getattr(METHODS.get(self.weighting_method), "sees_overlap", False):
-            raise OptionError(f"probe_overlap needs the neutralization probe or poe, and not {self.weighting_method}.")
+            raise OptionError(f"probe_overlap needs --neutralization probe or poe, not {self.weighting_method}.")
 
     @property
     def biased_column(self) -> str:
-        """The text whose phrases could give the label away."""
+        """The column to neutralize."""
         return "evidence" if self.task == EVIDENCE_LEARNING else "claim"
 
     @property
@@ -103,13 +109,13 @@ class JobSettings:
         """The method of `neutralize`, or `none`."""
         if self.neutralization != "auto":
             return self.neutralization
-        # The probe has been measured on claims alone, and has no use for the options.
+        # `probe` has only been measured on claims, and ignores target, top_k and strength.
         return "probe" if self.task == CLAIM_VERIFICATION and not self.weighting_options else "nkt"
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that a job was asked to do. `nkt_hf.parse_job` makes one from flags and a recipe.
+    """One training job. `nkt_hf.parse_job` makes one from flags and a recipe.
 
     Attributes:
         settings: The data, the model and the weights.
@@ -117,8 +123,12 @@ class Job:
         table: How to read the user's files.
         data_dir: A folder of dataset files.
         json: Whether the results are printed as JSON.
-        picks_learning_rate: Whether the learning rate is left to the model's backbone.
+        picks_learning_rate: Whether no learning rate was given, so that the kind of model sets it.
         destination: The Hub repository, once `start` has created it. Only the main process has it.
+        uses_default_data: Whether `train_data` is the script's default, because no flag names data or a recipe.
+        on_own_table: Whether the job trains a verifier on the user's files alone, with no recipe.
+        default_remedies: The settings that were turned on by default to limit forgetting.
+        predates_remedies: Whether the job resumes a run that was started before those defaults existed.
     """
 
     settings: JobSettings
@@ -128,6 +138,10 @@ class Job:
     json: bool = False
     picks_learning_rate: bool = False
     destination: Destination | None = None
+    uses_default_data: bool = False
+    on_own_table: bool = False
+    default_remedies: tuple[str, ...] = ()
+    predates_remedies: bool = False
 
     @property
     def folder(self) -> Path:
@@ -154,5 +168,5 @@ class Job:
 
     @cached_property
     def encoder(self) -> Encoder | None:
-        """A ranker's first stage. It is loaded when it is first used."""
+        """The embedding model of a ranker's first stage, loaded on first use."""
         return as_encoder(self.settings.encoder, self.training.device, self.precision)

@@ -9,18 +9,21 @@ from pathlib import Path
 
 import joblib
 import torch
+from datasets import Dataset
 from transformers import IntervalStrategy, PreTrainedTokenizerBase, set_seed
 from transformers.trainer_utils import SaveStrategy
 
+from nkt_hf.data import schema
 from nkt_hf.data.hub import Destination
 from nkt_hf.data.specs import naming_lines
 from nkt_hf.disk import locked, saving_to
+from nkt_hf.job.fingerprint import Stamping
 from nkt_hf.job.folder import LOCK_NAME, begin_training, check_folder, check_kind, replacing_model
+from nkt_hf.job.remedies import settle_remedies
 from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, write_report
 from nkt_hf.job.resuming import checkpoint_to_resume, job_stamp
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
 from nkt_hf.job.settings import Job
-from nkt_hf.job.fingerprint import Stamping
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import load_checkpoint
 from nkt_hf.models.lora import with_lora
@@ -33,9 +36,11 @@ from nkt_hf.training.trainers import trainer_for
 
 logger = logging.getLogger(__name__)
 
+OnResults = Callable[[Job, Results], object]
 
-def run(job: Job, on_results: Callable[[Job, Results], object] | None = None) -> Results:
-    """Run every step, in every process of the launch. `on_results` is called before the push, which may fail."""
+
+def run(job: Job, on_results: OnResults | None = None) -> Results:
+    """Run the whole job, as `nkt train` does. Every process of `accelerate launch` must call it."""
     with start(job) as job:
         rows = weight_rows(job, load_rows(job))
         model, tokenizer = load_model(job)
@@ -46,21 +51,41 @@ def run(job: Job, on_results: Callable[[Job, Results], object] | None = None) ->
             eval_dataset=rows.watched,
             processing_class=tokenizer,
         )
-        checkpoint = find_checkpoint(job, trainer, rows)
-        before = evaluate_start(job, trainer, rows)
-        train(job, trainer, rows, checkpoint)
-        results = write_report(job, trainer, rows, before, evaluate_saved(job, rows))
-        if on_results:
-            on_results(job, results)
-        push(job)
+        return run_trainer(job, trainer, rows, on_results)
+
+
+def run_trainer(job: Job, trainer: WeightedTrainer, rows: JobRows, on_results: OnResults | None = None) -> Results:
+    """Train or resume, score the model before and after, write its card, and push it if the job has `push_to_hub`.
+
+    `on_results` is called before the push, so that a failed push does not hide the scores.
+    """
+    rows = _as_given_to(trainer, rows)
+    checkpoint = find_checkpoint(job, trainer, rows)
+    before = evaluate_start(job, trainer, rows)
+    train(job, trainer, rows, checkpoint)
+    results = write_report(job, trainer, rows, before, evaluate_saved(job, rows))
+    if on_results:
+        on_results(job, results)
+    push(job)
     return results
+
+
+def _as_given_to(trainer: WeightedTrainer, rows: JobRows) -> JobRows:
+    """A script may give the trainer other rows than `weight_rows` returned. The card must describe those."""
+    given = trainer.given_train_dataset
+    if not (isinstance(given, Dataset) and {"claim", "evidence", "label"} <= set(given.column_names)):
+        return rows
+    has_alpha = schema.alphas(given).any()
+    if given is not rows.train or (rows.weighting == "none" and has_alpha):
+        return replace(rows, train=given, weighting="set by the script" if has_alpha else "none")
+    return rows
 
 
 @contextmanager
 def start(job: Job) -> Iterator[Job]:
-    """Lock and check the folder, set the CPU's threads and create the Hub repository, before any long work.
+    """Lock and check the folder, set the CPU threads and create the Hub repository, before any long work.
 
-    The other steps run inside the block, on the job that it gives.
+    Run the other steps inside the `with` block, on the job that it yields.
     """
     args, settings = job.training, job.settings
     with ExitStack() as stack:
@@ -73,17 +98,17 @@ def start(job: Job) -> Iterator[Job]:
             repo_id = args.hub_model_id or job.folder.absolute().name
             destination = Destination(repo_id, "model", args.hub_private_repo, args.hub_token, args.hub_revision)
             job = replace(job, destination=destination.create())
-        # The job pushes once, at the end. The trainer would push at every save.
+        # The job pushes once, at the end. `Trainer` would push at every save.
         args.push_to_hub = False
         args.hub_token = None
         stack.enter_context(
             naming_lines([*settings.train_data, *settings.validation_data, *settings.eval_data], job.table)
         )
-        yield job
+        yield settle_remedies(job)
 
 
 def _set_threads(asked: int | None, local_processes: int) -> None:
-    """`accelerate launch` gives a process one thread, as suits a GPU. That would leave a CPU's other cores idle."""
+    """Use every core. `accelerate launch` gives each process one thread, which only suits a GPU."""
     was_launched = "ACCELERATE_MIXED_PRECISION" in os.environ
     if asked is None and was_launched and torch.get_num_threads() == 1:
         asked = joblib.cpu_count(only_physical_cores=True) // local_processes
@@ -103,7 +128,7 @@ def load_model(job: Job) -> tuple[Model, PreTrainedTokenizerBase]:
         check_folder(job.folder, [model.name_or_path])  # An adapter's base is known only now.
         check_kind(job.folder, is_adapter(model))
     if job.destination and is_adapter(model) and Path(model.name_or_path).is_dir():
-        logger.warning("Warning: the adapter's base is a folder here, so others cannot load it. Push the base first.")
+        logger.warning("The adapter's base is a local folder, so others cannot load it. Push the base first.")
     return model, loaded.tokenizer
 
 
@@ -128,19 +153,19 @@ def training_arguments(job: Job, model: Model, rows: JobRows) -> WeightedTrainin
 
 
 def find_checkpoint(job: Job, trainer: WeightedTrainer, rows: JobRows) -> str | None:
-    """Return the `checkpoint-N` folder that the job goes on from, or None if it starts anew."""
+    """Return the `checkpoint-N` folder to resume from, or None to start a new run."""
     return checkpoint_to_resume(trainer.args, job_stamp(job, trainer, rows))
 
 
 def train(job: Job, trainer: WeightedTrainer, rows: JobRows, checkpoint: str | None = None) -> None:
-    """Train with checkpoints that a later run can resume, stop early by the validation rows, and save the model."""
+    """Train, with resumable checkpoints and early stopping on any validation rows, and save the model."""
     args = trainer.args
     if rows.validation:
         trainer.add_callback(EarlyStopping(job.settings.patience))
     trainer.add_callback(Stamping(job_stamp(job, trainer, rows)))
     log_as_a_command(trainer)
     logger.info("Training on %s rows.", f"{len(rows.train):,}")
-    trainer.accelerator.wait_for_everyone()  # All have chosen their checkpoint before any is deleted.
+    trainer.accelerator.wait_for_everyone()  # Every process must choose its checkpoint before any is deleted.
     with saving_to(job.folder):
         if args.should_save:
             begin_training(job.folder, checkpoint)

@@ -1,4 +1,4 @@
-"""Check the settings of a study or of claim generation, by pydantic, and word its errors for a recipe's author."""
+"""Validate the settings of a study or of claim generation with pydantic, and reword its errors for users."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from nkt_hf.training.arguments import WeightedTrainingArguments
 T = TypeVar("T")
 
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-# These of a job's settings say how rows are weighted and paired. A study itself decides the others.
+# The job settings that a study may set: how rows are weighted and paired.
 ROW_SETTINGS = (
     "neutralization",
     "target",
@@ -42,7 +42,7 @@ _REQUIREMENTS = {
 
 
 def validated(kind: type[T], settings: Mapping[str, Any]) -> T:
-    """Return the settings as an instance of a dataclass whose annotations say what they may be."""
+    """Validate the settings against a dataclass, and return an instance of it."""
     try:
         return TypeAdapter(kind).validate_python(without_empty(settings))
     except ValidationError as error:
@@ -53,7 +53,7 @@ def _explained(error: Mapping[str, Any]) -> str:
     context = error.get("ctx", {})
     if "error" in context:  # Raised by one of our own checks.
         return str(context["error"])
-    # The location also has places in lists, and the members of unions, such as `constrained-int`.
+    # Skip the location's list indices and union members, such as `constrained-int`.
     names = [part for part in error["loc"] if isinstance(part, str) and part.isidentifier()] or error["loc"]
     *outer, name = names
     inside = f" in {'.'.join(outer)}" if outer else ""
@@ -67,14 +67,14 @@ def _explained(error: Mapping[str, Any]) -> str:
 
 
 def without_empty(settings: Any) -> Any:
-    """A setting that is left empty in YAML keeps its default."""
+    """Drop the settings that are empty in YAML, so that they keep their defaults."""
     if not isinstance(settings, Mapping):
         return settings
     return {name: value for name, value in settings.items() if value is not None}
 
 
 def checked_training(settings: Mapping[str, Any], with_row_settings: bool = True) -> dict[str, Any]:
-    """Return training arguments by name, and perhaps also the settings that weight and pair the rows."""
+    """Check and return training arguments. With `with_row_settings`, `ROW_SETTINGS` are allowed too."""
     known = _ARGUMENTS.union(ROW_SETTINGS) if with_row_settings else _ARGUMENTS
     if unknown := settings.keys() - known:
         raise OptionError(f"There is no training setting named {unknown.pop()!r}.")
@@ -84,7 +84,7 @@ def checked_training(settings: Mapping[str, Any], with_row_settings: bool = True
 
 
 def _unquoted(value: Any) -> Any:
-    """YAML reads 2e-5 as text, like a number or a truth value in quotes."""
+    """Convert text to a number or a boolean where it is one. YAML reads 2e-5 as text."""
     if not isinstance(value, str):
         return value
     if _NUMBER.fullmatch(value):

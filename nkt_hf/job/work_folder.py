@@ -1,4 +1,4 @@
-"""A folder of trained models and other results, each made once and named by a hash of what it depends on."""
+"""A cache folder for trained models and other results. Each is made once, and named by a hash of its inputs."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ def key_of(*parts: Any) -> str:
 
 
 def model_identity(name: str) -> str:
-    """Return a Hub id as it is, and for a folder a hash of the model in it, which may be trained anew or moved."""
+    """Return a Hub id as it is. For a folder, return a hash of the model, since folders get moved and overwritten."""
     if not Path(name).is_dir():
         return name
     digests = []
@@ -40,7 +40,7 @@ class WorkFolder:
         return FileLock(self.folder / "locks" / key)
 
     def once(self, kind: str, key: str, make: Callable[[Path], object]) -> Path:
-        """Return the folder that `make` fills. It runs unless a worker has finished it, and others wait for it."""
+        """Return the result's folder. If it does not exist, call `make` to fill it while other workers wait."""
         folder = self.folder / kind / key
         with self.lock(f"{kind}-{key}"):
             if not folder.exists():

@@ -1,4 +1,4 @@
-"""The card of a model: how to ask it, its data, its settings and the scores that were measured."""
+"""Write a model card: usage, scores, training data and settings."""
 
 import html
 import logging
@@ -55,7 +55,7 @@ def model_card(
         record: Its record, which lists the data that it was trained on.
         scores: What was measured, as Markdown.
         settings: How it was trained, as Markdown.
-        caveats: Those of the evaluated data.
+        caveats: Notes on the evaluated data, such as that it is partial.
         metadata: Fields of the card's header, such as `license` or more `tags`.
     """
     base = metadata.pop("base_model", None) or (model.name_or_path and public_name(model.name_or_path))
@@ -91,7 +91,7 @@ def model_card(
 
 
 def _header_of(name: str) -> Any:
-    """Return the header of the starting model's card. It is empty where there is none, or the Hub is out of reach."""
+    """Return the header of the starting model's card. It is empty if the card is missing or cannot be fetched."""
     try:
         path = Path(name, CARD_NAME) if name and Path(name).is_dir() else Path(hf_hub_download(name, CARD_NAME))
         return ModelCard(path.read_text(encoding="utf-8"), ignore_metadata_errors=True).data
@@ -113,7 +113,7 @@ def card_sections(path: Path) -> dict[str, str]:
 def _origin(base: str, is_lora: bool, trained: bool) -> str:
     base = base.replace("`", "")
     if not trained:
-        return f"It is `{base}`, saved with the record by which nkt_hf asks it."
+        return f"It is `{base}`, saved with the prompt and labels that nkt_hf uses for it."
     kind = "an adapter for" if is_lora else "a fine-tuned"
     return f"It is {kind} `{base}`, {_METHOD}."
 

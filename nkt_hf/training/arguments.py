@@ -1,4 +1,4 @@
-"""The trainer's own settings, on top of the stock ones."""
+"""The training arguments of the weighted trainers."""
 
 import os
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from nkt_hf.training.loss_columns import TEACHER_WEIGHT
 
 @dataclass
 class WeightedTrainingArguments(Seq2SeqTrainingArguments):
-    """`Seq2SeqTrainingArguments` with the settings of the weighted trainers, which take the stock classes too.
+    """`Seq2SeqTrainingArguments` with the weighted trainers' extra settings. They take any `TrainingArguments` too.
 
     Example:
         >>> args = nkt_hf.WeightedTrainingArguments("runs/mine", learning_rate=3e-4, max_length=256)
@@ -33,17 +33,17 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     )
     packing: bool = field(
         default=True,
-        metadata={"help": "Take the packed path and the CPU's quickest kernels. The loss is the same."},
+        metadata={"help": "Pack rows instead of padding them, and use faster CPU kernels. The loss is the same."},
     )
     compile_packs: bool | None = field(
         default=None,
-        metadata={"help": "Compile the packed path. By default, on a GPU when the job is long enough to repay it."},
+        metadata={"help": "Compile the packed forward pass. By default on for long jobs on a GPU."},
     )
     logging_nan_inf_filter: bool = field(
-        default=False, metadata={"help": "Hide non-finite losses from the log. That waits for the GPU in every step."}
+        default=False, metadata={"help": "Hide non-finite losses from the log. This syncs the GPU in every step."}
     )
     cuda_graphs: bool = field(
-        default=False, metadata={"help": "Add CUDA graphs to the compiled path. They have not been run on a GPU."}
+        default=False, metadata={"help": "Add CUDA graphs to the compiled forward pass. Not tested on a GPU."}
     )
     freeze_layers: int | None = field(
         default=None,
@@ -51,19 +51,17 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
     )
     long_evidence: str = field(
         default="select",
-        metadata={
-            "help": "For evidence that does not fit: select the sentences that bear on the claim, or cut its end."
-        },
+        metadata={"help": "For evidence that is too long: select the most relevant sentences, or cut its end."},
     )
     evidence_encoder: str | None = field(
-        default=None, metadata={"help": "A sentence-transformers model that selects beside BM25."}
+        default=None, metadata={"help": "A sentence-transformers model that selects sentences together with BM25."}
     )
     evidence_ranker: str | None = field(
-        default=None, metadata={"help": "An NKT+EL checkpoint or a cross-encoder that reorders the first stage's best."}
+        default=None, metadata={"help": "An NKT+EL checkpoint or a cross-encoder that reranks the selected sentences."}
     )
     teacher_weight: float = field(
         default=TEACHER_WEIGHT,
-        metadata={"help": "For rows with a teacher's probabilities, the share of the loss that pulls toward them."},
+        metadata={"help": "The weight of the distillation loss, for rows that have a teacher's probabilities."},
     )
 
     def __post_init__(self) -> None:
@@ -74,12 +72,12 @@ class WeightedTrainingArguments(Seq2SeqTrainingArguments):
 
     @property
     def selection(self) -> dict[str, Any]:
-        """The options by which a `Verifier` reads long evidence as the trainer does."""
+        """The `Verifier` options that shorten long evidence as the trainer does."""
         return {name: getattr(self, name) for name in SELECTION_OPTIONS}
 
     @property
     def n_gpu(self) -> int:
-        """A process uses one GPU. With more, `Trainer` would take DataParallel, which multiplies the batch size."""
+        """A process uses one GPU. With more, `Trainer` would use DataParallel, which multiplies the batch size."""
         return min(super().n_gpu, 1)
 
 

@@ -1,4 +1,4 @@
-"""Carry each row's alpha past a collator that knows nothing of it."""
+"""Wrap any collator, so that each batch also has its rows' alpha."""
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass

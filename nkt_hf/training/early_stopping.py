@@ -8,8 +8,8 @@ from transformers import TrainerCallback, TrainerControl, TrainerState, Training
 class EarlyStopping(TrainerCallback):
     """Stops after `patience` evaluations without a new best.
 
-    It goes by the trainer's log, where the stock callback counts. So a run that was killed after it had stopped
-    does not train on when it is resumed.
+    Unlike `EarlyStoppingCallback`, it reads the log history at every step. So a run that had already stopped does
+    not train further when it is resumed.
     """
 
     def __init__(self, patience: int) -> None:

@@ -21,7 +21,7 @@ from nkt_hf.training.raw_rows import Rows, column_names, from_records, standardi
 
 logger = logging.getLogger(__name__)
 
-# The column with the index of a row's label. `labels` holds the same as the model's target.
+# The column with the index of a row's label. `labels` holds the model's target: a token or a class.
 LABEL = "nkt_label"
 _TEXT = ("claim", "evidence", "num_labels")
 
@@ -45,7 +45,7 @@ def _encode_stream(
     names = column_names(rows)
     if "num_labels" not in names:
         raise DataError(
-            "A stream needs a 'num_labels' column, since it cannot be searched for not_enough_info beforehand. "
+            "A stream needs a 'num_labels' column, because its labels cannot be listed in advance. "
             "Add it with rows.map(lambda row: {'num_labels': 3}), or 2 for two-way rows."
         )
     first = standardized(from_records(list(rows.take(1)), rows.features))
@@ -95,9 +95,9 @@ def _as_arrow(values: np.ndarray) -> pa.Array:
 
 
 def _cached_tokens(text: pa.Table, prompter: Prompter, selector: Selector) -> Dataset:
-    """The tokens are cached by what they depend on, so that new weights or another seed do not tokenize again."""
+    """Tokenize with a cache that is keyed by text, prompt and tokenizer, so that a new alpha or seed reuses it."""
     record = prompter.record
-    # The first row's tokens show the columns, and all that a chat template adds.
+    # The first row's tokens give the column names, and put the chat template into the key.
     first_row = _tokenize(text.slice(0, 1).to_pydict(), [0], prompter, selector)
     code = [path.read_bytes() for part in (prompter, selector) for path in code_files(type(part).__module__)]
     vocabulary = prompter.tokenizer.backend_tokenizer.to_str()

@@ -1,4 +1,4 @@
-"""One short training run in memory: no checkpoints, no evaluation, and so no choice made on any split."""
+"""Train a model in memory, with no checkpoints or evaluation. Transfer studies and claim generation use this."""
 
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ def default_learning_rate(model: Model, rows: int) -> float:
 
 
 def fit(start: str, task: str, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
-    """Load a model and train it, with `WeightedTrainingArguments` by name. Nothing run before changes the result."""
+    """Seed, load and train a model. `settings` are fields of `WeightedTrainingArguments`."""
     set_seed(seed)
     loaded = load_checkpoint(start, trainable=True, task=task)
     learning_rate = default_learning_rate(loaded.model, len(rows))

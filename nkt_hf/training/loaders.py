@@ -42,7 +42,7 @@ class LoaderMixin(Trainer):
             stored = record_of(self.model, tokenizer)
             task = self._task or (stored.task if stored else CLAIM_VERIFICATION)
             record = record_for_task(self.model, tokenizer, task, stored)
-        # The stock arguments have neither setting.
+        # Plain `TrainingArguments` have neither setting.
         label_adaptation = getattr(self.args, "label_adaptation", None)
         max_length = getattr(self.args, "max_length", None)
         return self.backbone.prompter(self.model, tokenizer, record.with_options(label_adaptation, max_length))

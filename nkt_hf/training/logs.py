@@ -1,4 +1,4 @@
-"""Put a trainer's progress and log where the package's own go."""
+"""Send a trainer's progress and metrics to the package's log."""
 
 import logging
 from typing import Any
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 class TrainingLog(TrainerCallback):
-    """The stock callbacks print to standard output, which is for results, and draw bars in a redirected log."""
+    """Replaces `Trainer`'s callbacks, which print to standard output and draw bars even in a redirected log."""
 
     def __init__(self, with_scores: bool) -> None:
         self.with_scores = with_scores

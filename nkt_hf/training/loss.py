@@ -24,7 +24,7 @@ def weighted_cross_entropy(logits: Tensor, targets: Tensor, alpha: Tensor, label
 
 
 def _uniform_cross_entropy(logits: Tensor) -> Tensor:
-    """Return the cross-entropy against equal shares of the answers that are possible."""
+    """Return the cross-entropy against a uniform distribution over the unmasked classes."""
     is_possible = logits > IMPOSSIBLE_LOGIT
     return -logits.log_softmax(1).masked_fill(~is_possible, 0).sum(1) / is_possible.sum(1)
 
@@ -32,8 +32,8 @@ def _uniform_cross_entropy(logits: Tensor) -> Tensor:
 def with_pooled_labels(logits: Tensor, is_pooled: Tensor, refutes: int, not_enough_info: int) -> Tensor:
     """Make the loss of a not_supported row -log(p(refutes) + p(not_enough_info)), which favours neither.
 
-    Such a row's target is not_enough_info, whose logit takes in that of refutes. The two are given as places in the
-    last dimension of `logits`, which hold one answer for each row.
+    Such a row's target is not_enough_info. That logit becomes the logsumexp of the two, and refutes is masked.
+    `refutes` and `not_enough_info` are indices into the last dimension of `logits`.
     """
     flat = logits.flatten(0, -2)
     one, other = flat[:, refutes], flat[:, not_enough_info]

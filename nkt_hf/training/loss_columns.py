@@ -1,4 +1,4 @@
-"""The table of columns that change the loss. Each holds a log-probability for each label, and acts in training only."""
+"""The columns that change the training loss: `shortcut` and `teacher`. Each has a log-probability for each label."""
 
 import math
 from collections.abc import Callable
@@ -16,15 +16,15 @@ TEACHER_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class LossParts:
-    """A row's loss is `gold_share` times the cross-entropy of `logits`, plus `added`. It counts 1 + alpha times.
+    """A row's loss is `gold_share` times the cross-entropy of `logits`, plus `added`. It is weighted by 1 + alpha.
 
     Attributes:
-        own_logits: The model's logits, as rows by classes or tokens.
-        logits: Those that the gold label's cross-entropy is taken over.
-        places: Where each label stands among them.
+        own_logits: The model's logits, of shape (rows, classes or tokens).
+        logits: The logits for the cross-entropy with the gold label.
+        places: The index of each label in the logits.
         sizes: The size of each row's label system.
         args: The trainer's arguments.
-        gold_share: How much that cross-entropy counts.
+        gold_share: The weight of that cross-entropy.
         added: A further loss for each row.
     """
 
@@ -45,7 +45,7 @@ class LossParts:
 def product_of_experts(parts: LossParts, shortcut: Tensor) -> LossParts:
     """Add each label's log-probability under the probe to that label's logit.
 
-    Chance is taken off, so that a language model's label words keep their standing against the rest of its vocabulary.
+    Subtract log(1 / labels), so that the label words do not drop against the rest of a language model's vocabulary.
     """
     over_chance = shortcut[:, : len(parts.places)] + math.log(shortcut.shape[1])
     return replace(parts, logits=parts.logits.index_add(1, parts.places, over_chance.to(parts.logits.dtype)))
@@ -53,7 +53,7 @@ def product_of_experts(parts: LossParts, shortcut: Tensor) -> LossParts:
 
 def pull_toward_teacher(parts: LossParts, teacher: Tensor) -> LossParts:
     """Give `teacher_weight` of the loss to KL(teacher || model), within each row's label system."""
-    weight = getattr(parts.args, "teacher_weight", TEACHER_WEIGHT)  # The stock arguments lack it.
+    weight = getattr(parts.args, "teacher_weight", TEACHER_WEIGHT)  # Plain `TrainingArguments` lack it.
     wanted = within_label_system(teacher[:, : len(parts.places)], parts.sizes).softmax(1)
     own = parts.own_logits.log_softmax(1)[:, parts.places].masked_fill(wanted == 0, 0)
     divergence = (wanted.xlogy(wanted) - wanted * own).sum(1)

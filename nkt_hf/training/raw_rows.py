@@ -1,4 +1,4 @@
-"""Bring the rows that a trainer is given into the standard columns, by the rules of `read_pairs`."""
+"""Convert a trainer's raw rows to the standard columns, by the rules of `read_pairs`."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -24,8 +24,8 @@ def column_names(rows: Rows) -> list[str]:
 def from_records(records: list[Mapping[str, Any]], features: Features | None = None) -> Dataset:
     """Return dicts as a `Dataset`.
 
-    Iterating over this package's rows turns their labels into numbers. So with all its columns, and no `features` that
-    say otherwise, numbers are taken to be in its order.
+    Iterating over one of our datasets gives integer labels. So if the dicts have all our columns, and no `features` are
+    given, integer labels are read in our order.
     """
     try:
         rows = Dataset.from_list(records, features)

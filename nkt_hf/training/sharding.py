@@ -6,7 +6,7 @@ from transformers import PreTrainedModel
 
 
 def name_layers(plugin: FullyShardedDataParallelPlugin, model: PreTrainedModel) -> None:
-    """Name the classes of the model's stacked layers, unless the config does. DeBERTa does not name its own."""
+    """Set the layer classes to wrap, unless the FSDP config does. DeBERTa has no `_no_split_modules` to go by."""
     if plugin.transformer_cls_names_to_wrap is None:
         names = {type(layer).__name__ for stack in layer_stacks(model) for layer in stack}
         plugin.transformer_cls_names_to_wrap = sorted(names)

@@ -10,7 +10,7 @@ from nkt_hf.training.trainer import WeightedTrainer
 class WeightedSeq2SeqTrainer(WeightedTrainer, Seq2SeqTrainer):
     """The `WeightedTrainer` of sequence-to-sequence models, such as T5. It is a `Seq2SeqTrainer` too.
 
-    `args` are `WeightedTrainingArguments` or the stock `Seq2SeqTrainingArguments`.
+    `args` are `WeightedTrainingArguments` or `Seq2SeqTrainingArguments`.
 
     Example:
         >>> rows = nkt_hf.neutralize(nkt_hf.load("starter", "train"))
@@ -48,8 +48,8 @@ class WeightedCausalLMTrainer(WeightedTrainer):
 class WeightedClassifierTrainer(WeightedTrainer):
     """The `WeightedTrainer` of sequence classifiers, such as the RoBERTa of Pan et al.
 
-    Given a folder or a Hub id, it keeps a head whose classes are named for the rows' task, and otherwise adds one. A
-    classifier has no prefix to adapt its labels by, so the softmax of a raw row covers that row's own label system.
+    Given a folder or a Hub id, it keeps the model's head if the class names match the task, and otherwise adds a new
+    one. A classifier has no prompt, so for a two-way row the not_enough_info logit is masked.
 
     Example:
         >>> rows = nkt_hf.neutralize(nkt_hf.load("starter", "train"))

@@ -140,18 +140,25 @@ def test_a_starting_model_is_known_by_its_weights_and_not_by_its_name(train, cut
     assert "Resuming from" in train("--model", shutil.copytree(tiny_folder, tmp_path / "renamed"))[1]
 
 
-@pytest.mark.parametrize(
-    ("file", "released"), [("model.safetensors", False), ("optimizer.pt", False), ("optimizer.pt", True)]
-)
-def test_a_zeroed_file_sends_the_run_back_to_the_checkpoint_before(train, cut_off, out, file, released):
+@pytest.mark.parametrize("file", ["model.safetensors", "optimizer.pt"])
+def test_a_zeroed_file_sends_the_run_back_to_the_checkpoint_before(train, cut_off, out, file):
     expected = (out / "model.safetensors").read_bytes()
-    for path in out.glob("*/nkt_job.json") if released else ():
-        stamp = json.loads(path.read_text())
-        path.write_text(json.dumps({"settings": stamp["settings"], "files": stamp["files"]}))
     path = out / "checkpoint-2" / file
     path.write_bytes(bytes(path.stat().st_size))
     status, log = train()
     assert (status, f"{file} is damaged" in log, f"Resuming from {out / 'checkpoint-1'}" in log) == (0, True, True)
+    assert (out / "model.safetensors").read_bytes() == expected
+
+
+def test_a_stamp_with_only_settings_and_sizes_is_resumed(train, cut_off, out):
+    expected = (out / "model.safetensors").read_bytes()
+    shutil.rmtree(out / "checkpoint-2")
+    stamp = json.loads((path := out / "checkpoint-1/nkt_job.json").read_text())
+    for name in ("probe_overlap", "label_offsets", "long_evidence"):
+        del stamp["settings"][name]
+    path.write_text(json.dumps({"settings": stamp["settings"], "files": stamp["files"]}))
+    assert "its seed was" in train("--seed", 1, "--resume_from_checkpoint", "last")[1]
+    assert f"Resuming from {path.parent}" in train()[1]
     assert (out / "model.safetensors").read_bytes() == expected
 
 

@@ -13,10 +13,10 @@ from support.processes import ROOT, launch_two, python
 import nkt_hf
 from nkt_hf.cli.job_options import parse_job
 from nkt_hf.data.catalog.registry import find_edition
-from nkt_hf.errors import OptionError
+from nkt_hf.errors import DataError, OptionError
 from nkt_hf.job import load_rows, weight_rows
-from nkt_hf.job.resuming import checkpoint_to_resume
 from nkt_hf.job.fingerprint import Stamp
+from nkt_hf.job.resuming import checkpoint_to_resume
 from nkt_hf.models.record_lookup import find_record
 
 SCRIPT = ROOT / "examples/prefinetune_cv.py"
@@ -271,4 +271,93 @@ def test_a_researchers_own_weights_reach_the_rows():
         return rows.add_column("alpha", [-0.5] * len(rows))
 
     job = parse_job(["starter"])
-    assert set(weight_rows(job, load_rows(job), halve).train["alpha"]) == {-0.5}
+    rows = weight_rows(job, load_rows(job), halve)
+    assert (set(rows.train["alpha"]), rows.weighting) == ({-0.5}, "halve")
+
+
+def test_a_researchers_function_replaces_the_datas_own_alpha_and_keeps_its_defaults(tmp_path, caplog):
+    def constant(rows, value=0.25):
+        return rows.add_column("alpha", [value] * len(rows))
+
+    (path := tmp_path / "mine.csv").write_text("claim,evidence,label,alpha\nA,b,true,0.5\n")
+    job = parse_job([str(path), "--recipe", "finetune"])
+    assert weight_rows(job, load_rows(job), constant).train[:]["alpha"] == [0.25]
+    with pytest.raises(DataError, match="must return the rows with an 'alpha' column"):
+        weight_rows(job, load_rows(job), lambda rows: [0.5])
+    job = parse_job(["starter", "--neutralization", "none"])
+    assert "alpha" not in weight_rows(job, load_rows(job), constant).train.column_names
+    assert "constant is not called" in caplog.text
+
+
+MY_WEIGHTS = """
+def my_weights(rows):
+    return rows.add_column("alpha", [-0.25] * len(rows))
+
+
+def main()"""
+
+
+@pytest.fixture
+def edited(tiny_folder, tmp_path, monkeypatch):
+    """Run a copy of an example with one piece of code replaced. Return the card, and the alpha that the loss saw."""
+    seen, compute_loss = set(), nkt_hf.WeightedTrainer.compute_loss
+
+    def spy(self, model, inputs, **kwargs):
+        seen.update(inputs["alpha"].tolist())
+        return compute_loss(self, model, inputs, **kwargs)
+
+    def run(script, old, new, *flags):
+        text = (ROOT / f"examples/{script}.py").read_text()
+        assert text.count(old) == 1
+        (copy := tmp_path / "copy.py").write_text(text.replace(old, new).replace("\ndef main()", MY_WEIGHTS))
+        flags += ("--model", tiny_folder, "--out", tmp_path / "out", "--encoder", "none", "--max_eval_rows", 4, *QUICK)
+        monkeypatch.setattr(sys, "argv", [str(copy), *map(str, flags)])
+        runpy.run_path(str(copy))["main"]()
+        return " ".join((tmp_path / "out/README.md").read_text().split()), seen
+
+    monkeypatch.setattr(nkt_hf.WeightedTrainer, "compute_loss", spy)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("script", "old", "new", "name"),
+    [
+        ("prefinetune_cv", "nkt_hf.neutralize", "my_weights", "my_weights"),
+        ("prefinetune_el", "nkt_hf.neutralize", "my_weights", "my_weights"),
+        (
+            "prefinetune_cv",
+            "train_dataset=rows.train",
+            'train_dataset=my_weights(rows.train.remove_columns("alpha"))',
+            "set by the script",
+        ),
+    ],
+)
+def test_a_readers_weights_are_trained_on_and_named_on_the_card(edited, script, old, new, name):
+    card, alpha = edited(script, old, new)
+    assert alpha == {-0.25}
+    assert f"| neutralization | {name} |" in card
+
+
+@pytest.mark.parametrize(("flags", "name", "rows"), [((), "mine", 2), (("--train_data", "starter"), "starter", 322)])
+def test_a_readers_dataset_is_trained_on_unless_a_flag_names_another(edited, tmp_path, flags, name, rows):
+    (path := tmp_path / "mine.csv").write_text("claim,evidence,label\nA,b,true\nC,d,false\n")
+    card, _ = edited("prefinetune_cv", 'nkt_hf.load("starter", split="train")', f"nkt_hf.read_pairs('{path}')", *flags)
+    assert f"| train_data | {name} |" in card and f"| rows | {rows} |" in card
+
+
+def test_the_separate_steps_do_what_the_command_does(nkt, tiny_folder, tmp_path):
+    flags = [str(flag) for flag in ("starter", "--eval_data", "starter", "--model", tiny_folder, *QUICK)]
+    assert nkt("train", *flags, "--out", tmp_path / "command/out")[0] == 0
+    steps = nkt_hf.job
+    with steps.start(parse_job([*flags, "--out", str(tmp_path / "steps/out")])) as job:
+        rows = steps.weight_rows(job, steps.load_rows(job), nkt_hf.neutralize)
+        model, tokenizer = steps.load_model(job)
+        args = steps.training_arguments(job, model, rows)
+        trainer = nkt_hf.trainer_for(model)(model, args, train_dataset=rows.train, processing_class=tokenizer)
+        checkpoint = steps.find_checkpoint(job, trainer, rows)
+        before = steps.evaluate_start(job, trainer, rows)
+        steps.train(job, trainer, rows, checkpoint)
+        steps.write_report(job, trainer, rows, before, steps.evaluate_saved(job, rows))
+        steps.push(job)
+    for file in ("model.safetensors", "nkt_results.json"):
+        assert (tmp_path / "steps/out" / file).read_bytes() == (tmp_path / "command/out" / file).read_bytes()
