@@ -13,6 +13,7 @@ from nkt_hf.data.files.records import as_text
 from nkt_hf.data.specs import in_catalog
 from nkt_hf.errors import OptionError
 from nkt_hf.job.recipes import read_recipe, recipe_names
+from nkt_hf.job.remedies import REMEDIES
 from nkt_hf.job.settings import Job, JobSettings
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models import defaults
@@ -38,11 +39,7 @@ _OWN_TABLE_DEFAULTS = {
     "test_share": 0.2,
     "num_train_epochs": 5,
     "per_device_train_batch_size": 8,
-    "two_way_share": 0.5,
 }
-# The starting model is also the teacher. Below 0.5, a user's label outweighs a teacher that is confidently wrong.
-_OWN_TABLE_TEACHER_WEIGHT = 0.3
-_REMEDIES = ("teacher", "two_way_share")
 
 
 def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, prog: str | None = None) -> Job:
@@ -63,8 +60,6 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
         parser.set_defaults(**_own_table_defaults(flags))
     from_recipe = parser.parse_args(_recipe_flags(flags.recipe, known=vars(flags))) if flags.recipe else None
     values = parser.parse_args(argv, namespace=from_recipe)
-    if on_own_table and flags.teacher is None and values.teacher_weight:
-        values.teacher = values.model
 
     values.train_data = flags.data or values.train_data
     if not values.train_data:
@@ -91,7 +86,7 @@ def parse_job(argv: Sequence[str], recipe: str | PathLike[str] | None = None, pr
         picks_learning_rate,
         uses_default_data=flags.recipe == recipe and not named_data,
         on_own_table=on_own_table,
-        default_remedies=tuple(name for name in _REMEDIES if on_own_table and vars(values)[name] != vars(flags)[name]),
+        default_remedies=_remedies_left_unset(parser, argv) if on_own_table else (),
     )
 
 
@@ -101,9 +96,13 @@ def _own_table_defaults(flags: argparse.Namespace) -> dict[str, Any]:
         del settings["test_share"]
     if flags.validation_data:
         del settings["validation_share"]
-    if flags.teacher is None:
-        settings["teacher_weight"] = _OWN_TABLE_TEACHER_WEIGHT
     return settings
+
+
+def _remedies_left_unset(parser: HfArgumentParser, argv: Sequence[str]) -> tuple[str, ...]:
+    given = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(REMEDIES)))
+    has_chosen_teacher = given.teacher is not None or given.teacher_weight == 0
+    return tuple(name for name in (["two_way_share"] if has_chosen_teacher else REMEDIES) if vars(given)[name] is None)
 
 
 def _parser(recipe: str | PathLike[str] | None, prog: str | None) -> HfArgumentParser:

@@ -1,7 +1,12 @@
-"""Decide whether the default remedies for forgetting apply to a job. `parse_job` turns them on for a user's table."""
+"""The defaults that keep a verifier from forgetting when it is trained on a user's table.
+
+The starting model is its own teacher, and half the supports and refutes rows are trained as two-way.
+docs/results.md has the measurements.
+"""
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 from accelerate.utils import gather_object
 from transformers import PreTrainedConfig
@@ -9,7 +14,7 @@ from transformers.utils import CONFIG_NAME
 
 from nkt_hf.data.specs import public_name
 from nkt_hf.job.resuming import resumable
-from nkt_hf.job.settings import Job, JobSettings
+from nkt_hf.job.settings import Job
 from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.models.backbone import saved_class_ends_with
 from nkt_hf.models.classifier.classes import class_names
@@ -18,30 +23,30 @@ from nkt_hf.models.weights import explained, model_name
 
 logger = logging.getLogger(__name__)
 
+REMEDIES = ("teacher", "teacher_weight", "two_way_share")
+_TEACHER_WEIGHT = 0.3  # Below 0.5, so that a user's label outweighs a teacher that is confidently wrong.
+_TWO_WAY_SHARE = 0.5
 
-def settle_remedies(job: Job) -> Job:
-    """Turn the default remedies off if the starting model is no verifier yet, or the run was started without them."""
-    if not job.default_remedies:
+
+def with_remedies(job: Job) -> Job:
+    """Fill in `job.default_remedies`, unless the starting model is no verifier yet or the run began without them."""
+    if not job.default_remedies or not _is_verifier(model_name(job.settings.model)):
         return job
-    if not _is_verifier(model_name(job.settings.model)):
-        return _without_remedies(job)
     if gather_object([_resumes_older_run(job)])[0]:  # Every process follows the main one.
         logger.warning(
             "%s holds a run that an earlier release started with no remedy for forgetting. It continues with the "
             "same settings. To start again with the remedies, add --resume_from_checkpoint no.",
             job.folder,
         )
-        return replace(_without_remedies(job), predates_remedies=True)
+        return replace(job, predates_remedies=True)
+    defaults = {"teacher": job.settings.model, "teacher_weight": _TEACHER_WEIGHT, "two_way_share": _TWO_WAY_SHARE}
+    chosen: dict[str, Any] = {name: defaults[name] for name in job.default_remedies}
     logger.info(
         "Limiting forgetting with %s. For plain training, add --teacher_weight 0 --two_way_share 0.",
-        " ".join(f"--{name} {getattr(job.settings, name)}" for name in job.default_remedies),
+        " ".join(f"--{name} {value}" for name, value in chosen.items()),
     )
-    return job
-
-
-def _without_remedies(job: Job) -> Job:
-    plain = {name: getattr(JobSettings, name) for name in job.default_remedies}
-    return replace(job, settings=replace(job.settings, **plain), default_remedies=())
+    job.training.teacher_weight = chosen.pop("teacher_weight", job.training.teacher_weight)
+    return replace(job, settings=replace(job.settings, **chosen))
 
 
 def _is_verifier(name: str) -> bool:

@@ -89,7 +89,7 @@ class JobSettings:
                 f"and shares has {len(self.shares)}."
             )
         if self.task != CLAIM_VERIFICATION and (self.teacher or self.label_offsets):
-            raise OptionError("teacher and label_offsets apply only to a verifier.")
+            raise OptionError("teacher and label_offsets are for a verifier, not for a ranker.")
         if self.probe_overlap and not getattr(METHODS.get(self.weighting_method), "sees_overlap", False):
             raise OptionError(f"probe_overlap needs --neutralization probe or poe, not {self.weighting_method}.")
 
@@ -127,7 +127,7 @@ class Job:
         destination: The Hub repository, once `start` has created it. Only the main process has it.
         uses_default_data: Whether `train_data` is the script's default, because no flag names data or a recipe.
         on_own_table: Whether the job trains a verifier on the user's files alone, with no recipe.
-        default_remedies: The settings that were turned on by default to limit forgetting.
+        default_remedies: The settings against forgetting that no flag gave. `start` fills them in.
         predates_remedies: Whether the job resumes a run that was started before those defaults existed.
     """
 

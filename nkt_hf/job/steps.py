@@ -19,7 +19,7 @@ from nkt_hf.data.specs import naming_lines
 from nkt_hf.disk import locked, saving_to
 from nkt_hf.job.fingerprint import Stamping
 from nkt_hf.job.folder import LOCK_NAME, begin_training, check_folder, check_kind, replacing_model
-from nkt_hf.job.remedies import settle_remedies
+from nkt_hf.job.remedies import with_remedies
 from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, write_report
 from nkt_hf.job.resuming import checkpoint_to_resume, job_stamp
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
@@ -85,7 +85,8 @@ def _as_given_to(trainer: WeightedTrainer, rows: JobRows) -> JobRows:
 def start(job: Job) -> Iterator[Job]:
     """Lock and check the folder, set the CPU threads and create the Hub repository, before any long work.
 
-    Run the other steps inside the `with` block, on the job that it yields.
+    Run the other steps inside the `with` block, on the job that it yields. On a user's table, that job also has the
+    default remedies for forgetting.
     """
     args, settings = job.training, job.settings
     with ExitStack() as stack:
@@ -104,7 +105,7 @@ def start(job: Job) -> Iterator[Job]:
         stack.enter_context(
             naming_lines([*settings.train_data, *settings.validation_data, *settings.eval_data], job.table)
         )
-        yield settle_remedies(job)
+        yield with_remedies(job)
 
 
 def _set_threads(asked: int | None, local_processes: int) -> None:

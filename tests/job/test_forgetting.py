@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from safetensors.torch import load_file
 from torch import save
 
 import nkt_hf
-from nkt_hf.job import Results, load_rows
+from nkt_hf.job import Results, load_rows, start
 from nkt_hf.labels import LABELS
 
 PLAIN = ("--teacher_weight", 0, "--two_way_share", 0)
@@ -61,6 +62,7 @@ def test_the_default_is_the_starting_model_as_teacher_and_two_way_rows(train, be
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
+        (["mine.csv", "--teacher_weight", "0.8"], ("nli", 0.8, 0.5)),
         (["mine.csv", "--teacher", "other"], ("other", 0.5, 0.5)),
         (["mine.csv", *map(str, PLAIN)], (None, 0, 0)),
         (["mine.csv", "--recipe", "finetune"], (None, 0.5, 0)),
@@ -69,9 +71,10 @@ def test_the_default_is_the_starting_model_as_teacher_and_two_way_rows(train, be
         (["starter"], (None, 0.5, 0)),
     ],
 )
-def test_flags_recipes_and_catalog_data_keep_their_settings(flags, expected):
-    job = nkt_hf.parse_job(flags)
-    assert (job.settings.teacher, job.training.teacher_weight, job.settings.two_way_share) == expected
+def test_flags_recipes_and_catalog_data_keep_their_settings(berts, out, flags, expected):
+    with start(nkt_hf.parse_job([*flags, "--model", berts.nli, "--out", str(out)])) as job:
+        teacher = job.settings.teacher and Path(job.settings.teacher).name
+        assert (teacher, job.training.teacher_weight, job.settings.two_way_share) == expected
 
 
 def test_only_a_model_that_is_a_verifier_already_teaches_itself(train, berts, tiny_folder, out, tmp_path):
