@@ -16,7 +16,7 @@ from nkt_hf.data.specs import public_name
 from nkt_hf.job.resuming import resumable
 from nkt_hf.job.settings import Job
 from nkt_hf.labels import CLAIM_VERIFICATION
-from nkt_hf.models.backbone import saved_class_ends_with
+from nkt_hf.models.backbone import has_class_suffix
 from nkt_hf.models.classifier.classes import class_names
 from nkt_hf.models.record_lookup import find_record, read_settings
 from nkt_hf.models.weights import explained, model_name
@@ -56,7 +56,7 @@ def _is_verifier(name: str) -> bool:
             return record.task == CLAIM_VERIFICATION
         stored = read_settings(name, CONFIG_NAME) or {}
         config = PreTrainedConfig(architectures=stored.get("architectures"), id2label=stored.get("id2label"))
-    has_head = saved_class_ends_with(config, "ForSequenceClassification")
+    has_head = has_class_suffix(config, "ForSequenceClassification")
     return has_head and class_names(config, CLAIM_VERIFICATION, {}) is not None
 
 
