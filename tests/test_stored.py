@@ -9,6 +9,7 @@ import pytest
 from datasets import load_dataset
 from support.stored import GRID, answers
 
+from nkt_hf import PassageIndex
 from nkt_hf.transfer import cell_results
 
 
@@ -23,6 +24,12 @@ def test_models_and_the_index_hold_and_say_what_they_did():
     for name, expected in json.loads(Path("expected.json").read_text()).items():
         assert found[name]["holds"].items() >= expected["holds"].items()
         assert found[name]["numbers"] == pytest.approx(expected["numbers"], abs=1e-4)
+
+
+def test_an_index_reads_its_documents_again_as_a_new_one_would():
+    index, new = PassageIndex.load("index"), PassageIndex.from_documents("documents", "encoder")
+    assert index.passages == new.passages
+    assert index.vectors == pytest.approx(new.vectors, abs=1e-5)
 
 
 def test_a_grid_gives_its_table_with_no_training(nkt, monkeypatch):

@@ -162,7 +162,7 @@ def check_out(flags: argparse.Namespace, *inputs: Path, suffixes: Sequence[str] 
     if flags.index:
         files.append(flags.index / INDEX_NAME)
         if not roots:
-            roots = [Path(root) for root in read_index(flags.index)[2]["documents"]]
+            roots = [Path(root) for root in read_index(flags.index)[0].documents]
     found = find_documents([root for root in roots if root.exists()])  # It follows links to files and folders.
     documents = [path for path in found.values() if path.is_file()]
     files += [*roots, *documents, *{path.parent for path in documents if path not in roots}]

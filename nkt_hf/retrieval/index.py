@@ -1,9 +1,7 @@
 """Find the passages that are likely to bear on a claim, by BM25 and a sentence encoder together."""
 
 import logging
-import re
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from nkt_hf.disk import check_writable, sha256_of
-from nkt_hf.documents.finding import Paths, as_paths, find_documents
+from nkt_hf.documents.collection import HOLDS_CLAIMS, Collection, read_collection
+from nkt_hf.documents.finding import Paths, as_paths
 from nkt_hf.documents.passages import Passage
-from nkt_hf.documents.readers import check_readable
-from nkt_hf.documents.splitting import read_passages
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.weights import model_name
@@ -31,7 +28,6 @@ logger = logging.getLogger(__name__)
 
 DENSE_WEIGHT = 0.7
 _SCORES_AT_ONCE = 2**23
-_HOLDS_CLAIMS = "it is a table of claims, which are no evidence for themselves."
 
 
 @dataclass(frozen=True)
@@ -49,23 +45,21 @@ class Scores:
 
     @cached_property
     def fused(self) -> np.ndarray:
-        """A weighted mean of the similarity and of BM25 as a share of its best."""
+        """The weighted mean of the similarity and of BM25 divided by its maximum."""
         words = self.bm25 / (self.bm25.max() or 1)
         return words if self.similarity is None else DENSE_WEIGHT * self.similarity + (1 - DENSE_WEIGHT) * words
 
 
 @dataclass(frozen=True, eq=False)
-class PassageIndex:
+class PassageIndex(Collection):
     """Passages that can be searched. Make one with `from_texts`, `from_documents` or `load`.
 
     Attributes:
-        passages: The passages. A `Hit.index` is a place in this list.
+        passages: The passages. `Hit.index` is an index into this list.
         encoder: The sentence encoder, or None for BM25 alone.
         vectors: The encoder's vector of each passage.
         documents: The files and folders that the passages came from.
-        hashes: The SHA-256 of each file that was read, by its name.
-        unreadable: Why each of the other files was not.
-        format_version: 1 for an older index whose documents are gone. It is searched and read by the rules of its time.
+        unreadable: Each file or page that could not be read, with the cause.
 
     Example:
         >>> nkt_hf.PassageIndex.from_documents("reports/").save("reports.index")
@@ -75,13 +69,9 @@ class PassageIndex:
         2
     """
 
-    passages: Sequence[Passage] = field(repr=False)
     encoder: Encoder | None
     vectors: np.ndarray | None = field(default=None, repr=False)
-    documents: Sequence[str] = ()
-    hashes: dict[str, str] = field(default_factory=dict, repr=False)
-    unreadable: dict[str, str] = field(default_factory=dict)
-    format_version: int = FORMAT_VERSION
+    format_version = FORMAT_VERSION
 
     @classmethod
     def from_texts(cls, texts: Sequence[str], encoder: str | Encoder | None = defaults.ENCODER) -> "PassageIndex":
@@ -90,7 +80,7 @@ class PassageIndex:
 
     @classmethod
     def from_passages(cls, passages: Sequence[Passage], encoder: str | Encoder | None) -> "PassageIndex":
-        return cls([], as_encoder(encoder))._with(passages)
+        return cls([], as_encoder(encoder))._with(Collection(passages))
 
     @classmethod
     def from_documents(
@@ -103,17 +93,16 @@ class PassageIndex:
 
         With `store`, the index is kept in that folder, and only what has changed since is read and encoded again.
         """
-        if store is not None and not Path(store, INDEX_NAME).exists():
-            check_writable(Path(store))
-        roots = [str(path.absolute()) for path in as_paths(documents)]
         old = cls([], as_encoder(encoder))
-        if store is not None and Path(store, INDEX_NAME).exists():
-            stored = cls._read(Path(store))
-            same = _name(stored.encoder) == _name(old.encoder)
-            old = replace(stored, encoder=old.encoder, vectors=stored.vectors if same else None)
-        index = old._refreshed(roots, store)
-        if store is not None and index._differs_from(old):
-            index.save(store)
+        path = None if store is None else Path(store, INDEX_NAME).absolute()
+        if path and path.exists():
+            stored, name, vectors = read_index(path.parent)
+            old = replace(old, **vars(stored), vectors=vectors if name == _name(old.encoder) else None)
+        elif path:
+            check_writable(path.parent)
+        index = old._with(read_collection([str(root.absolute()) for root in as_paths(documents)], old, skipped=path))
+        if path and index._differs_from(old):
+            index.save(path.parent)
         return index
 
     @classmethod
@@ -121,13 +110,13 @@ class PassageIndex:
         cls, folder: str | PathLike[str], device: str | None = None, precision: str | None = None
     ) -> "PassageIndex":
         """Open a saved index, and update it in its folder if its documents are still there and have changed."""
-        index = cls._read(Path(folder))
-        index = replace(index, encoder=index.encoder and replace(index.encoder, device=device, precision=precision))
+        collection, name, vectors = read_index(Path(folder))
+        index = cls(**vars(collection), encoder=Encoder(name, device, precision) if name else None, vectors=vectors)
         if gone := [path for path in index.documents if not Path(path).exists()]:
             logger.warning("%s is not here, so the index is used as it was saved.", gone[0])
-        updated = (
-            index._refreshed(index.documents, folder) if index.documents and not gone else index._with(index.passages)
-        )
+        elif index.documents:
+            collection = read_collection(index.documents, index, skipped=Path(folder, INDEX_NAME).absolute())
+        updated = index._with(collection)
         if updated._differs_from(index):
             try:
                 updated.save(folder)
@@ -136,8 +125,7 @@ class PassageIndex:
         return updated
 
     def save(self, folder: str | PathLike[str]) -> None:
-        facts = {"encoder": _name(self.encoder), "documents": list(self.documents), "hashes": self.hashes}
-        write_index(Path(folder), self.passages, self.vectors, {"format_version": self.format_version, **facts})
+        write_index(Path(folder), self, _name(self.encoder), self.vectors)
 
     def without(self, files: Sequence[Path]) -> "PassageIndex":
         """Leave out the documents that are these files or copies of them, and name them in `unreadable`."""
@@ -145,7 +133,7 @@ class PassageIndex:
         names = {name for name, digest in self.hashes.items() if digest in digests}
         if not names:
             return self
-        logger.warning("Skipped %s: %s", ", ".join(sorted(names)), _HOLDS_CLAIMS)
+        logger.warning("Skipped %s: %s", ", ".join(sorted(names)), HOLDS_CLAIMS)
         kept = [at for at, passage in enumerate(self.passages) if passage.file not in names]
         if not kept:
             raise DataError("There are no documents but the file of the claims.")
@@ -154,15 +142,15 @@ class PassageIndex:
             passages=[self.passages[at] for at in kept],
             vectors=None if self.vectors is None else self.vectors[kept],
             hashes={name: digest for name, digest in self.hashes.items() if name not in names},
-            unreadable=self.unreadable | dict.fromkeys(names, _HOLDS_CLAIMS),
+            unreadable=self.unreadable | dict.fromkeys(names, HOLDS_CLAIMS),
         )
 
     def __len__(self) -> int:
         return len(self.passages)
 
     def scores(self, claims: Sequence[str]) -> Iterator[Scores]:
-        """Yield each claim's scores, holding those of a few claims at a time."""
-        scale = self.encoder.scale if self.encoder and self.format_version > 1 else Scale()
+        """Yield each claim's scores. They are computed in batches, to bound the memory."""
+        scale = self.encoder.scale if self.encoder else Scale()
         step = min(256, max(1, _SCORES_AT_ONCE // len(self)))
         for start in tracked(range(0, len(claims), step), "Searching", "batches"):
             part = claims[start : start + step]
@@ -171,9 +159,9 @@ class PassageIndex:
                 yield Scores(bm25, None if dense is None else dense[row], scale)
 
     def best(self, scores: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
-        """Return the places of the `count` highest scores, which are those of the passages `among`, or of all.
+        """Return the indices of the `count` highest scores. `among` lists the scored passages, if not all were scored.
 
-        Ties go by a hash of the text, so where a passage stands in the list never helps it.
+        Ties are broken by a hash of the text, so the order of the passages does not matter.
         """
         if count < 1:
             raise OptionError(f"The number of passages to return must be at least 1, not {count}.")
@@ -183,95 +171,38 @@ class PassageIndex:
         return places[np.lexsort((ties, -scores[places]))[:count]]
 
     def _differs_from(self, other: "PassageIndex") -> bool:
-        own, others = ((one.passages, one.hashes, list(one.documents), one.format_version) for one in (self, other))
-        return own != others or self.vectors is not other.vectors
+        own, others = ((one.passages, one.hashes, one.unreadable, one.reader_version) for one in (self, other))
+        return own != others or self.documents != other.documents or self.vectors is not other.vectors
 
     @cached_property
     def _words(self) -> WordScores:
-        texts = [passage.full_text for passage in self.passages]
-        return WordScores(texts, shortest=2 if self.format_version == 1 else 1)
+        return WordScores([passage.full_text for passage in self.passages])
 
     @cached_property
     def _tie_breakers(self) -> np.ndarray:
         return np.array([zlib.crc32(without_surrogates(passage.text).encode()) for passage in self.passages])
 
-    @classmethod
-    def _read(cls, folder: Path) -> "PassageIndex":
-        passages, vectors, facts = read_index(folder)
-        version = facts["format_version"]
-        encoder = Encoder(facts["encoder"], adds_prefixes=version > 1) if facts["encoder"] else None
-        return cls(passages, encoder, vectors, facts["documents"], facts["hashes"], format_version=version)
-
-    def _with(self, passages: Sequence[Passage]) -> "PassageIndex":
-        """Return the index of other passages, encoding only the texts that this one lacks."""
-        if not passages:
+    def _with(self, collection: Collection) -> "PassageIndex":
+        """Return the index of another collection."""
+        if not collection.passages:
             raise DataError("There are no passages to index.")
-        if self.encoder is None:
-            return replace(self, passages=passages, vectors=None)
-        old = self.vectors
-        if old is not None:  # A model may have been trained further under the same name.
-            now = self.encoder.passages([self.passages[0].full_text])[0]
-            old = old if now.shape == old[0].shape and now @ old[0] > 0.99 else None
-        if old is not None and passages == self.passages:
-            return self
-        rows = {passage.full_text: row for row, passage in enumerate(self.passages)} if old is not None else {}
-        parts = [] if old is None else [old]
+        vectors = self._vectors_of(collection.passages, self.encoder) if self.encoder else None
+        return replace(self, **vars(collection), vectors=vectors)
+
+    def _vectors_of(self, passages: Sequence[Passage], encoder: Encoder) -> np.ndarray:
+        """Encode only the texts that this index has no vector for."""
+        known: dict[str, np.ndarray] = {}
+        if self.vectors is not None:
+            # The model may have been trained further under the same name, so one vector is checked.
+            first = encoder.passages([self.passages[0].full_text])[0]
+            if first.shape == self.vectors[0].shape and first @ self.vectors[0] > 0.99:
+                if passages == self.passages:
+                    return self.vectors
+                known = {passage.full_text: vector for passage, vector in zip(self.passages, self.vectors, strict=True)}
         texts = [passage.full_text for passage in passages]
-        if new := list(dict.fromkeys(text for text in texts if text not in rows)):
-            rows |= {text: row for row, text in enumerate(new, sum(map(len, parts)))}
-            parts.append(self.encoder.passages(new))
-        vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return replace(self, passages=passages, vectors=vectors[[rows[text] for text in texts]])
-
-    def _refreshed(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
-        if self.format_version < FORMAT_VERSION:
-            return self._upgraded(roots, store)
-        known = defaultdict(list)
-        for passage in self.passages:
-            known[passage.file].append(passage)
-        passages, hashes, unreadable = [], {}, {}
-        for name, path in tracked(find_documents(roots).items(), "Reading", "files"):
-            if store is not None and path == Path(store, INDEX_NAME).absolute():
-                continue
-            try:
-                check_readable(path)
-                digest = sha256_of(path)
-                own = known[name] if self.hashes.get(name) == digest else read_passages(path, name)
-                if str(path) not in roots and _is_table_of_claims(path, own):
-                    raise DataError(f"{_HOLDS_CLAIMS} To read it all the same, name the file itself.")
-                passages += own
-                hashes[name] = digest
-            except (DataError, OSError) as error:
-                unreadable[name] = str(getattr(error, "strerror", None) or error)
-                logger.warning("Skipped %s: %s", name, unreadable[name])
-        if not passages:
-            raise DataError(f"There is no readable document in {', '.join(roots)}.")
-        changed = sorted({name for name, _ in self.hashes.items() ^ hashes.items()})
-        if self.hashes and changed:
-            more = f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""
-            logger.warning("Changed since the index was saved: %s%s. It is updated.", ", ".join(changed[:5]), more)
-        return replace(self._with(passages), documents=roots, hashes=hashes, unreadable=unreadable)
-
-    def _upgraded(self, roots: Sequence[str], store: str | PathLike[str] | None) -> "PassageIndex":
-        """Read every document again, as an older index has no context. If one no longer reads, nothing changes."""
-        encoder = self.encoder and replace(self.encoder, adds_prefixes=True)
-        has_same_roots = list(roots) == list(self.documents)
-        try:
-            upgraded = PassageIndex([], encoder)._refreshed(roots, store)
-        except DataError as error:
-            if not has_same_roots:
-                raise
-            return self._as_saved(str(error))
-        lost = [f"{name}: {why}" for name, why in upgraded.unreadable.items() if name in self.hashes]
-        if lost and has_same_roots:
-            return self._as_saved(lost[0])
-        if not lost:
-            logger.warning("The index has an older format, so its documents were read again. It is updated.")
-        return upgraded
-
-    def _as_saved(self, reason: str) -> "PassageIndex":
-        logger.warning("The index has an older format, and is used as it was saved, because of this: %s", reason)
-        return self._with(self.passages)
+        if new := list(dict.fromkeys(text for text in texts if text not in known)):
+            known |= zip(new, encoder.passages(new), strict=True)
+        return np.array([known[text] for text in texts])
 
 
 def as_encoder(
@@ -304,18 +235,6 @@ def mine_negatives(
     """
     index = PassageIndex.from_texts(pool, encoder)
     return np.array([index.best(scores.fused, count) for scores in index.scores(claims)])
-
-
-def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:
-    """A sheet of claims, or of their verdicts, is often kept in the folder of the documents."""
-    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".json", ".jsonl"):
-        return False
-    # In JSON, a sentence is not a cell. Its field's name ends its context.
-    return any(
-        name.casefold() == "claim"
-        for passage in passages
-        for name in passage.columns or re.split(", | > ", passage.context)[-1:]
-    )
 
 
 def _name(encoder: Encoder | None) -> str | None:

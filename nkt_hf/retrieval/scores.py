@@ -1,4 +1,4 @@
-"""The two ways in which the first stage compares a claim with every passage: by words, and by meaning."""
+"""The first stage's two scores of a claim against every passage: BM25, and a sentence encoder's cosine."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import Stemmer
 
-from nkt_hf.models.precision import Device, weight_dtype
 from nkt_hf.models.matmul.routing import quick_linears
+from nkt_hf.models.precision import Device, weight_dtype
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked
 from nkt_hf.retrieval.scale import Scale
@@ -37,22 +37,26 @@ def stems(texts: Sequence[str], as_ids: bool = False, shortest: int = 1) -> Any:
     return bm25s.tokenize(texts, token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
 
-class WordScores:
-    """BM25 over some texts, whose words have at least `shortest` characters."""
+def needs_prefixes(encoder: str) -> bool:
+    return bool(_E5.search(encoder.lower()))
 
-    def __init__(self, texts: Sequence[str], shortest: int = 1) -> None:
+
+class WordScores:
+    """BM25 over some texts."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
         import bm25s
 
-        self._size, self._index, self._shortest = len(texts), bm25s.BM25(), shortest
-        tokens = stems(texts, as_ids=True, shortest=shortest)
+        self._size, self._index = len(texts), bm25s.BM25()
+        tokens = stems(texts, as_ids=True)
         self._has_words = any(tokens.vocab)
         if self._has_words:
             self._index.index(tokens, show_progress=False)
 
     def __call__(self, claims: Sequence[str]) -> np.ndarray:
-        """Return the scores as claims by texts."""
+        """Return the scores, of shape (claims, texts)."""
         scores = np.zeros((len(claims), self._size), dtype=np.float32)
-        for row, words in enumerate(stems(claims, shortest=self._shortest)):
+        for row, words in enumerate(stems(claims)):
             if self._has_words and any(words):
                 scores[row] = self._index.get_scores(words)
         return scores
@@ -60,15 +64,11 @@ class WordScores:
 
 @dataclass(frozen=True)
 class Encoder:
-    """A sentence-transformers model, loaded when it is first used. Its vectors have length 1.
-
-    Without `adds_prefixes`, an e5 model gets bare texts, as it did for an index of format version 1.
-    """
+    """A sentence-transformers model, loaded when it is first used. Its vectors have length 1."""
 
     name: str
     device: Device = None
     precision: str | None = None
-    adds_prefixes: bool = True
 
     @cached_property
     def _model(self) -> "SentenceTransformer":
@@ -78,7 +78,7 @@ class Encoder:
         device = None if self.device is None else str(self.device)
         with explained(f"the encoder {name}"):
             model = SentenceTransformer(name, device=device, model_kwargs={"use_safetensors": True, **STOCK_LAYERS})
-        if self.adds_prefixes and _E5.search(name.lower()) and not any(model.prompts.values()):
+        if needs_prefixes(name) and not any(model.prompts.values()):
             model.prompts = dict(_E5_PROMPTS)
         return model.to(weight_dtype(self.precision, model))
 
@@ -96,12 +96,12 @@ class Encoder:
 
     def _vectors(self, encode: Callable[..., np.ndarray], texts: Sequence[str]) -> np.ndarray:
         texts = [without_superscripts(without_surrogates(text)) for text in texts]
-        # sentence-transformers batches by characters, and over a quarter of its work is then padding.
+        # Sort by tokens. sentence-transformers sorts by characters, which leaves over a quarter of a batch as padding.
         mask = self._model.preprocess(texts).get("attention_mask")
         order = np.arange(len(texts)) if mask is None else mask.sum(1).numpy().argsort(kind="stable")
         batches = np.split(order, range(_TEXTS_PER_BATCH, len(order), _TEXTS_PER_BATCH))
         with quick_linears(self._model.device):
             parts = [encode([texts[at] for at in batch], show_progress_bar=False) for batch in batches]
         vectors = np.concatenate(parts)[order.argsort()]
-        # Here and not in the model, where bf16 would leave the lengths a little off.
+        # Normalize here, because in bf16 the model's own lengths are slightly off.
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=_TINY)

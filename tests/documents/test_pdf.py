@@ -3,8 +3,11 @@
 import pytest
 from fpdf import FPDF
 from fpdf.enums import EncryptionMethod
+from PIL import Image
 from support.documents import in_context, passages_of, texts_of
 
+from nkt_hf import PassageIndex
+from nkt_hf.documents.texts import read_sources, read_text
 from nkt_hf.errors import DataError
 
 
@@ -107,3 +110,22 @@ def test_pdf_gives_pages(pdf, saved_pdf):
     found = passages_of(saved_pdf())
     assert found[0].text.startswith(first)
     assert (found[0].position, found[-1].position) == ("page 1", "page 2")
+
+
+@pytest.mark.parametrize("stamp", ["", "Page 2", "Scanned at the front desk"])
+def test_a_scanned_page_is_listed_by_every_route_and_is_never_checked(pdf, saved_pdf, tmp_path, stamp):
+    lines(pdf, "The pier is open.")
+    pdf.image(Image.new("L", (8, 8)), 10, 100, 190, 190)  # A figure on a page with text.
+    pdf.text(10, 60, "It has two cranes.")
+    pdf.add_page()
+    pdf.image(Image.new("L", (8, 8)), 0, 0, 210, 297)
+    pdf.text(10, 290, stamp)
+    pdf.add_page()  # An empty one.
+    path, store = saved_pdf(), tmp_path / "index"
+    unread = read_sources(path).unread
+    assert list(unread) == ["a.pdf, page 2"] and "scanned" in unread["a.pdf, page 2"]
+    with pytest.raises(DataError, match="cannot be checked, because page 2"):
+        read_text(path)
+    assert PassageIndex.from_documents(path, None, store).unreadable == PassageIndex.load(store).unreadable == unread
+    path.unlink()
+    assert PassageIndex.load(store).unreadable == unread

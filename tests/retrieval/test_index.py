@@ -3,12 +3,12 @@ import json
 import shutil
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import nkt_hf
 from nkt_hf import PassageIndex
-from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, MissingFileError
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.retrieval.storage import INDEX_NAME
@@ -124,31 +124,45 @@ def test_context_and_columns_are_saved(tmp_path):
     assert (row.text, row.context, row.columns) == ("Holm | 4", "Ports", ("Port", "Ships"))
 
 
-@pytest.fixture
-def first_version(tmp_path):
-    """An index of format version 1, of a document that has not changed since."""
-    (document := tmp_path / "a.md").write_text("# Berth 4\n\nIt is free.\n")
-    passages = [Passage("Berth 4", "a.md", "line 1"), Passage("It is free.", "a.md", "line 3")]
+def save_first_version(folder, encoder=None, vectors=None):
+    """Write an index of format version 1, of a document that has not changed since."""
+    (document := folder / "a.md").write_text("# Berth 4\n\nIt is free.\n")
+    columns = {"text": ["Berth 4", "It is free."], "file": ["a.md"] * 2, "position": ["line 1", "line 3"]}
+    if encoder:
+        columns["vector"] = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     hashes = {"a.md": hashlib.sha256(document.read_bytes()).hexdigest()}
-    PassageIndex(passages, None, None, [str(document)], hashes, format_version=1).save(tmp_path / "index")
-    assert pq.read_schema(tmp_path / "index" / INDEX_NAME).names == ["text", "file", "position"]
-    return tmp_path / "index", document
+    facts = {"format_version": 1, "encoder": encoder, "documents": [str(document)], "hashes": hashes}
+    (store := folder / "index").mkdir()
+    pq.write_table(pa.table(columns, metadata={"nkt_index": json.dumps(facts)}), store / INDEX_NAME)
+    return store, document
 
 
 @pytest.mark.parametrize("by_documents", [False, True])
-def test_a_first_version_index_is_brought_up_to_date_from_its_documents(first_version, by_documents):
-    store, document = first_version
+def test_a_first_version_index_is_brought_up_to_date_from_its_documents(tmp_path, by_documents):
+    store, document = save_first_version(tmp_path)
     PassageIndex.from_documents(document, None, store) if by_documents else PassageIndex.load(store)
     document.unlink()
-    saved = PassageIndex.load(store)
-    assert (saved.format_version, [one.full_text for one in saved.passages]) == (2, ["Berth 4. It is free."])
+    assert [one.full_text for one in PassageIndex.load(store).passages] == ["Berth 4. It is free."]
 
 
 @pytest.mark.parametrize("is_gone", [True, False])
-def test_a_first_version_index_whose_document_is_gone_or_unreadable_stays_as_it_was(first_version, is_gone):
-    store, document = first_version
+def test_a_first_version_index_whose_document_is_gone_or_unreadable_opens_whole(tmp_path, is_gone):
+    store, document = save_first_version(tmp_path)
     before = (store / INDEX_NAME).read_bytes()
     document.unlink() if is_gone else document.write_bytes(b"\0")
     index = PassageIndex.load(store)
-    assert (index.format_version, len(index), (store / INDEX_NAME).read_bytes()) == (1, 2, before)
-    assert not next(index.scores(["4"])).bm25.any()
+    assert ([one.text for one in index.passages], (store / INDEX_NAME).read_bytes()) == (
+        ["Berth 4", "It is free."],
+        before,
+    )
+    assert next(index.scores(["4"])).bm25.nonzero()[0].tolist() == [0]
+
+
+def test_first_version_e5_vectors_are_made_again_with_their_prefixes(berts, tmp_path):
+    e5 = str(shutil.copytree(berts.encoder, tmp_path / "e5-small-v2"))
+    texts = ["Berth 4", "It is free."]
+    prefixed, bare = Encoder(e5).passages(texts), Encoder(berts.encoder).passages(texts)
+    # A real e5 vector hardly changes with its prefix, so the first one cannot show that the others are stale.
+    store, document = save_first_version(tmp_path, e5, np.array([prefixed[0], bare[1]]))
+    document.unlink()
+    assert PassageIndex.load(store).vectors == pytest.approx(prefixed, abs=1e-5)

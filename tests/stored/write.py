@@ -59,8 +59,7 @@ def write_documents():
     Path("documents/mills.md").write_text(MILLS)
     index = nkt_hf.PassageIndex.from_documents("documents", "encoder")
     # As `save` does, but with relative paths, so that it opens in any checkout.
-    facts = {"encoder": "encoder", "documents": ["documents"], "hashes": index.hashes}
-    write_index(Path("index"), index.passages, index.vectors, {"format_version": index.format_version, **facts})
+    write_index(Path("index"), replace(index, documents=["documents"]), "encoder", index.vectors)
 
 
 def write_grid(rows):

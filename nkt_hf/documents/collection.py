@@ -1,0 +1,95 @@
+"""Read folders of documents, and later read again only the files that have changed."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nkt_hf.disk import sha256_of
+from nkt_hf.documents.finding import find_documents
+from nkt_hf.documents.passages import Passage
+from nkt_hf.documents.readers import check_readable
+from nkt_hf.documents.splitting import read_file
+from nkt_hf.errors import DataError
+from nkt_hf.progress import tracked
+
+logger = logging.getLogger(__name__)
+
+# Raise it when the same file would give other passages. Saved indexes then read their documents again.
+READER_VERSION = 1
+HOLDS_CLAIMS = "it is a table of claims, and a claim is no evidence for itself."
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """The passages of some documents.
+
+    Attributes:
+        passages: The passages, file by file.
+        documents: The files and folders that the passages came from.
+        hashes: The SHA-256 of each file that was read, by its name.
+        unreadable: Each file or page that could not be read, with the cause.
+        reader_version: The `READER_VERSION` of the release that read the files.
+    """
+
+    passages: Sequence[Passage] = field(repr=False)
+    documents: Sequence[str] = field(default=(), kw_only=True)
+    hashes: dict[str, str] = field(default_factory=dict, repr=False, kw_only=True)
+    unreadable: dict[str, str] = field(default_factory=dict, kw_only=True)
+    reader_version: int = field(default=READER_VERSION, repr=False, kw_only=True)
+
+
+def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None = None) -> Collection:
+    """Read the files under `roots`, except `skipped`. A file that has not changed keeps its passages from `old`."""
+    known = defaultdict(list)
+    for passage in old.passages:
+        known[passage.file].append(passage)
+    passages, hashes, unreadable, version = [], {}, {}, READER_VERSION
+    for name, path in tracked(find_documents(roots).items(), "Reading", "files"):
+        if path == skipped:
+            continue
+        try:
+            check_readable(path)
+            digest = sha256_of(path)
+            if old.reader_version == READER_VERSION and old.hashes.get(name) == digest:
+                own = known[name]
+                unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, page ")}
+            else:
+                own, unread = read_file(path, name)
+            if str(path) not in roots and _is_table_of_claims(path, own):
+                raise DataError(f"{HOLDS_CLAIMS} To read it anyway, name the file itself.")
+            passages += own
+            hashes[name] = digest
+            unreadable |= unread
+        except (DataError, OSError) as error:
+            cause = str(getattr(error, "strerror", None) or error)
+            if old.reader_version != READER_VERSION and name in old.hashes and HOLDS_CLAIMS not in cause:
+                # An upgrade must lose nothing, as it would where the extra `documents` is not installed.
+                logger.warning("%s is used as it was saved, because it cannot be read again: %s", name, cause)
+                passages += known[name]
+                hashes[name], version = old.hashes[name], old.reader_version
+            else:
+                unreadable[name] = cause
+    for name, cause in unreadable.items():
+        logger.warning("Skipped %s: %s", name, cause)
+    if not passages:
+        raise DataError(f"There is no readable document in {', '.join(roots)}.")
+    _log_changes(old.hashes, hashes)
+    return Collection(passages, documents=roots, hashes=hashes, unreadable=unreadable, reader_version=version)
+
+
+def _log_changes(old: dict[str, str], new: dict[str, str]) -> None:
+    changed = sorted({name for name, _ in old.items() ^ new.items()})
+    if old and changed:
+        more = f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""
+        logger.warning("Changed since the index was saved: %s%s. It is updated.", ", ".join(changed[:5]), more)
+
+
+def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:
+    """A table of claims, or of their verdicts, is often kept in the folder of the documents."""
+    # In JSON, a whole sentence is not a cell, and its field's name is the end of its context.
+    names = (name for one in passages for name in one.columns or re.split(", | > ", one.context)[-1:])
+    return path.suffix.lower() in _TABLE_SUFFIXES and any(name.casefold() == "claim" for name in names)
