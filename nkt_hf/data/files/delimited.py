@@ -12,12 +12,12 @@ from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, as_tex
 from nkt_hf.errors import DataError
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-# What a spreadsheet would run: any formula, and a call or a link behind a sign. "-0.5" and "@name" are harmless.
-_FORMULA = re.compile(r"'*+\s*+(?:=|[-+@][^(|]*+[(|])")
+# A spreadsheet evaluates a cell that starts with =, @, + or -. A signed number, such as "-0.5" or "+3%", is harmless.
+_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?![\d.,$€£% ]*+(?:[eE][-+]?\d++)?\Z))")
 
 
 def guarded(value: object) -> str:
-    """Return a value as a cell. Text that a spreadsheet would run gets an apostrophe, which the reader takes off."""
+    """Return a value as a CSV cell. Text that a spreadsheet would evaluate gets an apostrophe, which reading removes."""
     text = "" if value is None else as_text(value)
     return f"'{text}" if _FORMULA.match(text) else text
 

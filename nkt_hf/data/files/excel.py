@@ -31,7 +31,7 @@ def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Plac
     """Read the named sheet, or else the only one that has a header of claims."""
     try:
         limits.check_archive(path)
-        # A formula that was never calculated has no value, and is then read as its text.
+        # A formula with no saved value is read as its text, from a second copy of the workbook.
         with closing(load_workbook(path, True, data_only=True)) as values, closing(load_workbook(path, True)) as typed:
             name = _choose(values, header_score, sheet, path)
             layout = sheet_layout(path, name)
@@ -125,7 +125,7 @@ def write_sheet(rows: Iterable[list[Any]], scratch: Path, path: Path) -> None:
 
 
 def _offer_corrections(sheet: Any, header: list[str]) -> None:
-    """Give the reviewer's column of a sheet of verdicts a drop-down list."""
+    """Add a drop-down list to the `correction` column of a sheet of verdicts."""
     name = our_column(CORRECTION, header)
     if name and has_verdicts(header):
         letter = get_column_letter(header.index(name) + 1)

@@ -100,6 +100,17 @@ def test_verdicts_go_back_beside_the_users_own_cells(nkt, berts, tmp_path):
     assert "is the input file" in nkt(*flags, path)[2]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_text_that_a_spreadsheet_would_evaluate_is_escaped_and_read_back(tmp_path, suffix):
+    formulas = ["=A1", "+B2&C2", "-1+4", "- a list item", "@total", "\t+A1", "-1e3*2", "'=already", "-5\n+A1"]
+    harmless = ["-0.5", "+3%", "-$1,200.50", "-1e-07", "-", "a-b", "'tis"]
+    write_records([{"claim": "a", "note": text} for text in formulas + harmless], path := tmp_path / f"a.{suffix}")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        cells = [row["note"] for row in csv.DictReader(file, delimiter="," if suffix == "csv" else "\t")]
+    assert cells == [f"'{text}" for text in formulas] + harmless
+    assert read_pairs(path, columns={"evidence": None})["note"] == formulas + harmless
+
+
 def test_a_cell_too_long_for_excel_is_not_cut(tmp_path):
     with pytest.raises(DataError, match=r"Write \.csv"):
         write_records([{"claim": "a" * 40_000}], tmp_path / "a.xlsx")
