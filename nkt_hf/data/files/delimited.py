@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?![\d.,$€£% ]*+(?:[eE][-+]?\d++)?
 
 
 def guarded(value: object) -> str:
-    """Return a value as a CSV cell. Text that a spreadsheet would evaluate gets an apostrophe, which reading removes."""
+    """Return a value as a CSV cell. Text that a spreadsheet would evaluate gets an apostrophe first."""
     text = "" if value is None else as_text(value)
     return f"'{text}" if _FORMULA.match(text) else text
 
