@@ -16,9 +16,9 @@ import numpy as np
 from datasets import Dataset
 
 import nkt_hf
-from nkt_hf.checking.claims import CLAIM, lower_case_words, statements
 from nkt_hf.checking.results import NO_CLAIM
 from nkt_hf.checking.verifier import Verifier
+from nkt_hf.claims.statements import CLAIM, lower_case_words, statements
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
 from nkt_hf.documents.texts import read_sources

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nkt_hf.checking.claims import CLAIM
+from nkt_hf.claims.statements import CLAIM
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
-from nkt_hf.checking.claims import CLAIM, Statement, lower_case_words, statements
+from nkt_hf.checking.aboutness import Terms
+from nkt_hf.checking.grounding import Grounder, SourcedClaim
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
+from nkt_hf.claims.statements import CLAIM, Statement, lower_case_words, statements
 from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.sentences import chunk_spans
 from nkt_hf.documents.texts import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.checking.aboutness import Terms
-from nkt_hf.checking.grounding import Grounder, SourcedClaim
-from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.retrieval.long_evidence import NamedSources

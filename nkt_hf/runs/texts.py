@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nkt_hf.checking.claims import statements
 from nkt_hf.checking.results import TextVerdict
+from nkt_hf.claims.statements import statements
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.documents.finding import find_documents

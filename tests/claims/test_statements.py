@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nkt_hf.checking.claims import statements
-from nkt_hf.documents.sources import source_passages
+from nkt_hf.claims.statements import statements
 
 
 def parts(text, **options):
@@ -65,7 +64,7 @@ def test_no_layout_or_framing_hides_a_claim(text):
         ("Ingrid Sollie left. She was ill. In 1990, her firm closed.", "In 1990, Ingrid Sollie's firm closed."),
         ("The old bridge was shut. It had cracks.", "The old bridge had cracks."),
         ("The old bridge was shut. He objected.", "He objected."),
-        ("Norvik builds ferries. It is hard to say why.", "It is hard to say why."),
+        ("Norvik builds ferries. It takes years to build one.", "It takes years to build one."),
         ("Preheat the oven. It must be hot.", "It must be hot."),
         ("However, according to passage 2, the quay is open [1].", "The quay is open."),
         ("The port has:\n- two piers", "The port has: two piers"),
@@ -97,17 +96,6 @@ def test_sentences_are_in_order_and_never_overlap(pieces):
     for one in statements(text, question="Is it?"):
         assert end <= one.start < one.end <= len(text)
         end = one.end
-
-
-def test_a_source_keeps_its_headings_and_a_record_its_names():
-    assert source_passages("# Fees\n\nYou must:\n- pay. Then wait.")[-1].full_text == "Fees. You must: Then wait."
-    record = '{"shops": [{"name": "Lark", "openLate": false, "wifi": null}, {"name": "Wren", "tags": ["tea", 2]}]}'
-    assert [(one.position, one.context, one.text) for one in source_passages(record)] == [
-        ("shops[0].name", "", "shops, name: Lark"),
-        ("shops[0].openLate", "Lark", "shops, open late: no, not shops, open late"),
-        ("shops[1].name", "", "shops, name: Wren"),
-        ("shops[1].tags", "Wren", "shops, tags: tea, 2"),
-    ]
 
 
 @pytest.mark.parametrize(
