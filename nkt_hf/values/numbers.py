@@ -3,157 +3,205 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 
 from text_to_num import alpha2digit
 
-from nkt_hf.values.dates import year_figure
-from nkt_hf.values.units import CURRENCY, PERCENT, UNIT, unit_names
-from nkt_hf.values.value import Amount, Figure, Reading, Value
+from nkt_hf.values.units import CURRENCY, PERCENT, UNIT, converted, unit_names
+from nkt_hf.values.value import Amount, Figure, Period, Value, year_figure
 
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
-_SCALES |= {"trillion": 1e12, "k": 1e3, "m": 1e6, "mn": 1e6, "mln": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12, "000": 1e3}
+_SCALES = {"dozen": 12, "hundred": 100, "lakh": 10**5, "crore": 10**7, "trillion": 10**12, "tn": 10**12}
+_SCALES |= dict.fromkeys(("thousand", "k", "000"), 10**3)
+_SCALES |= dict.fromkeys(("million", "m", "mn", "mln"), 10**6)
+_SCALES |= dict.fromkeys(("billion", "b", "bn"), 10**9)
 _SCALE = r"(?i:dozen|hundred|thousand|lakh|crore|[mb]illion|trillion|ml?n|bn|tn)"
 _ONES = "one|two|three|four|five|six|seven|eight|nine"
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
-_SMALL = rf"(?:(?:{_TENS})(?:[\s-](?:{_ONES}))?|(?:thir|four|fif|six|seven|eigh|nine)teen|ten|eleven|twelve|{_ONES})\b"
+_TEENS = "(?:thir|four|fif|six|seven|eigh|nine)teen"
+_SMALL = rf"(?:(?:{_TENS})(?:[\s-](?:{_ONES}))?|{_TEENS}|ten|eleven|twelve|{_ONES})\b"
 _HUNDREDS = rf"(?:(?:{_SMALL}|a)\shundred(?:\s(?:and\s)?{_SMALL}(?!\shundred))?|{_SMALL})"
-_WORDS = rf"(?:(?:{_HUNDREDS}|a)\s(?:thousand|million)\s(?:and\s)?(?={_HUNDREDS}(?!\s[mb]illion)))*{_HUNDREDS}|zero"
-_NTH = "third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
-_ORDINAL = rf"(?:(?:{_TENS})[\s-])?(?:first|second|{_NTH})|eleventh|twelfth|[a-z]{{3,5}}teenth|[a-z]{{3,6}}tieth"
-_DIGITS = r"\d{1,3}(?:(?:,\d{2,3}){0,5},\d{3}|(?:[\u00a0\u202f\u2009]\d{3}){1,5}|(?:\s\d{3}){0,4}\s000)(?!\d)|\d{1,15}"
+_WORDS = rf"(?:(?:{_HUNDREDS}|a)\s(?:million\s|thousand\s(?:and\s(?!\w+\sthousand))?)){{0,2}}{_HUNDREDS}|zero"
+_NTH = "third|fourth|fifth|sixth|seventh|eighth|ninth"
+ORDINAL = (
+    rf"(?:(?:{_TENS})-(?:first|second|{_NTH})|first|second|{_NTH}|tenth|eleventh|twelfth|{_TEENS}th"
+    rf"|{_TENS.replace('ty', 'tieth')})"
+)
+_DIGITS = r"\d{1,3}(?:(?:,\d{2,3}){0,5},\d{3}|(?:[\u00a0\u202f\u2009]\d{3}){1,5}|(?:\ \d{3}){0,4}\ 000)(?!\d)|\d{1,15}"
 _NUMBER = re.compile(
-    r"(?<![A-Za-z\d])(?<!\d[.,])(?<![A-Z]-)"
-    r"(?P<sign>(?<![^\s(:=\[])[-\u2212\u2013](?<!\d\s.)|(?i:minus|negative)\s)?"
-    rf"(?:(?P<currency>{CURRENCY})(?<![a-z]{{3}})\s?(?P<late_sign>[-\u2212])?)?"
-    rf"(?:(?:(?P<whole>\d{{1,9}})(?:[\s-]|(?=\D)))?(?P<fraction>[¼½¾⅐-⅞]|(?<!/)[1-9][/\u2044](?:[2-9]|1[06])(?![\d/]))"
-    r"|(?P<comma>\d{1,3}(?:\.\d{3}){0,4},\d\d?)(?![\d,])"
-    rf"|(?P<digits>(?:{_DIGITS})(?:\.\d{{1,15}})?|(?<![^\s($])\.\d{{1,15}})"
-    r"(?:(?:[eE]|\s?[×x]\s?10\^?|(?P<ten>(?<=\b10))\^?)(?P<power>(?<=[eE^])[-+]?\d\d?|⁻?[⁰¹²³⁴-⁹]{1,2}))?"
-    r"(?P<nth>st|nd|rd|th)?"
-    rf"|(?i:(?:(?P<parts>{_SMALL}|an?)[\s-](?P<part>half|quarter|{_NTH})s?(?:(?<=s)|(?<=half)|(?<=-\w{{5}})|(?!\s\w)"
-    r"|(?=\s(?:of|to|and|or|more|less|are|were|said)\b))|(?P<half>(?<!first\s)(?<!second\s)(?<!the\s)half)(?P<of>(?=\s(?:of|the)\b))?)(?:\s(?:of\s)?an?\b)?"
-    rf"|(?P<ordinal>{_ORDINAL})|(?P<words>(?:{_WORDS})(?:\spoint(?:\s(?:zero|{_ONES})){{1,4}})?)|(?P<article>an?)(?=\s)))"
-    r"(?P<and_half>[\s-]and[\s-]a[\s-]half)?"
-    rf"(?:[\s-]?(?P<scale>{_SCALE})\b|(?<=\d)(?P<letter>[kKMB]|(?(currency)\s?[mbMB]|(?!)))\b)?"
-    rf"(?P<plus>\+(?!\d))?(?:(?:\s|-|(?<![a-z]))(?P<unit>{UNIT})(?P<late_half>\sand\sa\shalf)?)?(?![A-Za-z\d]|\.\d)"
+    rf"""(?<![A-Za-z\d])(?<!\d[.,])
+    (?: (?<![A-Z]-) | (?<=[\d°]\w-) | (?<=\d\w\w-) | (?<=\d\s\w\w-) )  # Not in "F-16", but in "5MB-10MB".
+    (?P<sign> (?<![^\s(:=\[])-(?<!\d\s-) | (?i:minus|negative)\s )?
+    (?: (?P<currency>{CURRENCY})(?<![a-z]{{3}}) \s? (?P<late_sign>-)? )?
+    (?: (?:(?P<whole>\d{{1,9}})(?:[\s-]|(?=\D)))? (?P<fraction> [¼½¾⅐-⅞] | (?<!/)[1-9]/(?:[2-9]|1[06])(?![\d/]) )
+      | (?P<decimal_comma> \d{{1,3}}(?:\.\d{{3}}){{0,4}},\d\d? ) (?!,?\d)
+      | (?P<digits> (?:{_DIGITS})(?:\.\d{{1,20}})? | (?<![^\s($])\.\d{{1,20}} )
+        (?: (?:[eE] | \s?[×x]\s?10\^? | (?P<ten>(?<=\b10))\^?) (?P<power>(?<=[eE^])[-+]?\d\d? | ⁻?[⁰¹²³⁴-⁹]{{1,2}}) )?
+        (?P<nth>st|nd|rd|th)?
+      | (?i: (?: (?P<parts>{_SMALL}|an?) [\s-] (?P<part>half|quarter|tenth|{_NTH})
+                 # "A third of them" is a fraction, and "a third time" is not.
+                 (?: s | (?<=half) | (?<=one.third) | (?![\s-]\w) | (?=\s(?:of|to|and|or|more|less|are|were|said)\b) )
+               | (?P<half>(?<!first\s)(?<!second\s)(?<!the\s)half) (?P<of>(?=\s(?:of|the)\b))?
+             ) (?:\s(?:of\s)?an?(?=\s(?:{_SCALE}|(?-i:{UNIT}))))?
+           | (?P<ordinal>{ORDINAL})
+           | (?P<words> (?:{_WORDS}) (?:\spoint(?:\s(?:zero|{_ONES})){{1,4}})? )
+           | (?P<two>both|twice|couple|pair)
+           | (?P<article>an?)(?=\s(?:{_SCALE}|(?-i:{UNIT})))
+        )
+    )
+    (?P<and_half>[\s-]and[\s-]a[\s-]half)?
+    (?: [\s-]?(?P<scale>{_SCALE})\b | (?<=\d)(?P<letter> [kKMB] | (?(currency)\s?[mbMB]|(?!)) )\b )?
+    (?P<plus>\+(?!\d))?
+    (?: (?(nth)(?!)) (?(ordinal)(?!)) (?:\s|-|(?<![a-z])) (?P<unit>(?(currency)(?:{CURRENCY})|{UNIT}))
+        (?P<late_half>\sand\sa\shalf)?
+      | (?<=\d)(?:[a-z]{{2,4}}|x)  # An unknown unit, as in "120bpm".
+    )?
+    (?![A-Za-z\d]|(?<=\d)\.\d)""",
+    re.VERBOSE,
 )
-_BETWEEN_ENDS = re.compile(r"\s?[-\u2013\u2014]\s?|[\s-](?:to|and|or)[\s-]")
+_BETWEEN_ENDS = re.compile(r"\s?-\s?|[\s-](?:to|and|or)[\s-]")
 # The unit in a column's name: "Length (m): ", "Revenue in $ million: " or "weight_kg: ".
-_COLUMN = re.compile(r"(?:[(\[]([^()\[\]]{1,24})[)\]]|(?:_|,\s|\sin\s)(?!min\b)([^_,:.]{1,16}))[\"']?:\s[\"']?$")
-_COLUMN_UNIT = re.compile(
-    rf"(?:in\s)?(?P<currency>(?i:{CURRENCY}))?[\s,]*(?:(?:in\s)?'?(?P<scale>{_SCALE}|000|(?(currency)[kmbKMB]|(?!)))s?)?"
-    rf"\s?(?:of\s)?(?P<unit>{UNIT})?"
+_COLUMN = re.compile(
+    r"(?:(?!(?<=\w)\(s\))[(\[]([^()\[\]]{1,24})[)\]][^:.(]{0,20}|(?:_|,\s|\sin\s|\s(?=%))(?!min\b)([^_,:.(]{1,16})):\s$"
 )
-_FALL = re.compile(r"\b(?:fell|fall|drop|declin|decreas|down|los[st]|below|deficit|shr[aiu]nk|reduc|lower)", re.I)
+_COLUMN_UNIT = re.compile(
+    rf"(?:in\s)?(?P<currency>{CURRENCY})?[\s,]*(?:in\s)?'?(?:(?P<scale>{_SCALE}|000|(?(currency)[kmbKMB]|(?!)))s?)?"
+    rf"\s?(?:of\s)?(?P<unit>{UNIT})?(?:(?:/|\sper\s)\w+)?"
+)
+# The named groups of `_NUMBER` that took part in a match.
 Parts = dict[str, str]
 
 
-def _from_words(words: str) -> Decimal | None:
-    digits = alpha2digit(re.sub(r"^an?\b", "one", words.casefold()), "en", threshold=0).rstrip("stndrh")
-    return Decimal(digits) if re.fullmatch(r"\d+(\.\d+)?", digits) else None
+def from_words(words: str) -> Decimal:
+    """Return the number that English words spell: 21 for "twenty-one" and for "twenty-first"."""
+    digits = alpha2digit(re.sub(r"^an?\b", "one", words.lower()), "en", threshold=0)
+    number = re.search(r"\d+(\.\d+)?", digits)
+    return Decimal(number[0] if number else 0)
 
 
-def _share(parts: Parts) -> float | None:
-    """Return the fraction that is written, if there is one."""
+def _parts(match: re.Match[str] | None) -> Parts:
+    return {name: part for name, part in match.groupdict().items() if part is not None} if match else {}
+
+
+def _fraction(parts: Parts) -> Decimal | None:
     if "fraction" in parts:
-        above, below = re.split("[/\u2044]", unicodedata.normalize("NFKC", parts["fraction"]))
-        return int(above) / int(below)
+        above, below = re.findall(r"\d+", unicodedata.normalize("NFKC", parts["fraction"]))
+        return Decimal(above) / Decimal(below)
     if "part" in parts:
-        whole = {"half": 2, "quarter": 4}.get(parts["part"].lower()) or _from_words(parts["part"]) or 1
-        return float(_from_words(parts["parts"]) or 1) / float(whole)
-    return 0.5 if "half" in parts else None
+        whole = {"half": 2, "quarter": 4}.get(parts["part"].lower()) or from_words(parts["part"])
+        return from_words(parts["parts"]) / whole
+    return Decimal("0.5") if "half" in parts else None
 
 
-def _number(parts: Parts) -> tuple[float, float]:
-    """Return the number before any scale word, and the place of its last digit."""
-    if (share := _share(parts)) is not None:
-        return int(parts.get("whole", 0)) + share, 0.1
-    if "digits" in parts or "comma" in parts:
-        digits = parts.get("digits") or parts["comma"].replace(".", "").replace(",", ".")
-        number = Decimal(re.sub(r"[,\s]", "", digits))
+def _number(parts: Parts) -> tuple[Decimal, Decimal]:
+    """Return the number without its sign and its scale, and the place of its last digit."""
+    if fraction := _fraction(parts):
+        return int(parts.get("whole", 0)) + fraction, Decimal("0.1")
+    if "decimal_comma" in parts:
+        number = Decimal(parts["decimal_comma"].replace(".", "").replace(",", "."))
+    elif "digits" in parts:
+        number = Decimal(1 if "ten" in parts else re.sub(r"[,\s]", "", parts["digits"]))
     else:
-        number = _from_words(parts.get("words") or parts.get("ordinal") or "one") or Decimal(0)
+        number = Decimal(2) if "two" in parts else from_words(parts.get("words") or parts.get("ordinal") or "one")
     if "power" in parts:
-        exponent = int(unicodedata.normalize("NFKC", parts["power"]).replace("\u2212", "-"))
-        number = (Decimal(1) if "ten" in parts else number).scaleb(exponent)
+        number = number.scaleb(int(unicodedata.normalize("NFKC", parts["power"]).replace("\u2212", "-")))
     if "and_half" in parts or "late_half" in parts:
         number += Decimal("0.5")
-    return float(number), 10.0 ** int(number.as_tuple().exponent)
+    return number, Decimal(10) ** int(number.as_tuple().exponent)
 
 
 def _figure(parts: Parts) -> Figure:
     number, step = _number(parts)
     number *= -1 if "sign" in parts or "late_sign" in parts else 1
     scale = _SCALES.get((parts.get("scale") or parts.get("letter", "")).lower(), 1)
-    unit = parts.get("currency") or parts.get("unit")
-    readings: list[Reading] = [Amount(number * scale, name, step * scale) for name in unit_names(unit or "")]
-    if unit == "m" and scale == 1:
-        readings.append(Amount(number * 1e6, "", step * 1e6))
-    if unit or scale != 1:
-        return tuple(readings)
-    if _share(parts) is not None and number < 1:
-        return Amount(100 * number, PERCENT, 10), *readings
-    if parts.keys() == {"digits"} and re.fullmatch(r"1\d{3}|20\d\d", parts["digits"]):
-        return year_figure(int(number))
-    return tuple(readings)
+    unit = parts.get("unit") or parts.get("currency", "")
+    amounts = tuple(Amount(float(number * scale), name, float(step * scale)) for name in unit_names(unit))
+    if parts.keys() == {"digits"} and re.fullmatch(r"\d{4,}", parts["digits"]):  # A year or an identifier.
+        return year_figure(int(number)) if 1000 <= number < 2100 else (Amount(float(number)),)
+    if _fraction(parts) and number < 1 and scale == 1 and not unit:
+        return Amount(float(100 * number), PERCENT, 10), *amounts
+    return amounts
 
 
-def _column_parts(text: str, start: int) -> Parts:
-    """Return the currency, scale and unit that a cell takes from its column's name."""
-    column = _COLUMN.search(text, max(0, start - 32), start) if ":" in text[max(0, start - 3) : start] else None
-    match = column and _COLUMN_UNIT.fullmatch(column[1] or column[2])
-    parts = _parts(match) if match else {}
-    return parts | ({"currency": parts["currency"].upper()} if len(parts.get("currency", "")) == 3 else {})
-
-
-def _parts(match: re.Match[str]) -> Parts:
-    return {name: part for name, part in match.groupdict().items() if part is not None}
-
-
-def _range(first: Parts, last: Parts, between: str) -> tuple[Parts, Parts] | None:
-    """Give both ends of "$1-2 million" or "5 to 10 kg" what is written once. Return None if the two are no range."""
-    has_own_ending = first.keys() & {"unit", "scale", "letter", "nth", "ordinal", "article"} or "article" in last
-    if has_own_ending or not _BETWEEN_ENDS.fullmatch(between):
+def _range(first: Parts, between: str, last: Parts, is_interval: bool) -> tuple[Figure, ...] | None:
+    """Give both ends of "$1-2 million" or "5 to 10 kg" what is written only once."""
+    if not _BETWEEN_ENDS.fullmatch(between) or first.keys() & {"nth", "ordinal"}:
         return None
-    if len(_figure(first)) > len(_figure({"digits": "1"})) and len(_figure(last)) == 1 and between[1:2].isalpha():
-        return None  # "in 2019 and 300 km"
-    is_same_scale = abs(_number(first)[0]) < 10 * abs(_number(last)[0])  # Not so in "$500 to $2 million".
+    if first.keys() & {"unit", "scale", "letter"}:
+        return (_figure(first), _figure(last)) if is_interval and first.get("unit") == last.get("unit") else None
+    low, high = _number(first)[0], _number(last)[0]
+    if isinstance(_figure(first)[0], Period) and (low > high or "currency" in last):
+        return None  # "in 2019 to 300 km"
+    is_same_scale = low < 10 * high  # Not so in "$500 to $2 million".
     shared = ("unit", "scale", "letter") if is_same_scale else ("unit",)
-    currency = {"currency": first["currency"]} if "currency" in first and "unit" not in last else {}
-    return first | {name: last[name] for name in shared if name in last}, currency | last
+    currency = {name: part for name, part in first.items() if name == "currency"}
+    return _figure(first | {name: last[name] for name in shared if name in last}), _figure(currency | last)
+
+
+def _compound(first: Parts, between: str, last: Parts) -> tuple[Figure, ...] | None:
+    """Read "2 hours 30 minutes" and "one in five" as a whole first, and else as their two parts."""
+    large, small = _figure(first)[0], _figure(last)[0]
+    if not (isinstance(large, Amount) and isinstance(small, Amount)):
+        return None
+    if between in (" in ", " out of ") and 0 < large.number < small.number and not (large.unit or small.unit):
+        is_round = large.number == 1 or small.number in (3, 4, 5, 10)  # "7 out of 9" is an exact count.
+        whole = Amount(100 * large.number / small.number, PERCENT, 10 if is_round else 0)
+    elif between in (" ", ", ", " and ") and large.unit:
+        unit = small.unit or ("inch" if large.unit in ("ft", "foot", "feet") and between == " " else "")
+        factor = round(converted(1, large.unit, unit) or 0, 6)
+        if factor not in (12, 16, 60) or small.number >= factor:
+            return None
+        whole = Amount(large.number * factor + small.number, unit, small.step)
+    else:
+        return None
+    return (whole, large), (whole, small)
 
 
 def _is_certain(parts: Parts) -> bool:
     """Say whether the words are surely a figure. "One", "second", "half" and "a year" often are not."""
-    if "scale" in parts or "late_half" in parts or "and_half" in parts:
+    if parts.keys() & {"scale", "late_half", "and_half", "of"}:
         return True
     if parts.get("words", "").lower() == "one" or "half" in parts:
-        return "unit" in parts or "of" in parts
-    return "article" not in parts and parts.get("ordinal", "").lower() not in ("first", "second")
+        return "unit" in parts
+    return not parts.keys() & {"article", "two"} and parts.get("ordinal", "").lower() not in ("first", "second")
+
+
+def _column_parts(text: str, start: int, cell: Parts) -> Parts:
+    """Return the currency, scale and unit that a cell takes from its column's name."""
+    if cell.keys() & {"unit", "scale", "letter"} or not text.endswith(": ", 0, start):
+        return {}
+    column = _COLUMN.search(text, max(0, start - 48), start)
+    written = column[1] or column[2] if column else ""
+    parts = _parts(_COLUMN_UNIT.fullmatch(re.sub("usd|eur|gbp", lambda code: code[0].upper(), written)))
+    return {name: part for name, part in parts.items() if name not in cell}
+
+
+def _value(text: str, start: int, end: int, figures: tuple[Figure, ...], parts: Parts, column: Parts) -> Value:
+    scale = {"000": "thousand"}.get(column.get("scale", ""), column.get("scale"))
+    template = " ".join(filter(None, (column.get("currency"), "{}", scale, column.get("unit"))))
+    return Value(
+        start,
+        end,
+        text[start:end],
+        figures,
+        bound="above" if "plus" in parts else "",
+        template=re.sub(r"(?<=[$€£¥₹]) | (?=%)", "", template),
+        is_ordinal="nth" in parts or "ordinal" in parts,
+        is_certain=_is_certain(parts),
+    )
 
 
 def find_numbers(text: str) -> Iterator[Value]:
-    """Yield the numbers and ranges of a text, in order."""
-    matches = [match for match in _NUMBER.finditer(text) if not match["article"] or match["scale"] or match["unit"]]
-    at = 0
-    while at < len(matches):
-        first, ends = matches[at], None
-        if at + 1 < len(matches):
-            following = matches[at + 1]
-            ends = _range(_parts(first), _parts(following), text[first.end() : following.start()])
-        own = ends or (_parts(first),)
-        at += len(own)
-        start, end = first.start(), matches[at - 1].end()
-        figures = tuple(_figure(_column_parts(text, start) | parts) for parts in own)
-        if _FALL.search(text[max(0, start - 25) : end + 15]):  # "Fell 5%" is also -5%.
-            figures = tuple((*one, *_negated(one)) for one in figures)
-        bound = "above" if "plus" in own[-1] else ""
-        yield Value(start, end, text[start:end], figures, bound, is_certain=any(map(_is_certain, own)))
-
-
-def _negated(figure: Figure) -> Figure:
-    return tuple(
-        replace(one, number=-one.number) for one in figure if isinstance(one, Amount) and "deg" not in one.unit
-    )
+    """Yield the numbers, ranges and compounds of a text, in order."""
+    matches = _NUMBER.finditer(text)
+    match = next(matches, None)
+    while match:
+        following, (start, end), parts = next(matches, None), match.span(), _parts(match)
+        column, figures = _column_parts(text, start, parts), None
+        if following and following.start() - end < 10 and _is_certain(last := _parts(following)):
+            between = text[end : following.start()]
+            is_interval = between == "-" or text.endswith(("between ", "Between "), 0, start)
+            figures = _range(parts, between, column | last, is_interval) or _compound(parts, between, last)
+            if figures:
+                end, parts, following = following.end(), last, next(matches, None)
+        yield _value(text, start, end, figures or (_figure(column | parts),), parts, column)
+        match = following

@@ -1,14 +1,16 @@
 """A value in a text, and the things that it can stand for."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 YEAR = 10_000  # In a date written as the integer YYYYMMDD.
 
 
 @dataclass(frozen=True)
 class Amount:
-    """A number with its unit, if any. `step` is the place of the last written digit: 100,000 for "1.2 million"."""
+    """A number with its unit, if any.
+
+    `step` is the place of the last written digit: 100,000 for "1.2 million". It is 0 if the number is never rounded.
+    """
 
     number: float
     unit: str = ""
@@ -29,9 +31,10 @@ class Period:
 
 @dataclass(frozen=True)
 class Time:
-    """A time of day in minutes since midnight. "5:30" is on the 12-hour clock without saying which half is meant."""
+    """A time of day in minutes since midnight. "5:30" may be in either half of the day."""
 
     minutes: int
+    seconds: float = 0
     is_either_half: bool = False
 
 
@@ -39,17 +42,23 @@ class Time:
 Reading = Amount | Period | Time | str
 # The readings of one figure, the likeliest first. "5m" is five metres or five million.
 Figure = tuple[Reading, ...]
-Bound = Literal["", "about", "nearly", "above", "below", "after", "before", "between", "limit"]
+
+
+def year_figure(year: int) -> Figure:
+    """Four digits are a year, or else a count."""
+    return Period.of_years(year, year), Amount(year)
 
 
 @dataclass(frozen=True)
 class Value:
-    """A number, date, time or name with digits, at `text[start:end]`.
+    """A number, date, time or name with digits, from `start` to `end` of its text.
 
     Attributes:
-        figures: One figure, or the two ends of a range.
-        bound: What the words before the value make of it.
-        hedge: Those words as written, such as "more than ".
+        figures: One figure, or two for a range ("5-10 kg") or a compound ("2 hours 30 minutes", "one in five").
+        bound: The kind of bound or hedge on it, such as "above" or "about". `finding.py` lists them.
+        hedge: The words before it that give the bound, such as "more than ".
+        label: The word that it numbers, such as "Pier" in "Pier 2".
+        template: How to write a table's cell with the unit from its column's name, such as "${} million".
         is_certain: False for words such as "one" and "second", which may be no figure. They can bear out a claim's
             value, but need not be borne out themselves.
     """
@@ -58,11 +67,18 @@ class Value:
     end: int
     text: str
     figures: tuple[Figure, ...]
-    bound: Bound = ""
+    bound: str = ""
     hedge: str = ""
+    label: str = ""
+    template: str = "{}"
+    is_ordinal: bool = False
     is_certain: bool = True
 
     @property
     def reading(self) -> Reading:
         """The likeliest reading of the last figure."""
         return self.figures[-1][0]
+
+    @property
+    def unit(self) -> str:
+        return self.reading.unit if isinstance(self.reading, Amount) else ""

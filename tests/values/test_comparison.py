@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from nkt_hf.values import find_values, missing_values, restated, rival
+from nkt_hf.values import missing_values, restated, rival
 
 # A claim's value, evidence that bears it out, and evidence that does not.
 CASES = [
@@ -109,6 +111,30 @@ CASES = [
     ("v3.2.1", "version 3.2.1", "v3.2.10"),
     ("Python 3.10", "Python 3.10", "Python 3.1"),
     ("the A380", "an A380-800", "380 A350s"),
+    ("the 120bpm track", "120 bpm", "130 bpm"),
+    ("order 48210", "order 48210", "order 48212"),
+    ("Pier 2 has 2 cranes", "Pier 2, Cranes: 2.", "Pier 2, Cranes: 5."),
+    ("Pier 2", "Pier 1 and 2", "Pier 7, Cranes: 2."),
+    ("2 hours 30 minutes", "150 minutes", "2 hours 10 minutes"),
+    ("180 cm", "5 ft 11 in", "5 ft 1 in"),
+    ("one in five", "20%", "one in four"),
+    ("41 out of 100", "41 of the 100", "42 out of 100"),
+    ("4 out of 5 stars", "stars: 4.0", "stars: 3.5"),
+    ("2:03:59", "2:03:59", "2:03:12"),
+    ("60\u201375 °F", "60°F-75°F", "60°C-75°C"),
+    ("between 5% and 10%", "7%", "7%-12%"),
+    ("500 or more guests", "640 guests", "460 guests"),
+    ("aged 20 or older", "at least 20", "at least 21"),
+    ("exactly 49%", "49.0%", "48.7%"),
+    ("$500", "$500.00", "$495"),
+    ("$12 million", "In millions of dollars. Sales: 12.", "Sales: 12."),
+    ("$12 million", "Sales ($m), 2020: $12.", "Sales ($k), 2020: $12."),
+    ("the fifteenth century", "in 1455", "in 1555"),
+    ("the fourth of July", "July 4", "July 14"),
+    ("in 2023", "FY2023", "FY2022"),
+    ("the 2010-11 season", "from 2010 to 2011", "November 2010"),
+    ("2022", "٢٠٢٢", "٢٠٢٣"),
+    ("CO2", "CO₂", "CO"),
     ("the F-16", "the F16", "the B-16"),
 ]
 
@@ -117,3 +143,46 @@ CASES = [
 def test_values_are_compared_as_values(claim, right, wrong):
     assert missing_values(claim, right) == []
     assert missing_values(claim, wrong)
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "expected"),
+    [
+        ("Returns take 90 days.", "Delivery takes 5 days and costs $90. Returns take 30 days.", "30 days"),
+        ("The fee is $5.", "Since 2019 the fee is $7 for 5 kg.", "$7"),
+        ("It costs $18.", "It costs €18.", "€18"),
+        ("It was 25 °F.", "It was 25 °C.", "25 °C"),
+        ("Rates rose 5%.", "Rates rose 5 percentage points.", "5 percentage points"),
+        ("It opened on April 3.", "It opened on 2026-03-04 with 3 staff.", "2026-03-04"),
+        ("It opened on April 3.", "It opened on 03/04/2026.", "03/04/2026"),
+        ("It closes at 6 pm.", "It opens at 9:00 and closes at 17:30.", "17:30"),
+        ("More than 500 guests came.", "In 2019, 480 paying guests came to 12 events.", "480 paying guests"),
+        ("Pier 2 is 200 m long.", "Pier 2, Length (m): 174. Pier 2, Cranes: 5.", "174 m"),
+        ("Revenue was $15 million.", "Pier 2, Revenue ($ million): 12.", "$12 million"),
+        ("It needs v3.2.1.", "It needs v3.2.0 and 4 GB.", "v3.2.0"),
+        ("It weighs 5 kg and 20 kg when full.", "It weighs 20 kg when full.", None),
+        ("It has 40 rooms.", "It was built in 1950 and is 12 km away.", None),
+        ("It has 40 rooms.", "Bus 12 stops there.", None),
+    ],
+)
+def test_the_rival_is_what_the_evidence_has_in_the_wrong_values_place(claim, evidence, expected):
+    (value,) = missing_values(claim, evidence)
+    found = rival(value, claim, evidence)
+    assert (found and found.text) == expected
+
+
+@pytest.mark.parametrize(
+    "form", ["{} crates", "${}", "{} kg", "{}%", "by {} days", "after {} weeks", "{} million", "Dock {}", "X{}"]
+)
+def test_a_figure_that_the_evidence_lacks_is_always_missing(form):
+    rng = random.Random(0)
+    for _ in range(100):
+        true, other, false = rng.sample(range(2, 1000), 3)
+        if "million" in form and false % 10 == 0:  # It could be rounded.
+            continue
+        evidence = f"In 2019 the yard logged {form.format(true)}, and the port {form.format(other)}."
+        assert not missing_values(f"The yard logged {form.format(true)} in 2019.", evidence)
+        claim = f"The yard logged {form.format(false)} in 2019."
+        (value,) = missing_values(claim, evidence)
+        assert str(false) in value.text
+        assert restated(claim, evidence) == evidence
