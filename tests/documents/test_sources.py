@@ -6,6 +6,7 @@ import json
 import random
 import textwrap
 
+import pandas as pd
 import pytest
 
 from nkt_hf import PassageIndex
@@ -58,6 +59,10 @@ def as_markdown(records):
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
+def as_html(records):
+    return pd.DataFrame(records).to_html(index=False)
+
+
 def paragraph(rng):
     return " ".join(rng.sample(SENTENCES, rng.randint(1, 7)))
 
@@ -75,7 +80,7 @@ def mixed_text(rng):
         rng.choice(["# Locks", "River Locks", "Locks\n====="]),
         "It sells:\n- rope\n• tar and pitch for the hulls of old boats",
         "Keeper: Nils\nOpen: daily",
-        *(form(records(rng)) for form in (as_markdown, as_csv, json.dumps)),
+        *(form(records(rng)) for form in (as_markdown, as_html, as_csv, json.dumps)),
     ]
     return "\n\n".join(rng.sample(blocks, rng.randint(1, len(blocks))))
 
@@ -88,18 +93,24 @@ def test_the_same_content_gives_the_same_passages_by_every_route(tmp_path, seed)
         (path := tmp_path / name).write_bytes(source.encode())
         expected = content(read_sources(source).passages)
         assert expected == content(read_sources(path).passages)
-        assert expected == content(by_sentence(PassageIndex.from_documents(path, None).passages))
+        PassageIndex.from_documents(path, None, tmp_path / "index")
+        path.unlink()
+        assert expected == content(by_sentence(PassageIndex.load(tmp_path / "index").passages))
     assert expected == content(read_sources([table]).passages) == content(source_passages(as_markdown(table)))
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_rewrapping_never_changes_the_passages(seed):
+def test_rewrapping_never_changes_the_passages(tmp_path, seed):
     rng = random.Random(seed)
     blocks = ["The Locks of the Upper River", paragraph(rng), paragraph(rng), json.dumps(PORTS)]
     expected = content(source_passages("\n\n".join(blocks)))
     for width in [1, *rng.sample(range(2, 120), 25)]:
         wrapped = "\n\n".join(textwrap.fill(block, width, break_long_words=False) for block in blocks)
         assert content(source_passages(wrapped)) == expected, wrapped
+    for path in (tmp_path / "a.txt", tmp_path / "a.md"):
+        path.write_text(wrapped, encoding="utf-8", newline="\r\n")
+        assert content(read_sources(path).passages) == expected
+        assert content(by_sentence(PassageIndex.from_documents(path, None).passages)) == expected
 
 
 @pytest.mark.parametrize(
@@ -111,6 +122,7 @@ def test_rewrapping_never_changes_the_passages(seed):
         "> 5 mg is too much.",
         "[Ida]: Yes.",
         "Use <b and c> as tags.",
+        "Open it with <p> and close it with </p>.",
         'It never returns {"ok": true} on failure.',
     ],
 )
@@ -127,6 +139,20 @@ def test_a_guessed_heading_is_context_and_evidence_and_is_read_once():
     found = source_passages("Toll rises to 5 euros\n\nIt starts in May.")
     assert content(found) == [("Toll rises to 5 euros", "", ()), ("It starts in May.", "Toll rises to 5 euros", ())]
     assert joined_text(found) == "Toll rises to 5 euros. It starts in May."
+
+
+def test_a_web_page_in_a_string_is_read_as_its_file_is(tmp_path):
+    page = f"<!DOCTYPE html>\n<title>Ports</title>\n<p>It is <s>shut</s> open.</p>\n\n{as_html(PORTS)}"
+    (tmp_path / "a.html").write_text(page)
+    expected = [("It is open.", "Ports", ()), *((text, "Ports", columns) for text, columns in ROWS)]
+    assert content(source_passages(page)) == content(read_sources(tmp_path / "a.html").passages) == expected
+
+
+def test_an_empty_line_ends_a_csv_table_before_another_header_or_prose():
+    assert rows("port,ships\nHolm,12\n\ninn,2024\nLark,7\n\nCounted in May, 1987") == [
+        ("Holm | 12", ("port", "ships")),
+        ("Lark | 7", ("inn", "2024")),
+    ]
 
 
 def test_lines_of_keys_and_values_stay_apart():
@@ -147,6 +173,7 @@ def test_a_repeated_answer_is_kept():
         json.dumps(PORTS, indent=2),
         "\n".join(map(json.dumps, PORTS)),
         json.dumps({"ports": PORTS}),
+        json.dumps({"data": {"ports": PORTS}}),
         json.dumps([[PORTS[0]], [PORTS[1]]]),
         json.dumps([list(PORTS[0]), *(list(port.values()) for port in PORTS)]),
         json.dumps({"columns": list(PORTS[0]), "data": [list(port.values()) for port in PORTS]}),
@@ -156,7 +183,10 @@ def test_a_repeated_answer_is_kept():
         f"```\n{as_csv(PORTS)}```",
         *(as_csv(PORTS, delimiter) for delimiter in ",;\t|"),
         'port, ships, owner\nHolm, 12, The town\nSkerry, 31, "Moss, Lund and Co"',
+        as_csv(PORTS, ";").replace("\r", "\n"),
         as_markdown(PORTS),
+        as_html(PORTS),
+        as_html(PORTS).replace("\n", ""),
     ],
 )
 @pytest.mark.parametrize("before", ["", "They were counted in May, by hand.\n\n", "The ports, by size:\n"])

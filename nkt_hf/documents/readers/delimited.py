@@ -74,13 +74,20 @@ def _rows(lines: list[str], start: int, delimiter: str, first_line: int, strict:
 
 def _table_at(lines: list[str], start: int, delimiter: str, first_line: int = 1) -> Iterator[tuple[Row, int]]:
     """Yield the rows that fit the first one. The table ends at a line that does not, which is then read as prose."""
-    width = 0
+    width, last_end = 0, start
     try:
         for row, end in _rows(lines, start, delimiter, first_line, strict=delimiter != "\t"):
-            width = width or len(row.cells)
-            lacks_last_cells = 1 < len(row.cells) < width and not _PUNCTUATION.search(lines[end - 1].rstrip(",;\n"))
-            if len(row.cells) != width and not lacks_last_cells:
+            width, line = width or len(row.cells), lines[end - 1].rstrip(",;\n")
+            if not row.cells and end == last_end + 1:
+                continue
+            if not lines[last_end].strip():  # After an empty line, words may be prose or another table's header.
+                has_figures = any(map(is_number, row.cells)) and not holds_names(row)
+                fits = len(row.cells) == width and has_figures and f"{delimiter} " not in line
+            else:
+                fits = len(row.cells) == width or (1 < len(row.cells) < width and not _PUNCTUATION.search(line))
+            if not fits:
                 return
+            last_end = end
             yield row, end
     except DataError:
         return

@@ -27,6 +27,8 @@ _OTHER_BULLET = re.compile(r"^(\s*)[•◦▪●‣]\s*")
 _MARKER = re.compile(r"\s*(?:(?P<bullet>[-+*]\s|[•◦▪●‣])\s*\S|(?P<number>\d{1,3}[.)])\s+\S|(?P<quote>>)(?!\s*[\d=]))")
 # A year, a comparison, a lone sign, or "[Anna]: Yes", which would be the definition of a link.
 _NEVER_MARKUP = re.compile(r"\s*(?:\d+[.)](?:\s|$)|>|(?:[-=]{1,2}|[+*#•])\s*$|\[[^^\]][^\]]*\]:(?!\s*\S*[/#.]\w))")
+# A text that is not a Markdown file holds HTML only if it has a closing tag that prose would not just mention.
+_CLOSING_TAG = re.compile(r"</table>|</(?:p|li|div|h[1-6])>\s*(?:<|\Z)", re.IGNORECASE)
 _RANK = re.compile(r"\s*# \d")
 # A heading, a fence, a rule or a tag. No paragraph runs on after one.
 _ENDS_A_BLOCK = re.compile(r"\s*(?:#+\s|```|~~~|[-=*_]{3,}\s*$|<.*>\s*$|$)")
@@ -34,7 +36,7 @@ _ENDS_A_BLOCK = re.compile(r"\s*(?:#+\s|```|~~~|[-=*_]{3,}\s*$|<.*>\s*$|$)")
 
 def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool) -> Document:
     """`line_numbers` has the number by which each line of the text is cited."""
-    parser = _parser(is_markdown_file)
+    parser = _parser(is_markdown_file or bool(_CLOSING_TAG.search(text)), is_markdown_file)
     text = _TIMES.sub(lambda stars: _STAR * len(stars[0]), "\n".join(_escaped(text.split("\n"))))
     environment: dict[str, object] = {}
     tokens = parser.parse(text, environment)
@@ -54,14 +56,14 @@ def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool
 
 
 @cache
-def _parser(is_markdown_file: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST, "html": is_markdown_file})
+def _parser(has_html: bool, has_front_matter: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST, "html": has_html})
     parser.enable(["table", "strikethrough"]).disable("code")
     # Left at its place, a footnote is read even if the text has no mark for it.
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.add_render_rule("footnote_reference_open", lambda *_: "<footer>")
     parser.add_render_rule("footnote_reference_close", lambda *_: "</footer>")
-    return parser.use(front_matter_plugin) if is_markdown_file else parser
+    return parser.use(front_matter_plugin) if has_front_matter else parser
 
 
 def _is_prose(text: str) -> bool:

@@ -112,7 +112,8 @@ def _record(record: dict[str, Any], path: str, read_text: ReadText, key: str = "
     if cells:
         columns, texts = zip(*cells, strict=True)
         name = texts[0] if columns[0].lower() in ("", *_NAME_FIELDS) else f"{columns[0]} {texts[0]}"
-        yield NamedRow(path or "record", texts, columns)
+        if cells != [("", key)] or not others:
+            yield NamedRow(path or "record", texts, columns)
     for column, inner_path, value in others:
         yield Section(f"{name}, {column}" if name else column, list(_blocks(value, inner_path, read_text)))
 

@@ -32,7 +32,7 @@ def read(path: Path) -> Document:
 
 
 def from_text(text: str, is_markdown_file: bool = False) -> Document:
-    """Raw HTML and front matter are markup only in a Markdown file. Elsewhere they are text."""
+    """Read a string. Front matter is skipped only in a Markdown file: elsewhere, dashes often separate chunks."""
     text = without_surrogates(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     prose, line_numbers, data = _without_data(text)
     document = from_markdown(prose, line_numbers, is_markdown_file)
