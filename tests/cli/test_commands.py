@@ -114,3 +114,9 @@ def test_overlap_sees_through_case_and_tokenization(nkt, tmp_path):
     (tmp_path / "b.tsv").write_text("claim\tevidence\nmars is red .\tIt is the fourth planet out .\nC\t\nB\t\n")
     (report,) = json.loads(nkt("datasets", "overlap", tmp_path / "a.tsv", tmp_path / "b.tsv", "--json")[1]).values()
     assert report == {"rows": 3, "claim": 2, "evidence": 0, "sentence": 1, "pair": 1}
+
+
+def test_train_takes_the_data_folder_as_a_flag_and_from_a_recipe(tmp_path):
+    (tmp_path / "recipe.yaml").write_text("data_dir: files")
+    for flags in (["--data_dir", "files"], ["--data-dir", "files"], ["--recipe", str(tmp_path / "recipe.yaml")]):
+        assert nkt_hf.parse_job(["starter", *flags]).data_dir == "files"
