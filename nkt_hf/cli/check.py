@@ -23,16 +23,14 @@ _PAST_A_LIMIT = 3
 
 def main(argv: Sequence[str]) -> int:
     flags = parse_flags(argv)
-    rows, files = read_texts(flags), flags.sources or []
-    runner = Runner(TextTask(files, flags.lines), lambda: rows, flags.out, is_table(flags))
+    rows, task = read_texts(flags), TextTask(flags.sources or [], flags.lines)
+    models.warn_of_unread(task.shared_sources.unread if task.shared_sources else {})
+    runner = Runner(task, lambda: rows, flags.out, is_table(flags))
     results: list[TextVerdict] = []
-    unread: dict[str, str] = {}
 
     def collect(row: TextRow, answer: TextVerdict | str) -> None:
         if not isinstance(answer, str):
             results.append(answer)
-            place = "" if files or models.searches(flags) else f"{row.place}: "
-            unread.update({place + name: cause for name, cause in answer.unread.items()})
         if not flags.out:
             title = row.place if runner.is_table else None
             _print(flags, as_json(text_record(row, answer)) if flags.json else text_lines(answer, title))
@@ -41,11 +39,10 @@ def main(argv: Sequence[str]) -> int:
         runner.run(models.load_models(flags, input_file(flags)), models.is_main(flags), collect, flags.doubtful_first)
     if not models.is_main(flags):
         return 0
-    for name, cause in unread.items():
-        logger.warning("Skipped %s: %s", name, cause)  # The index has the same words, and the log drops a repeat.
     if flags.out or len(rows) > 1:
         logger.info("%s", summary_line(results))
     if flags.out and flags.json:
+        unread = results[0].unread if results else {}
         _print(flags, as_json({"texts": len(rows), "errors": runner.failures, "unread": unread, "out": str(flags.out)}))
     is_past_a_limit = _is_past_a_limit(flags, results)
     return 1 if runner.failures else _PAST_A_LIMIT if is_past_a_limit else 0

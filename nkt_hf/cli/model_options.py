@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from functools import partial
@@ -260,4 +260,11 @@ def load_index(flags: argparse.Namespace, claims: Iterable[str | None] = ()) -> 
             index = PassageIndex.from_documents(flags.documents, load_encoder(flags), flags.index)
         else:
             index = PassageIndex.load(flags.index, flags.device, flags.precision)
+    warn_of_unread(index.unreadable)
     return index.without([file_of(spec) for spec in claims if spec and file_of(spec).is_file()])
+
+
+def warn_of_unread(unread: Mapping[str, str]) -> None:
+    """Name each unread file and page. An index that has just read them used the same words, which the log drops."""
+    for name, cause in unread.items():
+        logger.warning("Skipped %s: %s", name, cause)

@@ -54,7 +54,10 @@ def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> st
         "unsure": verdict.unsure,
         "passages disagree": verdict.disputed,
     }
-    head = f"{verdict.label:16}{verdict.probabilities.get(verdict.label, 0):4.0%}  {one_line(claim)}"
+    probability = verdict.probabilities[verdict.label]
+    # The probabilities are the model's own, so that of a withheld verdict's label would mislead.
+    shown = f"{probability:.0%}" if probability == max(verdict.probabilities.values()) else ""
+    head = f"{verdict.label:16}{shown:>4}  {one_line(claim)}"
     cited = [one for one in verdict.passages if one.label in LABELS[:2]] or verdict.passages[:1]
     if verdict.truncated and all(passage.file is None for passage in cited):  # Sentences of long evidence are many.
         cited = cited[:1]

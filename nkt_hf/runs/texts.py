@@ -27,8 +27,8 @@ class TextTask:
 
     def __init__(self, files: Sequence[Path], by_line: bool) -> None:
         self.files, self.by_line = files, by_line
-        self._shared_sources = read_sources(files) if files else None
-        self._shared_digest = hashlib.sha256(ascii(self._shared_sources).encode()).hexdigest()
+        self.shared_sources = read_sources(files) if files else None
+        self._shared_digest = hashlib.sha256(ascii(self.shared_sources).encode()).hexdigest()
 
     def inputs(self, item: TextRow) -> tuple[object, ...]:
         return item.text, item.question, item.sources, item.problem, self._shared_digest, self.by_line
@@ -41,7 +41,7 @@ class TextTask:
 
     def _plan(self, checker: "TextChecker", item: TextRow, searches: bool) -> "Plan | str":
         try:
-            sources = None if searches else self._shared_sources or read_sources(item.sources)
+            sources = None if searches else self.shared_sources or read_sources(item.sources)
             return checker.plan(item.text, sources, item.question, self.by_line)
         except DataError as error:
             return str(error)
