@@ -226,7 +226,7 @@ def _key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex |
     from nkt_hf.job.work_folder import key_of, model_identity
 
     model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
-    parts = [__version__, model, verifier.scorer.precision, verifier.selector.identity]
+    parts: list[Any] = [__version__, model, verifier.scorer.precision, verifier.selector.identity]
     parts += [flags.threshold, flags.model_only]
     if index is not None:
         encoder = index.encoder and model_identity(index.encoder.name)
