@@ -12,8 +12,9 @@ from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, as_tex
 from nkt_hf.errors import DataError
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-# A spreadsheet evaluates a cell that starts with =, @, + or -. A signed number, such as "-0.5" or "+3%", is harmless.
-_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?![\d.,$€£% ]*+(?:[eE][-+]?\d++)?\Z))")
+# A spreadsheet may evaluate a cell that starts with =, @, +, -, a tab or a carriage return.
+# A signed number, such as "-0.5" or "+3%", is harmless.
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+(?:[=@]|[-+](?![\d.,$€£% ]*+(?:[eE][-+]?\d++)?\Z)))")
 
 
 def guarded(value: object) -> str:
@@ -31,7 +32,7 @@ def read_delimited(file: IO[str], name: str, delimiters: str, header_score: Head
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     top = list(islice(lines_of(file, name), 2 * HEADER_WITHIN))
     above, end, delimiter, header = _find_header(top, delimiters, header_score)
-    names = column_names(header, f"{name}, line {above + 1}")
+    names = column_names(list(map(_unguarded, header)), f"{name}, line {above + 1}")
 
     def body() -> Iterator[str]:
         file.seek(0)

@@ -102,13 +102,19 @@ def test_verdicts_go_back_beside_the_users_own_cells(nkt, berts, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv"])
 def test_text_that_a_spreadsheet_would_evaluate_is_escaped_and_read_back(tmp_path, suffix):
-    formulas = ["=A1", "+B2&C2", "-1+4", "- a list item", "@total", "\t+A1", "-1e3*2", "'=already", "-5\n+A1"]
+    formulas = ["=A1", "+B2&C2", "-1+4", "- a list item", "@total", "\t+A1", "-1e3*2", "'=already", "-5\n+A1", "\tnote"]
     harmless = ["-0.5", "+3%", "-$1,200.50", "-1e-07", "-", "a-b", "'tis"]
     write_records([{"claim": "a", "note": text} for text in formulas + harmless], path := tmp_path / f"a.{suffix}")
     with path.open(encoding="utf-8-sig", newline="") as file:
         cells = [row["note"] for row in csv.DictReader(file, delimiter="," if suffix == "csv" else "\t")]
     assert cells == [f"'{text}" for text in formulas] + harmless
     assert read_pairs(path, columns={"evidence": None})["note"] == formulas + harmless
+
+
+def test_an_escaped_column_name_is_read_back(tmp_path):
+    write_records([{"claim": "a", "@id": "b", "+/-": "\rc"}], path := tmp_path / "a.csv")
+    assert path.read_bytes().decode() == "claim,'@id,'+/-\r\na,b,\"'\rc\"\r\n"
+    assert read_pairs(path, columns={"evidence": None})["@id"] == ["b"]
 
 
 def test_a_cell_too_long_for_excel_is_not_cut(tmp_path):
