@@ -15,6 +15,8 @@ from nkt_hf.errors import DataError, OptionError, RowError
 
 logger = logging.getLogger("nkt_hf.metrics")
 
+_Listed = list | tuple | np.ndarray
+
 _INPUTS = """
 Args:
     predictions: The answers or summaries.
@@ -40,25 +42,19 @@ def _plain(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
-def _check_types(sources: Any) -> None:
-    if isinstance(sources, list | tuple | np.ndarray):
-        for source in sources:
-            _check_types(source)
-    elif not isinstance(sources, str | Mapping):
-        advice = " Pass the file's text, or use Verifier.check_texts." if isinstance(sources, PathLike) else ""
-        raise TypeError(f"a source must be a text or a JSON record, not {type(sources).__name__}.{advice}")
-
-
 def _as_json(number: int, answer: Any, sources: Any, question: Any) -> str:
     """Check the types of a row, and return its sources and its question as one string."""
     for name, value in (("answer", answer), ("question", question)):
         if not isinstance(value, str | None):
             raise RowError(number, f"the {name} must be a text, not {type(value).__name__}.")
+    for source in sources if isinstance(sources, _Listed) else [sources]:
+        if not isinstance(source, str | Mapping | _Listed | None):
+            advice = " Pass the file's text, or use Verifier.check_texts." if isinstance(source, PathLike) else ""
+            raise RowError(number, f"a source must be a text or a JSON record, not {type(source).__name__}.{advice}")
     try:
-        _check_types(sources)
         return json.dumps([sources, question], default=_plain)
     except (TypeError, ValueError, RecursionError) as error:
-        raise RowError(number, f"the sources cannot be used: {error}") from error
+        raise RowError(number, f"the sources are not JSON: {error}.") from error
 
 
 class Faithfulness(evaluate.Metric):
