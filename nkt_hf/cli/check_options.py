@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import add_common_options, assignment
+from nkt_hf.cli.data_options import add_common_options, assignment, fraction
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.decoding import decode
 from nkt_hf.data.files.loaded import records_of
@@ -36,7 +36,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     gate = parser.add_argument_group("limits, past which the exit status is 3")
     gate.add_argument(
         "--min-supported",
-        type=float,
+        type=fraction,
         metavar="SHARE",
         help="The least share of a text's claims that must be supported. A text with no claim fails.",
     )
@@ -71,8 +71,6 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     if flags.data == _STANDARD_INPUT and sys.stdin.isatty():
         parser.error("name the file to check, or pipe a text in")
     models.check_verdict_options(parser, flags)
-    if flags.min_supported is not None and not 0 <= flags.min_supported <= 1:
-        parser.error(f"--min-supported is a share, from 0 to 1, and not {flags.min_supported}")
     text = file_of(input_file(flags))
     if any(path.exists() and text.exists() and path.samefile(text) for path in flags.sources or ()):
         parser.error("the text is among its own --sources, and would support itself")

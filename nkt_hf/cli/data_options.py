@@ -42,3 +42,9 @@ def assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"expected two names with = between them, and got {text!r}")
     return left, right
+
+
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, as in 0.8, and got {text!r}")
+    return float(text)

@@ -20,7 +20,7 @@ def main(argv: Sequence[str]) -> None:
     add_server_options(parser, port=7860)
     flags = parser.parse_args(argv)
     limit_kernel_caches()
-    has_documents, name = bool(flags.documents or flags.index), flags.model or defaults.VERIFIER
+    has_documents, name = models.searches(flags), flags.model or defaults.VERIFIER
     if flags.ranker and not has_documents:
         parser.error("--ranker needs --documents or --index")
     if flags.save_space and has_documents:
@@ -29,7 +29,7 @@ def main(argv: Sequence[str]) -> None:
     if flags.save_space:
         from nkt_hf.serving.space import write_space
 
-        write_space(flags.save_space, name, flags.revision, flags.threshold)
+        write_space(flags.save_space, name, flags.revision, flags.threshold, flags.model_only)
         print(f"Saved. To publish it: hf upload YOUR_NAME/YOUR_SPACE {flags.save_space} . --repo-type space")
         return
 
@@ -39,10 +39,7 @@ def main(argv: Sequence[str]) -> None:
         port = bound.getsockname()[1]
         if not is_loopback(bound):
             logger.warning("Warning: the demo has no login, so anyone who can reach %s can use it.", flags.host)
-        verifier = models.load_verifier(flags, threshold=flags.threshold)
-        search = models.check_options(flags, flags.ranker) if has_documents else {}
-        checker = verifier.text_checker(models.load_index(flags) if has_documents else None, **search)
-        demo = build_demo(checker, name, has_documents)
+        demo = build_demo(models.load_models(flags).checker, name, has_documents)
     _, url, _ = demo.launch(
         server_name=flags.host, server_port=port, prevent_thread_lock=True, quiet=True, **LAUNCH_OPTIONS
     )

@@ -34,6 +34,7 @@ def main(argv: Sequence[str]) -> None:
         action="store_true",
         help="Check each claim as a whole text, sentence by sentence, as nkt check does.",
     )
+    models.add_guard_options(parser)
     models.add_model_options(parser)
     models.add_selection_options(parser)
     search = models.add_search_options(parser)
@@ -51,6 +52,8 @@ def main(argv: Sequence[str]) -> None:
         parser.error("--documents takes one --ranker")
     if flags.texts and (has_documents or flags.ranker is not None):
         parser.error("--texts checks each row against its own evidence, without --documents or --ranker")
+    if (flags.threshold or flags.model_only) and not (flags.texts or has_documents):
+        parser.error("--threshold and --model-only need --texts or --documents. Other scores are the model's alone")
     compares = len(flags.models) > 1 and not (has_documents or flags.ranker is not None)
     if compares and (len(flags.models) > 2 or flags.texts):
         parser.error("--model compares two verifiers, without --texts")
@@ -99,9 +102,10 @@ def _on_documents(flags: argparse.Namespace) -> None:
     data = {spec: _claims(spec, flags) for spec in flags.data}
     with naming_lines(flags.data, table_options(flags)):
         samples = _labelled_samples(flags, data)
-        verifier, index = models.load_verifier(flags), models.load_index(flags, flags.data)
-        search = models.check_options(flags, flags.ranker[0] if flags.ranker else None)
-        scores = {spec: evaluate_on_documents(verifier, rows, index, **search) for spec, rows in samples.items()}
+        verifier, index = models.load_verifier(flags, threshold=flags.threshold), models.load_index(flags, flags.data)
+        options = models.check_options(flags, flags.ranker[0] if flags.ranker else None)
+        options["model_only"] = flags.model_only
+        scores = {spec: evaluate_on_documents(verifier, rows, index, **options) for spec, rows in samples.items()}
     _show(flags, scores, document_scores_text(scores))
 
 
@@ -146,8 +150,8 @@ def _checking_texts(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict
     from nkt_hf.evaluation.texts import evaluate_texts
 
     samples = _labelled_samples(flags, data)
-    verifier = models.load_verifier(flags)
-    return {spec: evaluate_texts(verifier, rows) for spec, rows in samples.items()}
+    verifier = models.load_verifier(flags, threshold=flags.threshold)
+    return {spec: evaluate_texts(verifier, rows, flags.model_only) for spec, rows in samples.items()}
 
 
 def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:

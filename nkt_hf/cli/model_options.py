@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from nkt_hf import __version__
-from nkt_hf.cli.data_options import OUT_HELP, assignment
+from nkt_hf.cli.data_options import OUT_HELP, assignment, fraction
 from nkt_hf.data.files.writing import check_output
 from nkt_hf.data.specs import file_of
 from nkt_hf.disk import holds_users_work, locked
@@ -81,15 +81,12 @@ def add_verdict_options(parser: argparse.ArgumentParser, may_cut: bool) -> None:
     """Add the flags that `nkt verify` and `nkt check` share."""
     parser.add_argument("--out", type=Path, help=f"{OUT_HELP} .html is a page. Without it, the verdicts are printed.")
     parser.add_argument("--doubtful-first", action="store_true", help="Write the rows that most need a review first.")
-    parser.add_argument(
-        "--threshold",
-        type=float,
-        default=0.0,
-        help="Mark a verdict with a lower probability as unsure. Against sources or documents, it is not supported.",
-    )
-    parser.add_argument(
-        "--model-only", action="store_true", help="Turn off the guards, which can withhold the model's verdict."
-    )
+    add_checker_options(parser, may_cut)
+
+
+def add_checker_options(parser: argparse.ArgumentParser, may_cut: bool = True) -> None:
+    """Add the flags that `load_models` reads."""
+    add_guard_options(parser)
     add_model_options(parser)
     add_selection_options(parser, may_cut)
     search = add_search_options(parser)
@@ -97,11 +94,25 @@ def add_verdict_options(parser: argparse.ArgumentParser, may_cut: bool) -> None:
     add_check_options(search)
 
 
+def add_guard_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=fraction,
+        default=0.0,
+        help="Mark a verdict with a lower probability as unsure. Against sources or documents, it is not supported.",
+    )
+    parser.add_argument(
+        "--model-only", action="store_true", help="Turn off the guards, which can withhold the model's verdict."
+    )
+
+
 def check_verdict_options(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> None:
     if flags.doubtful_first and not flags.out:
         parser.error("--doubtful-first orders the rows of --out")
     if flags.ranker and not searches(flags):
         parser.error("--ranker needs --documents or --index. Without them, use --evidence-ranker")
+    if (flags.top_k, flags.min_similarity) != (None, None) and not searches(flags):
+        logger.warning("--top-k and --min-similarity have no effect without --documents or --index.")
 
 
 def add_training_option(parser: argparse._ActionsContainer) -> None:
@@ -211,8 +222,8 @@ def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
     return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
 
 
-def load_models(flags: argparse.Namespace, data: str | None) -> "Models":
-    """Load what the flags of `add_verdict_options` name. `data` is what will be checked."""
+def load_models(flags: argparse.Namespace, data: str | None = None) -> "Models":
+    """Load what the flags of `add_checker_options` name. `data` is what will be checked."""
     from nkt_hf.runs.task import Models
 
     verifier = load_verifier(flags, threshold=flags.threshold)

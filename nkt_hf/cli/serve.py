@@ -44,8 +44,9 @@ def main(argv: Sequence[str]) -> None:
         if token is None and not is_loopback(bound):
             logger.warning("Warning: anyone who can reach %s can use this server. Set %s.", flags.host, TOKEN_VARIABLE)
         verifier = models.load_verifier(flags, threshold=flags.threshold)
-        index = models.load_index(flags) if flags.documents or flags.index else None
-        service = Service(verifier, index, limits=limits, **models.check_options(flags, flags.ranker))
+        index = models.load_index(flags) if models.searches(flags) else None
+        search = models.check_options(flags, flags.ranker)
+        service = Service(verifier, index, limits=limits, model_only=flags.model_only, **search)
         app = create_app(service, public_name(flags.model or defaults.VERIFIER), token)
         bound.listen()
         logger.info("Listening on %s. The routes are described at /docs.", url_of(bound))

@@ -3,8 +3,8 @@
 import argparse
 import os
 
-from nkt_hf.cli import model_options as models
 from nkt_hf.cli.logs import add_log_options
+from nkt_hf.cli.model_options import add_checker_options
 
 _LAST_PORT = 65535
 
@@ -12,14 +12,7 @@ _LAST_PORT = 65535
 def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (default: this machine only).")
     parser.add_argument("--port", type=_port, default=port, help=f"The port, or 0 for any free one (default: {port}).")
-    parser.add_argument(
-        "--threshold", type=_probability, default=0.0, help="The least probability that counts as supported."
-    )
-    models.add_model_options(parser)
-    models.add_selection_options(parser)
-    search = models.add_search_options(parser)
-    search.add_argument("--ranker", help="An NKT+EL checkpoint or a cross-encoder, to reorder the passages found.")
-    models.add_check_options(search)
+    add_checker_options(parser)
     add_log_options(parser)
 
 
@@ -27,12 +20,6 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > _LAST_PORT:
         raise argparse.ArgumentTypeError(f"a port is a number from 0 to {_LAST_PORT}, and not {text!r}")
     return int(text)
-
-
-def _probability(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"a probability is a number from 0 to 1, and not {text!r}")
-    return float(text)
 
 
 def limit_kernel_caches() -> None:

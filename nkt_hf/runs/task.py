@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from nkt_hf.data.files.records import Record
 
 if TYPE_CHECKING:
+    from nkt_hf.checking.texts import TextChecker
     from nkt_hf.checking.verifier import Verifier
     from nkt_hf.retrieval.index import PassageIndex
 
@@ -27,6 +28,10 @@ class Models:
     index: "PassageIndex | None"
     options: Mapping[str, Any]
     key: Callable[[], str]
+
+    @property
+    def checker(self) -> "TextChecker":
+        return self.verifier.text_checker(self.index, **self.options)
 
 
 class Task(Protocol):

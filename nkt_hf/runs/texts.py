@@ -34,7 +34,7 @@ class TextTask:
         return item.text, item.question, item.sources, item.problem, self._shared_digest, self.by_line
 
     def answers(self, models: Models, items: list[TextRow]) -> list[TextVerdict | str]:
-        checker = models.verifier.text_checker(models.index, **models.options)
+        checker = models.checker
         plans = [item.problem or self._plan(checker, item, models.index is not None) for item in items]
         results = iter(checker.verdicts([plan for plan in plans if not isinstance(plan, str)]))
         return [plan if isinstance(plan, str) else next(results) for plan in plans]

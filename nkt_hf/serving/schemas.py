@@ -39,7 +39,7 @@ class CheckRequest(_Request):
     threshold: float | None = Field(
         None, ge=0, le=1, description="The least probability that counts as supported. By default the server's."
     )
-    model_only: bool | None = Field(None, description="Turn the guards off, and take the model's verdicts.")
+    model_only: bool | None = Field(None, description="Turn the guards off. By default as the server does.")
 
 
 class RankRequest(_Request):

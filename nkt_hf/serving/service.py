@@ -33,6 +33,7 @@ class Service:
         index: What is searched for a request that brings no sources or passages.
         ranker: Reorders the first stage's passages. Without one, the first stage ranks alone.
         limits: The largest requests and the longest queue to accept.
+        model_only: Turn the guards off for a request that does not say.
         search: Further options of `Verifier.check`.
     """
 
@@ -42,11 +43,13 @@ class Service:
         index: PassageIndex | None = None,
         ranker: EvidenceRanker | None = None,
         limits: Limits | None = None,
+        model_only: bool = False,
         **search: Any,
     ) -> None:
         self.verifier, self.index, self.ranker = verifier, index, ranker
         self.limits = limits or Limits()
-        self._checker = verifier.text_checker(index, **({} if index is None else {"ranker": ranker, **search}))
+        search = {} if index is None else {"ranker": ranker, **search}
+        self._checker = verifier.text_checker(index, model_only=model_only, **search)
         self._turn = _CPU_TURN if verifier.model.device.type == "cpu" else _GPU_TURN
         self._batcher = Batcher(self._turn)
 

@@ -19,14 +19,14 @@ from nkt_hf.serving.demo import LAUNCH_OPTIONS, build_demo
 MODEL = {model!r}
 
 verifier = Verifier.from_pretrained(MODEL, revision={revision!r}, threshold={threshold!r})
-demo = build_demo(verifier.text_checker(), MODEL)
+demo = build_demo(verifier.text_checker(model_only={model_only!r}), MODEL)
 
 if __name__ == "__main__":
     demo.launch(**LAUNCH_OPTIONS)
 '''
 
 
-def write_space(folder: Path, model: str, revision: str | None, threshold: float) -> None:
+def write_space(folder: Path, model: str, revision: str | None, threshold: float, model_only: bool) -> None:
     """Write `app.py`, the card, the requirements and the package into a new folder."""
     if Path(model).exists():
         raise OptionError(f"A Space cannot reach the folder {model}. Push the model, and name it by its Hub id.")
@@ -37,9 +37,8 @@ def write_space(folder: Path, model: str, revision: str | None, threshold: float
     )
     header.models = [model]
     write_package(folder, extras=["documents"])
-    write_text(
-        folder / "app.py", _APP.format(imports=IMPORT_LINES, model=model, revision=revision, threshold=threshold)
-    )
+    app = _APP.format(imports=IMPORT_LINES, model=model, revision=revision, threshold=threshold, model_only=model_only)
+    write_text(folder / "app.py", app)
     write_text(
         folder / "README.md", f"---\n{header.to_yaml()}\n---\n\nChecks each sentence of a text against its sources.\n"
     )
