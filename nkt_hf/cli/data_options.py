@@ -24,10 +24,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_common_options(parser: argparse._ActionsContainer) -> None:
-    # `nkt train` spells its flags with underscores, and turns a recipe's `data_dir` into that flag.
-    parser.add_argument(
-        "--data-dir", "--data_dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download)."
-    )
+    parser.add_argument("--data-dir", help="A folder of dataset files (default: NKT_DATA_DIR, or download).")
     parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
     add_log_options(parser)
 

@@ -121,7 +121,6 @@ def _parser(recipe: str | PathLike[str] | None, prog: str | None) -> HfArgumentP
     parser.add_argument("--out", dest="output_dir", help="The same as --output_dir.")
     parser.add_argument(
         "--no_label_adaptation",
-        "--no-label-adaptation",
         dest="label_adaptation",
         action="store_false",
         default=None,
@@ -159,10 +158,11 @@ def _recipe_flags(recipe: str | PathLike[str], known: Container[str]) -> list[st
             continue
         if value is False and name.endswith("_strategy"):  # YAML reads a bare `no` as false.
             value = "no"
+        flag = f"--{name.replace('_', '-')}"  # HfArgumentParser takes either spelling, and our own flags this one.
         if not isinstance(value, list):
-            flags.append(f"--{name}={as_text(value)}")
+            flags.append(f"{flag}={as_text(value)}")
         elif name in ("column", "label"):  # These flags take one value, and are repeated.
-            flags += [f"--{name}={as_text(item)}" for item in value]
+            flags += [f"{flag}={as_text(item)}" for item in value]
         else:
-            flags += [f"--{name}", *map(str, value)]
+            flags += [flag, *map(str, value)]
     return flags

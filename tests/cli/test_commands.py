@@ -118,5 +118,5 @@ def test_overlap_sees_through_case_and_tokenization(nkt, tmp_path):
 
 def test_train_takes_the_data_folder_as_a_flag_and_from_a_recipe(tmp_path):
     (tmp_path / "recipe.yaml").write_text("data_dir: files")
-    for flags in (["--data_dir", "files"], ["--data-dir", "files"], ["--recipe", str(tmp_path / "recipe.yaml")]):
+    for flags in (["--data-dir", "files"], ["--recipe", str(tmp_path / "recipe.yaml")]):
         assert nkt_hf.parse_job(["starter", *flags]).data_dir == "files"
