@@ -6,11 +6,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from nkt_hf.checking.results import NO_CLAIM, TextVerdict
+from nkt_hf.checking.results import TextVerdict
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.check_options import input_file, is_table, parse_flags, read_texts
 from nkt_hf.data.files.records import as_json
 from nkt_hf.data.files.text_rows import TextRow
+from nkt_hf.reports.gate import failed_limits
 from nkt_hf.reports.text_tables import text_record
 from nkt_hf.reports.texts import summary_line, text_lines
 from nkt_hf.runs.runner import Runner
@@ -44,8 +45,12 @@ def main(argv: Sequence[str]) -> int:
     if flags.out and flags.json:
         unread = results[0].unread if results else {}
         _print(flags, as_json({"texts": len(rows), "errors": runner.failures, "unread": unread, "out": str(flags.out)}))
-    is_past_a_limit = _is_past_a_limit(flags, results)
-    return 1 if runner.failures else _PAST_A_LIMIT if is_past_a_limit else 0
+    if without_claims := sum(not result.claims for result in results):
+        logger.warning("%s of the texts make no claim, so nothing in them was checked.", f"{without_claims:,}")
+    failed = failed_limits(results, flags.min_supported, flags.fail_on)
+    for message in failed:
+        logger.error("%s", message)
+    return 1 if runner.failures else _PAST_A_LIMIT if failed else 0
 
 
 def _print(flags: argparse.Namespace, text: str) -> None:
@@ -56,22 +61,3 @@ def _print(flags: argparse.Namespace, text: str) -> None:
         if not (flags.fail_on or flags.min_supported):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _is_past_a_limit(flags: argparse.Namespace, results: list[TextVerdict]) -> bool:
-    """Log how many texts fail each of `--min-supported` and `--fail-on`, and return whether any does."""
-    without_claims = sum(result.label == NO_CLAIM for result in results)
-    if without_claims:
-        logger.warning("%s of the texts make no claim, so nothing in them was checked.", f"{without_claims:,}")
-    failed = {}
-    if flags.min_supported:
-        limit = f"--min-supported {flags.min_supported:g}"
-        failed[f"are below {limit}"] = sum(result.supported_share < flags.min_supported for result in results)
-        failed[f"make no claim, which does not satisfy {limit}"] = without_claims
-    for label in flags.fail_on:
-        with_label = sum(any(sentence.label == label for sentence in result.claims) for result in results)
-        failed[f"fail --fail-on {label}"] = without_claims if label == NO_CLAIM else with_label
-    for problem, count in failed.items():
-        if count:
-            logger.error("%s of %s texts %s.", f"{count:,}", f"{len(results):,}", problem)
-    return any(failed.values())

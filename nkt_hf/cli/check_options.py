@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import add_common_options, assignment, fraction
+from nkt_hf.cli.data_options import add_table_options, fraction, table_options
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.decoding import decode
-from nkt_hf.data.files.loaded import records_of
-from nkt_hf.data.files.tables import SUFFIXES, numbered
-from nkt_hf.data.files.text_rows import TextColumns, TextRow
-from nkt_hf.data.specs import file_of, in_catalog, load_spec
+from nkt_hf.data.files.tables import SUFFIXES
+from nkt_hf.data.files.text_rows import TextRow
+from nkt_hf.data.specs import file_of, in_catalog
+from nkt_hf.data.user_rows import read_text_rows
 from nkt_hf.errors import DataError
 
 logger = logging.getLogger(__name__)
@@ -50,19 +50,7 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         help="refutes or not_enough_info fails if any sentence has that label, and no_claim if a text has no claim.",
     )
     models.add_verdict_options(parser, may_cut=False)
-    table = parser.add_argument_group("reading a table and printing results")
-    table.add_argument(
-        "--column",
-        metavar="ROLE=NAME",
-        action="append",
-        default=[],
-        type=assignment,
-        help="Your column for the text, the question or the sources, as in text=Reply.",
-    )
-    table.add_argument("--encoding", help="The encoding of a table, if not UTF-8, UTF-16 or Windows-1252.")
-    table.add_argument("--sheet", help="The sheet of a workbook, if several have texts.")
-    add_common_options(table)
-
+    add_table_options(parser, of_texts=True)
     flags = parser.parse_args(argv)
     if flags.sources and models.searches(flags):
         parser.error("give either --sources or --documents")
@@ -92,21 +80,16 @@ def is_table(flags: argparse.Namespace) -> bool:
 def read_texts(flags: argparse.Namespace) -> list[TextRow]:
     """Return every text. With --sources or --documents, the rows' own sources are ignored."""
     has_shared_sources = bool(flags.sources) or models.searches(flags)
-    rows = _table_rows(flags, not has_shared_sources) if is_table(flags) else [_one_text(flags.data)]
+    if is_table(flags):
+        rows = read_text_rows(flags.data, flags.data_dir, table_options(flags), with_sources=not has_shared_sources)
+    else:
+        rows = [_one_text(flags.data)]
     columns = rows[0].columns
     if has_shared_sources and "sources" in columns:
         logger.warning("The column %r is not read, since the flags name the sources.", columns["sources"])
     elif columns:
         logger.info("Reading %s.", ", ".join(f"the {role} from {name!r}" for role, name in columns.items()))
     return [replace(row, question=row.question or flags.question) for row in rows]
-
-
-def _table_rows(flags: argparse.Namespace, needs_sources: bool) -> list[TextRow]:
-    columns = TextColumns({role: name or None for role, name in flags.column}, needs_sources)
-    if not in_catalog(flags.data):
-        return columns.read_file(Path(flags.data), flags.encoding, flags.sheet)
-    records = records_of(load_spec(flags.data, "validation", flags.data_dir))
-    return columns.read(numbered(records, flags.data), flags.data)
 
 
 def _one_text(data: str) -> TextRow:

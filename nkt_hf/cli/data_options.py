@@ -11,15 +11,18 @@ DATA_HELP = "A file, a saved or Hub dataset, or a catalog name as name[/edition]
 OUT_HELP = f"The file to write, in the format of its suffix ({', '.join(SUFFIXES)})."
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> None:
+def add_table_options(parser: argparse.ArgumentParser, of_texts: bool = False) -> None:
+    """A table of texts has other roles than one of claims, and no labels."""
     group = parser.add_argument_group("reading data and printing results")
     pairs: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
-    group.add_argument("--column", metavar="ROLE=NAME", help="Your column for a role, as in claim=Statement.", **pairs)
-    group.add_argument(
-        "--label", metavar="YOURS=NAME", help="What a label of yours means, as in yes=supports.", **pairs
-    )
+    role = "the text, question or sources, as in text=Reply" if of_texts else "a role, as in claim=Statement"
+    group.add_argument("--column", metavar="ROLE=NAME", help=f"Your column for {role}.", **pairs)
+    if of_texts:
+        parser.set_defaults(label=[])
+    else:
+        group.add_argument("--label", metavar="YOURS=NAME", help="What your label means, as in yes=supports.", **pairs)
     group.add_argument("--encoding", help="The encoding of your files, if not UTF-8, UTF-16 or Windows-1252.")
-    group.add_argument("--sheet", help="The sheet of a workbook, if several have claims.")
+    group.add_argument("--sheet", help="The sheet of a workbook, if several have the columns.")
     add_common_options(group)
 
 

@@ -3,7 +3,6 @@
 import argparse
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from datasets import Dataset
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.specs import file_of, load_spec, naming_lines, own_table, public_name
+from nkt_hf.data.specs import file_of, load_spec, naming_lines, public_name
 from nkt_hf.data.splits import sample
+from nkt_hf.data.user_rows import labelled_claims
 from nkt_hf.disk import write_text
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.reports import plots, tables
@@ -99,7 +99,7 @@ def _on_documents(flags: argparse.Namespace) -> None:
     from nkt_hf.evaluation.documents import evaluate_on_documents
     from nkt_hf.reports.verdicts import document_scores_text
 
-    data = {spec: _claims(spec, flags) for spec in flags.data}
+    data = {spec: labelled_claims(spec, flags.data_dir, table_options(flags)) for spec in flags.data}
     with naming_lines(flags.data, table_options(flags)):
         samples = _labelled_samples(flags, data)
         verifier, index = models.load_verifier(flags, threshold=flags.threshold), models.load_index(flags, flags.data)
@@ -107,16 +107,6 @@ def _on_documents(flags: argparse.Namespace) -> None:
         options["model_only"] = flags.model_only
         scores = {spec: evaluate_on_documents(verifier, rows, index, **options) for spec, rows in samples.items()}
     _show(flags, scores, document_scores_text(scores))
-
-
-def _claims(spec: str, flags: argparse.Namespace) -> Dataset:
-    """Load labelled claims, for which a column of evidence is optional."""
-    options, table = table_options(flags), own_table(spec, "validation")
-    if table is not None and "evidence" not in options.columns:
-        first = next(options.read(table, ["claim"]))
-        if not options.candidates("evidence", list(first.record)):
-            options = replace(options, columns={**options.columns, "evidence": None})
-    return load_spec(spec, "validation", flags.data_dir, options)
 
 
 def _labelled_samples(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Dataset]:

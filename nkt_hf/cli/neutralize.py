@@ -2,21 +2,16 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-
-from datasets import Dataset
 
 from nkt_hf.bias.methods import METHODS
 from nkt_hf.bias.neutralization import TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
-from nkt_hf.data import schema
-from nkt_hf.data.files.loaded import records_of
-from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import TWO_WAY, file_of, load_spec, naming_lines, own_table
-from nkt_hf.labels import NOT_ENOUGH_INFO
+from nkt_hf.data.specs import file_of, load_spec, naming_lines
+from nkt_hf.data.user_rows import weighted_records
 from nkt_hf.reports.tables import phrase_table
 
 
@@ -44,12 +39,13 @@ def main(argv: Sequence[str]) -> None:
     with naming_lines([flags.data], table_options(flags)):
         rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text, flags.overlap)
     phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)
+    column = METHODS[flags.method].column
     if flags.out:
-        write_records(_weighted_records(flags, rows), flags.out)
+        write_records(weighted_records(flags.data, table_options(flags), rows, column), flags.out)
     if flags.json:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return
-    if (column := METHODS[flags.method].column) != "alpha":
+    if column != "alpha":
         print(f"{len(rows):,} rows, each with the probe's log-probabilities as its {column}.")
     else:
         if len(phrases):
@@ -57,21 +53,3 @@ def main(argv: Sequence[str]) -> None:
         line = "{rows:,} rows, alpha from {alpha_min:.2f} to {alpha_max:.2f}, effective size {effective_size:.0%}."
         print(line.format(**summary))
     print(f"Saved to {flags.out}." if flags.out else "Add --out FILE to save the weights.")
-
-
-def _weighted_records(flags: argparse.Namespace, rows: Dataset) -> Iterator[Record]:
-    """Yield the rows with their alpha. A user's table keeps its own columns, and other data has the standard ones."""
-    table = own_table(flags.data, "train")
-    if table is None:
-        yield from records_of(rows)
-        return
-    pairs = table_options(flags).read(table)
-    is_two_way = flags.data.endswith(TWO_WAY)
-    kept = (pair for pair in pairs if not (is_two_way and pair.values["label"] >= NOT_ENOUGH_INFO))
-    column = METHODS[flags.method].column
-    values = schema.alphas(rows) if column == "alpha" else schema.log_probabilities(rows, column)
-    for pair, alpha, value in zip(kept, schema.alphas(rows).tolist(), values.tolist(), strict=True):
-        changed: Record = {pair.names.get("alpha", "alpha"): alpha, pair.names.get(column, column): value}
-        if is_two_way and "num_labels" in pair.names:
-            changed[pair.names["num_labels"]] = 2
-        yield pair.record | changed

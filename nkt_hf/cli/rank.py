@@ -12,12 +12,11 @@ from nkt_hf.data import schema
 from nkt_hf.data.files.records import as_json
 from nkt_hf.data.files.writing import check_sheet_row, is_workbook, write_records
 from nkt_hf.data.specs import file_of, load_spec, naming_lines
+from nkt_hf.data.user_rows import read_claims
 from nkt_hf.errors import DataError
 from nkt_hf.models import defaults
 
 logger = logging.getLogger(__name__)
-
-_ADDED = ("rank", "score", "file", "position", "passage")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -41,10 +40,9 @@ def main(argv: Sequence[str]) -> None:
         parser.error("give either --documents or --passages")
     models.check_out(flags, *(file_of(spec) for spec in (flags.data, flags.passages) if spec))
 
-    from nkt_hf.reports.columns import renamed
+    from nkt_hf.reports.claim_tables import HIT_COLUMNS, hit_records
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
-    from nkt_hf.runs.claims import read_claims
 
     options = flags.data_dir, table_options(flags)
     asked = [({"claim": flags.claim}, flags.claim)]
@@ -54,7 +52,7 @@ def main(argv: Sequence[str]) -> None:
             if isinstance(claim.row, str):
                 raise DataError(f"{claim.place}: {claim.row}")
             if is_workbook(flags.out):
-                check_sheet_row([*claim.record.values(), *_ADDED], (len(asked) + 1) * flags.top_k, claim.place)
+                check_sheet_row([*claim.record.values(), *HIT_COLUMNS], (len(asked) + 1) * flags.top_k, claim.place)
             asked.append((claim.record, claim.row[0]))
     ranker = models.load_ranker(flags, flags.model)
     if has_documents:
@@ -64,12 +62,7 @@ def main(argv: Sequence[str]) -> None:
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
     with naming_lines([flags.data] if flags.data else [], table_options(flags)):
         found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
-    added = renamed(dict.fromkeys(_ADDED), {name for record, _ in asked for name in record})
-    records = (
-        record | dict(zip(added, (rank, hit.score, hit.file, hit.position, hit.text), strict=True))
-        for (record, _), hits in zip(asked, found, strict=True)
-        for rank, hit in enumerate(hits, 1)
-    )
+    records = hit_records([record for record, _ in asked], found)
     if not models.is_main(flags):
         return
     if flags.out:

@@ -12,13 +12,14 @@ from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.files.records import as_json
 from nkt_hf.data.specs import file_of
+from nkt_hf.data.user_rows import Claim, read_claims
 from nkt_hf.documents.passages import joined_text
 from nkt_hf.documents.readers import READERS
 from nkt_hf.documents.splitting import read_passages
 from nkt_hf.errors import DataError, MissingFileError, OptionError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.reports.verdicts import verdict_lines
-from nkt_hf.runs.claims import Claim, ClaimTask, read_claims
+from nkt_hf.runs.claims import ClaimTask
 from nkt_hf.runs.runner import Runner
 
 logger = logging.getLogger(__name__)

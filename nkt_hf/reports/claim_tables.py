@@ -1,6 +1,7 @@
-"""The columns that `nkt verify` adds to a row."""
+"""The columns that `nkt verify` and `nkt rank` add to a row."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
@@ -8,6 +9,10 @@ from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, label_system
 from nkt_hf.reports.columns import renamed
 
+if TYPE_CHECKING:
+    from nkt_hf.inference.ranker import Hit
+
+HIT_COLUMNS = ("rank", "score", "file", "position", "passage")
 _NO_VERDICT = Verdict("", {}, False)
 _RENAMED_ALONE = ("error", "reason")
 
@@ -55,3 +60,11 @@ def passage_columns(verdict: Verdict, parts: Sequence[str]) -> Record:
         for role, passage in (("cited", cited), ("opposing", opposing))
         for part in parts
     }
+
+
+def hit_records(records: Sequence[Record], found: Sequence[Sequence["Hit"]]) -> Iterator[Record]:
+    """Yield each record once for each passage that was found for it."""
+    names = renamed(dict.fromkeys(HIT_COLUMNS), {name for record in records for name in record})
+    for record, hits in zip(records, found, strict=True):
+        for rank, hit in enumerate(hits, 1):
+            yield record | dict(zip(names, (rank, hit.score, hit.file, hit.position, hit.text), strict=True))

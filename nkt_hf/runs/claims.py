@@ -1,57 +1,16 @@
 """The task of `nkt verify`: a table of claims, each with its own evidence or against documents."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.records import Record
-from nkt_hf.data.files.roles import TableOptions
-from nkt_hf.data.specs import TWO_WAY, load_spec, own_table
+from nkt_hf.data.user_rows import Claim, Row
 from nkt_hf.errors import RowError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.reports.claim_tables import verdict_columns
 from nkt_hf.reports.verdicts import verdicts_page
 from nkt_hf.runs.task import Answered, Models
-
-Row = tuple[str, str, int]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A user's record and its place. `row` is its claim, evidence and `num_labels`, or why it cannot be read."""
-
-    place: str
-    record: Record
-    row: Row | str
-
-    @property
-    def kept_columns(self) -> Record:
-        return self.record
-
-    @property
-    def texts(self) -> tuple[str, str]:
-        """The claim and its evidence. A record that cannot be read shows its place instead."""
-        return (self.place, "") if isinstance(self.row, str) else self.row[:2]
-
-
-def read_claims(
-    spec: str, num_labels: int | None, data_dir: str | None, options: TableOptions, with_evidence: bool
-) -> Iterator[Claim]:
-    """Yield each record's claim. Its label system is `num_labels`, or else its own column's, or else three-way."""
-
-    def row(values: Record) -> Row:
-        return values["claim"], values.get("evidence", ""), num_labels or values.get("num_labels") or 3
-
-    if not with_evidence:
-        options = replace(options, columns={**options.columns, "evidence": None})
-    table = None if spec.endswith(TWO_WAY) else own_table(spec, "validation")
-    if table is None:
-        for number, record in enumerate(records_of(load_spec(spec, "validation", data_dir, options)), 1):
-            yield Claim(f"{spec}, row {number}", record, row(record))
-        return
-    for pair in options.read(table, ("claim", "evidence", "num_labels"), strict=False):
-        yield Claim(pair.place, pair.record, pair.problem or row(pair.values))
 
 
 @dataclass
