@@ -28,6 +28,9 @@ class TextTask:
     def __init__(self, files: Sequence[Path], by_line: bool) -> None:
         self.files, self.by_line = files, by_line
         self.shared_sources = read_sources(files) if files else None
+        if self.shared_sources and self.shared_sources.unread and not self.shared_sources.passages:
+            name, cause = next(iter(self.shared_sources.unread.items()))
+            raise DataError(f"There is nothing to check against. {name} cannot be read: {cause}")
         self._shared_digest = hashlib.sha256(ascii(self.shared_sources).encode()).hexdigest()
 
     def inputs(self, item: TextRow) -> tuple[object, ...]:
