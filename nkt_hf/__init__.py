@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # A wheel holds `dataset_scripts/`, `metrics/` and `examples/` inside the package; a checkout holds them beside it.
 if not Path(__file__).with_name("dataset_scripts").is_dir():
