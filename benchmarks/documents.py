@@ -3,7 +3,6 @@
     python -m benchmarks.documents DATA/documents --half held_out
 
 The claims are in `document_claims/`. Two of the documents are pages of the manual, as they were in the first release.
-Only public names of that release are used, so this file can be run against it too.
 """
 
 import argparse
@@ -19,6 +18,11 @@ from nkt_hf.markdown import markdown_table
 
 _FOLDER = Path(__file__).parent
 _RELEASE = "58551c2"
+
+
+def claims_of(half: str) -> list[dict[str, str]]:
+    with (_FOLDER / "document_claims" / f"{half}.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
 
 
 def gather(names: set[str], source: Path, folder: Path) -> None:
@@ -37,8 +41,7 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="Print each wrong verdict with its passages.")
     flags = parser.parse_args()
 
-    with (_FOLDER / "document_claims" / f"{flags.half}.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+    rows = claims_of(flags.half)
     with TemporaryDirectory() as folder:
         gather({row["document"] for row in rows}, flags.source, Path(folder))
         verdicts = nkt_hf.Verifier.from_pretrained().check([row["claim"] for row in rows], folder)

@@ -1,6 +1,6 @@
 """Measure the checking of texts against long sources on real data: python -m benchmarks.texts --help.
 
-Samples are drawn by a fixed seed. The baseline cuts the source at the window, as release 0.1.0 does.
+Samples are drawn by a fixed seed. The baseline cuts the source at the window.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from datasets import Dataset
 
 import nkt_hf
 from nkt_hf.checking.results import NO_CLAIM
+from nkt_hf.checking.texts import Plan, Query, TextChecker
 from nkt_hf.checking.verifier import Verifier
 from nkt_hf.claims.statements import CLAIM, lower_case_words, statements
 from nkt_hf.cli import report_errors
@@ -71,27 +72,34 @@ def _sentences(rows: Sequence[dict[str, Any]]) -> list[Sentence]:
     return [found[at] for at in np.random.default_rng(0).permutation(len(found))]
 
 
-def _balanced(sentences: list[Sentence], size: int) -> list[Sentence]:
+def balanced(sentences: list[Sentence], size: int) -> list[Sentence]:
     return [one for label in (True, False) for one in [s for s in sentences if s.is_supported == label][: size // 2]]
 
 
+def labelled_sentences(split: str) -> dict[str, list[Sentence]]:
+    wice = [Sentence(row, 0, len(row["claim"]), row["label"] == SUPPORTS) for row in _rows("wice", split)]
+    sets = {"WiCE": wice}
+    for name, task in (("RAGTruth answers", "qa"), ("RAGTruth summaries", "summary")):
+        sets[name] = _sentences(_rows("ragtruth/partial", split, task))
+    return sets
+
+
+def planned(checker: TextChecker, sentence: Sentence) -> tuple[Plan, list[str]]:
+    """Return a sentence's claims, as they are read in the context of its text."""
+    row = sentence.row
+    plan = checker.plan(row["claim"], read_sources(row["evidence"]), row.get("question"))
+    pairs = zip(plan.statements, plan.claims, strict=True)
+    return plan, [claim for one, own in pairs for claim in own if sentence.start <= one.start < sentence.end]
+
+
 def _verdicts(verifier: Verifier, sentences: Sequence[Sentence]) -> list[nkt_hf.Verdict]:
-    """Check each sentence in the context of its text, without paying for the text's other sentences."""
+    """Check each sentence without paying for its text's other sentences. Its worst claim counts."""
     checker = verifier.text_checker()
-    plans = [checker.plan(s.row["claim"], read_sources(s.row["evidence"]), s.row.get("question")) for s in sentences]
-    claims = [
-        [
-            claim
-            for one, own in zip(plan.statements, plan.claims, strict=True)
-            for claim in own
-            if s.start <= one.start < s.end
-        ]
-        for s, plan in zip(sentences, plans, strict=True)
-    ]
-    answers = iter(checker.answers([(plan, claim) for plan, own in zip(plans, claims, strict=True) for claim in own]))
-    passed = nkt_hf.Verdict(LABELS[SUPPORTS], {LABELS[SUPPORTS]: 1.0}, False)
-    by_sentence = ([next(answers) for _ in own] for own in claims)
-    return [min(own, key=lambda one: one.probabilities[LABELS[SUPPORTS]], default=passed) for own in by_sentence]
+    plans = [planned(checker, sentence) for sentence in sentences]
+    answers = iter(checker.answers([(plan, Query(claim)) for plan, claims in plans for claim in claims]))
+    passed = nkt_hf.Verdict(NO_CLAIM, {}, False)
+    by_sentence = ([next(answers) for _ in claims] for _, claims in plans)
+    return [min(own, key=lambda one: one.label == LABELS[SUPPORTS], default=passed) for own in by_sentence]
 
 
 def _supported(verdicts: Sequence[Any]) -> np.ndarray:
@@ -107,17 +115,13 @@ def _groups(rows: Sequence[dict[str, Any]]) -> np.ndarray:
 
 
 def sentence_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
-    wice = [Sentence(row, 0, len(row["claim"]), row["label"] == SUPPORTS) for row in _rows("wice", flags.split)]
-    sets = {"WiCE": wice}
-    for name, task in (("RAGTruth answers", "qa"), ("RAGTruth summaries", "summary")):
-        sets[name] = _sentences(_rows("ragtruth/partial", flags.split, task))
-    for name, whole in sets.items():
-        sample = _balanced(whole, flags.sentences)
+    for name, whole in labelled_sentences(flags.split).items():
+        sample = balanced(whole, flags.sentences)
         verdicts = _verdicts(ours, sample)
         _keep_errors(flags, name, sample, verdicts)
         found = {one.row["id"] + str(one.start): right for one, right in zip(sample, _supported(verdicts), strict=True)}
         yield f"{name}, {len(sample)} sentences, balanced accuracy: {_balanced_accuracy(sample, _supported(verdicts))}"
-        few = _balanced(whole, min(flags.baseline_sentences, flags.sentences))
+        few = balanced(whole, min(flags.baseline_sentences, flags.sentences))
         cut = _supported(cutting.predict([one.text for one in few], [one.row["evidence"] for one in few]))
         same = np.array([found[one.row["id"] + str(one.start)] for one in few])
         yield f"  on {len(few)} of them: {_balanced_accuracy(few, same)}, and by cutting {_balanced_accuracy(few, cut)}"

@@ -1,5 +1,8 @@
 import functools
+import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,6 +10,9 @@ from types import SimpleNamespace
 # Before the libraries are imported: a cold dataset cache, and no file or download that a test did not ask for.
 # The folder of real data goes on under another name, to the workers that this process starts.
 REAL_DATA = os.environ.setdefault("NKT_TEST_DATA_DIR", os.environ.pop("NKT_DATA_DIR", ""))
+# So do the user's own Hub settings, with which the default verifier is fetched.
+_HUB_SETTINGS = {name: value for name, value in os.environ.items() if name.startswith("HF_") and "TOKEN" not in name}
+HUB_SETTINGS = json.loads(os.environ.setdefault("NKT_TEST_HUB_SETTINGS", json.dumps(_HUB_SETTINGS)))
 _cache = tempfile.TemporaryDirectory(prefix="nkt-tests-")
 os.environ.update(HF_HOME=_cache.name, HF_HUB_OFFLINE="1", HF_UPDATE_DOWNLOAD_COUNTS="0")
 os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1")
@@ -25,6 +31,20 @@ def real_data():
     if not REAL_DATA:
         pytest.skip("needs the real dataset files in NKT_DATA_DIR")
     return Path(REAL_DATA)
+
+
+@pytest.fixture(scope="session")
+def default_verifier():
+    """The real default model, from the user's own cache. It is downloaded if it is not there."""
+    from nkt_hf import Verifier
+
+    arguments = f"{Verifier.default_model!r}, allow_patterns=['*.json', '*.model', 'model.safetensors']"
+    program = f"from huggingface_hub import snapshot_download; print(snapshot_download({arguments}))"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | HUB_SETTINGS
+    fetched = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True, check=False)
+    if fetched.returncode:
+        pytest.skip(f"needs {Verifier.default_model}: {fetched.stderr.splitlines()[-1]}")
+    return Verifier.from_pretrained(fetched.stdout.splitlines()[-1], precision="fp32")
 
 
 @pytest.fixture(scope="session")

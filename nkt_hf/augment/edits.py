@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.documents.sentences import sentence_spans
+from nkt_hf.retrieval.terms import shared
 
 NUMBER, NAME, POLARITY = "number", "name", "polarity"
 
@@ -69,9 +69,9 @@ def _another_number(number: int, rng: np.random.Generator) -> int:
 
 def without_deciding_sentence(claim: str, evidence: str) -> str:
     """Return the evidence less the sentence with most of the claim. It is empty if the rest has as much."""
-    sentences, asked = [evidence[start:end] for start, end in sentence_spans(evidence)], Claim(claim)
+    sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
     if len(sentences) < 2:
         return ""
-    deciding = max(sentences, key=lambda sentence: asked.shared(Terms.of(sentence)))
+    deciding = max(sentences, key=lambda sentence: shared(claim, sentence))
     rest = " ".join(sentence for sentence in sentences if sentence != deciding)
-    return rest if asked.shared(Terms.of(rest)) < asked.shared(Terms.of(evidence)) else ""
+    return rest if shared(claim, rest) < shared(claim, evidence) else ""

@@ -20,9 +20,9 @@ class SentenceVerdict(Verdict):
         text: The sentence, which is `whole_text[start:end]`.
         kind: `claim`, or what it is instead: `heading`, `question`, `lead_in`, `remark` or `code`.
         claim: The sentence as it was checked: without markup, and with what it needs from those before it.
-        cited_sources: For each source that a mark such as `[2]` cites, whether it supports the sentence by itself.
-        cited_correctly: Whether the cited sources together support the sentence. None if it has no citation mark.
-        needless_citations: The cited sources that add nothing to the others, and do not support it by themselves.
+        cited_sources: For each source that a mark such as `[2]` cites, whether it supports the sentence, alone or as
+            a needed part of the cited sources.
+        cited_correctly: Whether that holds for every mark. None if the sentence has no mark.
 
     Example:
         >>> result = nkt_hf.Verifier.from_pretrained().check_text("# Mars\\nIt has two moons.", "Mars has two moons.")
@@ -37,11 +37,10 @@ class SentenceVerdict(Verdict):
     claim: str = ""
     cited_sources: dict[str, bool] = field(default_factory=dict)
     cited_correctly: bool | None = None
-    needless_citations: list[str] = field(default_factory=list)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "SentenceVerdict":
-        names = ("text", "start", "end", "kind", "claim", "cited_sources", "cited_correctly", "needless_citations")
+        names = ("text", "start", "end", "kind", "claim", "cited_sources", "cited_correctly")
         own = {name: fields[name] for name in names if name in fields}
         return cls(**vars(Verdict.from_dict(fields)), **own)
 
@@ -91,15 +90,13 @@ class TextVerdict:
         claims = self.claims
         if not any(sentence.cited_sources for sentence in claims):
             return None
-        return sum(bool(sentence.cited_correctly) for sentence in claims) / len(claims)
+        return sum(any(sentence.cited_sources.values()) for sentence in claims) / len(claims)
 
     @property
     def citation_precision(self) -> float | None:
         """The share of the citations that help to support their sentence, as in ALCE. None if there are none."""
-        citations = sum(len(sentence.cited_sources) for sentence in self.claims)
-        correct = [sentence for sentence in self.claims if sentence.cited_correctly]
-        helpful = sum(len(sentence.cited_sources) - len(sentence.needless_citations) for sentence in correct)
-        return helpful / citations if citations else None
+        marks = [is_right for sentence in self.claims for is_right in sentence.cited_sources.values()]
+        return sum(marks) / len(marks) if marks else None
 
     def to_dict(self) -> dict[str, Any]:
         return {

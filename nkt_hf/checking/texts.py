@@ -1,40 +1,35 @@
-"""Check whole texts: split each into claims, have those settled together, and give each sentence its verdict."""
+"""Check whole texts: split each into claims, judge the claims in shared batches, and give each sentence its verdict."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple, TypeVar
 
-from nkt_hf.checking.aboutness import Terms
-from nkt_hf.checking.grounding import Grounder, SourcedClaim
+from nkt_hf.checking import citations
+from nkt_hf.checking.guards import with_threshold
+from nkt_hf.checking.judging import Case, Judge
 from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
-from nkt_hf.claims.statements import CLAIM, Statement, lower_case_words, statements
-from nkt_hf.documents.finding import find_documents
+from nkt_hf.checking.search import Search
+from nkt_hf.claims.statements import CLAIM, Statement, statements
 from nkt_hf.documents.sentences import chunk_spans
 from nkt_hf.documents.texts import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.inference.verdicts import Citation, Verdict, checked_threshold
 from nkt_hf.labels import LABELS
-from nkt_hf.retrieval.long_evidence import NamedSources
 from nkt_hf.retrieval.selection import SourceIndex
 from nkt_hf.text import without_surrogates
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
+_OPPOSITE = {SUPPORTS: REFUTES, REFUTES: SUPPORTS, UNKNOWN: UNKNOWN}
 _SHORTEST_PART = 40
 
-
-@dataclass(frozen=True)
-class _Known:
-    """What is worked out once about some sources."""
-
-    terms: Terms
-    common_words: set[str]
+Answer = TypeVar("Answer", Verdict, Citation)
 
 
-_KNOWN: WeakKeyDictionary[SourceIndex, _Known] = WeakKeyDictionary()
+class Query(NamedTuple):
+    """A claim, and the numbers of the sources to check it against. None stands for all of them."""
+
+    claim: str
+    among: citations.Numbers | None = None
 
 
 @dataclass(frozen=True)
@@ -42,48 +37,72 @@ class Plan:
     """A text that is ready for the model.
 
     Attributes:
-        text, question: As they were given.
-        index: Its sources, or None if the documents are searched.
+        text: The text as it was given.
+        sources: Its sources, or None if it is checked against the documents.
+        index: The index of those sources.
         statements: Its sentences.
         claims: What is checked for each sentence: nothing, one claim, or the parts of one that is too long.
+        unread: Each source or page that could not be read, with the cause.
+        threshold, model_only: As in `Verifier.check`.
     """
 
     text: str
-    question: str
-    index: SourceIndex | None
+    sources: ReadSources | None = field(repr=False)
+    index: SourceIndex | None = field(repr=False)
     statements: list[Statement] = field(repr=False)
     claims: list[list[str]] = field(repr=False)
+    unread: dict[str, str]
+    threshold: float
+    model_only: bool
 
     @property
-    def flat_claims(self) -> list[str]:
-        return [claim for own in self.claims for claim in own]
+    def flat_claims(self) -> list[Query]:
+        """Each claim against all the sources, and against those that its sentence cites."""
+        queries = []
+        for statement, claims in zip(self.statements, self.claims, strict=True):
+            subsets = citations.subsets(statement.cites, self.sources.names) if self.sources else []
+            queries += [Query(claim, among) for among in (None, *subsets) for claim in claims]
+        return queries
 
     def result(self, answers: Sequence[Verdict]) -> TextVerdict:
-        """Put the verdicts of `flat_claims` together."""
-        remaining = iter(answers)
-        sentences = []
-        for statement, claims in zip(self.statements, self.claims, strict=True):
-            verdict = _worst([next(remaining) for _ in claims]) if claims else Verdict(NO_CLAIM, {}, False)
-            if statement.denies:
-                verdict = _denied(verdict)
-            start, end = statement.start, statement.end
-            claim = f"It is not true that: {statement.claim}" if statement.denies else statement.claim
-            place: dict[str, Any] = {"text": self.text[start:end], "start": start, "end": end}
-            sentences.append(SentenceVerdict(**vars(verdict), **place, kind=statement.kind, claim=claim))
-        return TextVerdict(self.text, sentences)
+        """Put together the verdicts on `flat_claims`."""
+        found = dict(zip(self.flat_claims, answers, strict=True))
+        sentences = [self._sentence(*pair, found) for pair in zip(self.statements, self.claims, strict=True)]
+        return TextVerdict(self.text, sentences, self.unread)
+
+    def _sentence(self, statement: Statement, claims: list[str], found: Mapping[Query, Verdict]) -> SentenceVerdict:
+        start, end = statement.start, statement.end
+        own: dict[str, Any] = {"text": self.text[start:end], "start": start, "end": end, "kind": statement.kind}
+        if not claims:
+            return SentenceVerdict(NO_CLAIM, {}, False, **own)
+
+        def verdict(among: citations.Numbers | None) -> Verdict:
+            worst = min((found[Query(claim, among)] for claim in claims), key=_rank)
+            return with_threshold(_denied(worst) if statement.denies else worst, self.threshold)
+
+        if statement.cites and self.sources:
+            marks = citations.judged(
+                statement.cites, self.sources.names, lambda among: verdict(among).label == SUPPORTS
+            )
+            own |= {"cited_sources": marks, "cited_correctly": all(marks.values())}
+        claim = f"It is not true that: {statement.claim}" if statement.denies else statement.claim
+        return SentenceVerdict(**vars(verdict(None)), **own, claim=claim)
 
 
 @dataclass(frozen=True)
 class TextChecker:
-    """Checks texts in two steps, so that a text that cannot be checked is found before it joins a batch.
+    """Checks texts in two steps, so that a text that cannot be checked fails before it joins a batch.
 
     Attributes:
-        ground: Settles claims against their own sources.
-        search: Settles claims against the documents, if there are any.
+        judge: Gives a claim its verdict.
+        search: The documents, for a text that brings no sources.
+        threshold, model_only: As in `Verifier.check`. A plan may have its own.
     """
 
-    ground: Grounder
-    search: Callable[[list[str]], list[Verdict]] | None = None
+    judge: Judge
+    search: Search | None
+    threshold: float
+    model_only: bool
 
     def plan(
         self,
@@ -96,61 +115,58 @@ class TextChecker:
         threshold: float | None = None,
         model_only: bool | None = None,
     ) -> Plan:
-        """Split a text into claims, of which it may have `max_rows`. Without sources, the documents are searched."""
+        """Split a text into claims, of which it may have `max_rows`. Without sources, the documents are used."""
         if not isinstance(text, str) or not isinstance(question, str | None):
             raise DataError(f"The text and its question must be strings, and the text is a {type(text).__name__}.")
         if not text.strip():
             raise DataError("The text is empty.")
-        if sources is None and self.search is None:
+        if sources is not None:
+            index, unread = self.judge.selector.index(sources.passages), sources.unread
+        elif self.search is not None:
+            index, unread = self.search.whole, self.search.index.unreadable
+        else:
             raise OptionError("Give what the text rests on, as sources= or documents=.")
-        index = None if sources is None else self._index(sources)
-        question = without_surrogates(question or "")
-        found = statements(without_surrogates(text), question, by_line, _KNOWN[index].common_words if index else ())
+        common_words = index.lower_case_words if index else ()
+        found = statements(without_surrogates(text), without_surrogates(question or ""), by_line, common_words)
         _check_count(sum(statement.kind == CLAIM for statement in found), max_rows)
         claims = [self._parts(statement.claim) if statement.kind == CLAIM else [] for statement in found]
-        _check_count(sum(map(len, claims)), max_rows)
-        return Plan(text, question, index, found, claims)
+        threshold = self.threshold if threshold is None else checked_threshold(threshold)
+        model_only = self.model_only if model_only is None else model_only
+        plan = Plan(text, sources, index, found, claims, dict(unread), threshold, model_only)
+        _check_count(len(plan.flat_claims), max_rows)
+        return plan
 
     def verdicts(self, plans: Sequence[Plan]) -> list[TextVerdict]:
-        answers = iter(self.answers([(plan, claim) for plan in plans for claim in plan.flat_claims]))
+        answers = iter(self.answers([(plan, query) for plan in plans for query in plan.flat_claims]))
         return [plan.result([next(answers) for _ in plan.flat_claims]) for plan in plans]
 
-    def answers(self, claims: Sequence[tuple[Plan, str]]) -> list[Verdict]:
-        """Settle claims of any texts in shared batches."""
-        sourced = [
-            SourcedClaim(claim, plan.index, _KNOWN[plan.index].terms, plan.question)
-            for plan, claim in claims
-            if plan.index
-        ]
-        unsourced = [claim for plan, claim in claims if not plan.index]
-        grounded = iter(self.ground(sourced))
-        searched = iter(self.search(unsourced) if self.search and unsourced else ())
-        return [next(grounded if plan.index else searched) for plan, _ in claims]
+    def answers(self, queries: Sequence[tuple[Plan, Query]]) -> list[Verdict]:
+        """Judge the claims of any texts in shared batches."""
+        to_search = [query.claim for plan, query in queries if plan.index is None]
+        found = iter(self.search.sources(to_search) if self.search and to_search else ())
+        cases = [Case(query.claim, self._index(plan, query) or next(found), plan.model_only) for plan, query in queries]
+        return self.judge(cases)
 
-    def _index(self, sources: ReadSources) -> SourceIndex:
-        index = self.ground.selector.index(((None, sources.passages),))
-        if not index.passages:
-            raise DataError("The sources hold no text.")
-        if index not in _KNOWN:
-            whole = index.text(range(len(index.passages)))
-            _KNOWN[index] = _Known(Terms.of_source(whole), lower_case_words(whole))
-        return index
+    def _index(self, plan: Plan, query: Query) -> SourceIndex | None:
+        if plan.sources is None or query.among is None:
+            return plan.index
+        names = {plan.sources.names[number - 1] for number in query.among}
+        return self.judge.selector.index(tuple(one for one in plan.sources.passages if one.file in names))
 
     def _parts(self, claim: str) -> list[str]:
-        """Halve a sentence until each part leaves the model room for evidence as long as itself."""
+        """Split a sentence until each part leaves the model room for evidence as long as itself."""
         try:
-            fits = not self.ground.prompter.encode([claim], [claim], [3]).truncated[0]
+            fits = not self.judge.prompter.encode([claim], [claim], [3]).truncated[0]
         except RowError as error:
             if len(claim) <= _SHORTEST_PART:
                 raise DataError(f"A sentence cannot be checked: {error.problem}") from error
             fits = False
         if fits or len(claim) <= _SHORTEST_PART:
             return [claim]
-        half = len(claim) * 2 // 3
-        pieces = (claim[start:end] for start, end in chunk_spans(claim, half, half))
-        return [part for piece in pieces if any(map(str.isalnum, piece)) for part in self._parts(piece)] or [
-            claim[:half]
-        ]
+        size = len(claim) * 2 // 3
+        pieces = (claim[start:end] for start, end in chunk_spans(claim, size, size))
+        parts = [part for piece in pieces if any(map(str.isalnum, piece)) for part in self._parts(piece)]
+        return parts or [claim[:size]]
 
 
 def _check_count(claims: int, max_rows: int | None) -> None:
@@ -158,16 +174,16 @@ def _check_count(claims: int, max_rows: int | None) -> None:
         raise OptionError(f"The text has {claims:,} claims, and max_rows is {max_rows:,}. Check it in several parts.")
 
 
-def _worst(verdicts: list[Verdict]) -> Verdict:
-    return min(verdicts, key=lambda one: ((REFUTES, UNKNOWN, SUPPORTS).index(one.label), one.probabilities[SUPPORTS]))
+def _rank(verdict: Verdict) -> tuple[int, float]:
+    """Sort the worst verdict first."""
+    return (REFUTES, UNKNOWN, SUPPORTS).index(verdict.label), verdict.probabilities[SUPPORTS]
 
 
 def _denied(verdict: Verdict) -> Verdict:
-    """Turn the verdict on a question's "Yes" into that on its "No"."""
-    opposite = {SUPPORTS: REFUTES, REFUTES: SUPPORTS, UNKNOWN: UNKNOWN}
+    """Turn the verdict on a question's "Yes" into the verdict on its "No"."""
+    return replace(_opposite(verdict), passages=list(map(_opposite, verdict.passages)))
 
-    def turned(answer: Any) -> Any:
-        probabilities = {label: answer.probabilities[opposite[label]] for label in LABELS}
-        return replace(answer, label=opposite[answer.label], probabilities=probabilities)
 
-    return replace(turned(verdict), passages=list(map(turned, verdict.passages)))
+def _opposite(answer: Answer) -> Answer:
+    probabilities = {label: answer.probabilities[_OPPOSITE[label]] for label in answer.probabilities}
+    return replace(answer, label=_OPPOSITE[answer.label], probabilities=probabilities)

@@ -1,55 +1,40 @@
 """Check claims against evidence or documents, and whole texts against their sources."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from typing import Any
 
-import numpy as np
-from datasets import Dataset
-from transformers import PreTrainedTokenizerBase
-
-from nkt_hf.data import schema
+from nkt_hf.checking.guards import with_threshold
+from nkt_hf.checking.judging import Case, Judge
+from nkt_hf.checking.results import TextVerdict
+from nkt_hf.checking.search import MIN_SIMILARITY, PASSAGES_READ, Search
+from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.finding import Paths
-from nkt_hf.documents.sentences import has_several_sentences
+from nkt_hf.documents.texts import Sources, read_sources
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.checking.settling import Checker
-from nkt_hf.checking.grounding import Grounder
 from nkt_hf.inference.predictor import Predictor, as_rows
 from nkt_hf.inference.ranker import EvidenceRanker
-from nkt_hf.inference.reader import PairReader, Reading, Row
-from nkt_hf.checking.relevance import MIN_SIMILARITY, relevant_passages
-from nkt_hf.checking.texts import TextChecker
-from nkt_hf.documents.texts import Sources, read_sources
-from nkt_hf.checking.results import TextVerdict
-from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.labels import CLAIM_VERIFICATION, label_system
+from nkt_hf.inference.verdicts import Verdict, checked_threshold
+from nkt_hf.labels import LABELS
 from nkt_hf.models import defaults
-from nkt_hf.models.adapters import Model
-from nkt_hf.models.record import ModelRecord
-from nkt_hf.models.record_lookup import attach_record
-from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.tokenizing import refuse_empty
-from nkt_hf.models.typical_rows import typical_prompts
-from nkt_hf.progress import Progress, tracked, without_progress
+from nkt_hf.progress import Progress, without_progress
 from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
-from nkt_hf.retrieval.long_evidence import SELECT, Selector
 from nkt_hf.retrieval.scores import Encoder
-from nkt_hf.stats.assessment import Assessment
-from nkt_hf.stats.calibration import fit_offsets
 
-
-PASSAGES_READ = 3
+SUPPORTS, REFUTES, UNKNOWN = LABELS
 _TEXTS_AT_ONCE = 32
 
 
 class Verifier(Predictor):
     """Says whether evidence supports or refutes a claim.
 
+    `predict` is the model alone. `check` and `check_text` select the evidence, ask the model, and apply the guards.
+
     Args:
-        threshold: A verdict whose probability is below this is marked `unsure`.
+        threshold: A verdict whose probability is below this is marked `unsure`. In a check, it is also the least
+            probability that counts as supported.
         long_evidence: Of evidence that does not fit the window, `select` the sentences that bear on the claim, or `cut`
             its end as the papers do.
         evidence_encoder: A sentence-transformers model that selects beside BM25.
@@ -81,20 +66,21 @@ class Verifier(Predictor):
         threshold: float | None = None,
         model_only: bool = False,
     ) -> list[Verdict]:
-        """Find passages for each claim, verify it against them, and return one verdict with its `passages`.
+        """Check each claim against the documents, and return one verdict with its `passages`.
 
-        With no relevant passage a claim is `not_enough_info`. A two-way claim cannot be, so it is judged with no
-        evidence and marked `unsure`, as it is when no passage takes a side.
+        Where a two-way claim would be `not_enough_info`, it gets one of its two labels and is marked `unsure`.
 
         Args:
             claims: The claims. A single string is one claim.
             documents: A folder, a file, a list of them, or a `PassageIndex`.
             num_labels: As in `predict`.
-            top_k: The most passages to read for a claim.
+            top_k: The most passages that a search takes for a claim. A small corpus needs no search.
             ranker: Reorders the first stage's passages.
             encoder: The first stage's sentence-transformers model. None is BM25 alone.
             store: A folder to keep the index in, so that only changed documents are read again.
             min_similarity: The cosine that makes a passage relevant, if it does not hold half of the claim's words.
+            threshold: The least probability that counts as supported. By default the verifier's.
+            model_only: Turn the guards off, so that none withholds the model's verdict.
 
         Example:
             >>> [verdict] = nkt_hf.Verifier.from_pretrained().check("The quay opened in May.", documents="reports/")
@@ -104,12 +90,17 @@ class Verifier(Predictor):
         rows = as_rows(claims, None, num_labels)
         texts = [claim for claim, _, _ in rows]
         refuse_empty(map(str.strip, texts), 0)
-        if not isinstance(documents, PassageIndex):
-            documents = PassageIndex.from_documents(documents, self._kept_encoder(encoder), store)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
-        found = relevant_passages(texts, documents, top_k, ranker, min_similarity) if rows else []
-        checker = Checker(lambda asked: list(self.stream(asked, len(asked))), documents, self.threshold)
-        return checker(texts, [size for _, _, size in rows], [[hit.index for hit in hits] for hits in found])
+        threshold = self.threshold if threshold is None else checked_threshold(threshold)
+        search = self._search(documents, encoder, store, top_k=top_k, ranker=ranker, min_similarity=min_similarity)
+        cases = [Case(*pair, model_only) for pair in zip(texts, search.sources(texts), strict=True)]
+        verdicts = [with_threshold(verdict, threshold) for verdict in self._judge(cases)]
+        unfounded = [at for at, (_, _, size) in enumerate(rows) if size == 2 and not verdicts[at].passages]
+        guesses = dict(zip(unfounded, self._ask([(texts[at], "", 2) for at in unfounded]), strict=True))
+        return [
+            replace(guesses[at], unsure=True) if at in guesses else _two_way(verdict) if size == 2 else verdict
+            for at, (verdict, (_, _, size)) in enumerate(zip(verdicts, rows, strict=True))
+        ]
 
     def check_text(
         self,
@@ -126,10 +117,11 @@ class Verifier(Predictor):
         Args:
             text: Plain text or Markdown.
             sources: A text, a JSON record or a file's `Path`, or a list of them. They may be of any length.
+                An empty list supports nothing.
             documents: In place of `sources`, what `check` would search.
             question: The question that the text answers.
             by_line: Take each line as one claim.
-            options: Those of `text_checker`.
+            options: `threshold` and `model_only`, and with `documents` the other options of `check`.
 
         Example:
             >>> verifier = nkt_hf.Verifier.from_pretrained()
@@ -164,7 +156,7 @@ class Verifier(Predictor):
         for name, values in (("sources", sources), ("questions", questions)):
             if isinstance(values, str) or len(values) != len(texts):
                 raise DataError(f"Got {len(texts)} texts, so {name} must be a list with an item for each.")
-        checker = self.text_checker(model_only=model_only)
+        checker = self.text_checker(model_only=model_only, threshold=threshold)
         results: list[TextVerdict] = []
         with Progress("Checking", len(texts), "texts") as progress, without_progress():
             for start in range(0, len(texts), _TEXTS_AT_ONCE):
@@ -179,24 +171,39 @@ class Verifier(Predictor):
         return results
 
     def text_checker(
-        self, documents: Paths | PassageIndex | None = None, *, model_only: bool = False, threshold: float | None = None, **search: Any
+        self,
+        documents: Paths | PassageIndex | None = None,
+        *,
+        model_only: bool = False,
+        threshold: float | None = None,
+        **search: Any,
     ) -> TextChecker:
         """Return what checks texts in two steps, for a caller that forms its own batches.
 
         Args:
             documents: What is searched for a text that has no sources.
-            model_only: Against sources, go by the model alone, and not also by the words that they share with a claim.
-            search: The options of `check`.
+            model_only, threshold, search: The options of `check`.
         """
-        grounder = Grounder(self._ask, self.prompter, self.selector, self.threshold, model_only)
-        if documents is None:
-            if search:
-                raise OptionError(f"{next(iter(search))} is no option of a check against sources.")
-            return TextChecker(grounder)
+        if documents is None and search:
+            raise OptionError(f"{next(iter(search))} is no option of a check against sources.")
+        threshold = self.threshold if threshold is None else checked_threshold(threshold)
+        found = None if documents is None else self._search(documents, **search)
+        return TextChecker(self._judge, found, threshold, model_only)
+
+    @property
+    def _judge(self) -> Judge:
+        return Judge(self._ask, self.prompter, self.selector)
+
+    def _search(
+        self,
+        documents: Paths | PassageIndex,
+        encoder: str | Encoder | None = defaults.ENCODER,
+        store: str | PathLike[str] | None = None,
+        **options: Any,
+    ) -> Search:
         if not isinstance(documents, PassageIndex):
-            encoder = self._kept_encoder(search.get("encoder", defaults.ENCODER))
-            documents = PassageIndex.from_documents(documents, encoder, search.get("store"))
-        return TextChecker(grounder, partial(self.check, documents=documents, **search))
+            documents = PassageIndex.from_documents(documents, self._kept_encoder(encoder), store)
+        return Search(documents, self.selector, **options)
 
     def _kept_encoder(self, name: str | Encoder | None) -> Encoder | None:
         """Return the last call's encoder if it is asked for again, since its model is then loaded already."""
@@ -204,3 +211,13 @@ class Verifier(Predictor):
         if encoder != self._encoder or isinstance(name, Encoder):
             self._encoder = encoder
         return self._encoder
+
+
+def _two_way(verdict: Verdict) -> Verdict:
+    """Share the probability between supports and refutes. A verdict that was withheld never becomes `supports`."""
+    total = verdict.probabilities[SUPPORTS] + verdict.probabilities[REFUTES]
+    probabilities = {label: verdict.probabilities[label] / total for label in (SUPPORTS, REFUTES)}
+    if verdict.label != UNKNOWN:
+        return replace(verdict, probabilities=probabilities)
+    label = SUPPORTS if probabilities[SUPPORTS] > probabilities[REFUTES] and not verdict.reason else REFUTES
+    return replace(verdict, label=label, probabilities=probabilities, unsure=True)

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from nkt_hf.checking.aboutness import Claim, Terms
 from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from nkt_hf.retrieval.index import PassageIndex
+from nkt_hf.retrieval.terms import shared
 from nkt_hf.stats.classification import as_labelled, classification_scores
 
 # A row's evidence was found if the cited passages hold this share of its words and numbers.
@@ -54,4 +54,4 @@ def _was_found(evidence: str, verdict: Verdict) -> bool | None:
     if not evidence.strip():
         return None
     read = " ".join(f"{passage.context} {passage.text}" for passage in verdict.passages)
-    return Claim(evidence).shared(Terms.of(read)) >= FOUND_SHARE
+    return shared(evidence, read) >= FOUND_SHARE

@@ -15,7 +15,7 @@ from nkt_hf.documents.sentences import has_several_sentences
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Reading, Row
-from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.inference.verdicts import Verdict, checked_threshold
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
@@ -53,10 +53,8 @@ class Predictor(PairReader):
         evidence_ranker: str | PathLike[str] | EvidenceRanker | None = None,
         **options: Any,
     ) -> None:
-        if not 0 <= threshold <= 1:
-            raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
         super().__init__(model, tokenizer, record, **options)
-        self.threshold = threshold
+        self.threshold = checked_threshold(threshold)
         self.selector = Selector(long_evidence, evidence_encoder, evidence_ranker, model.device)
         self._has_warned = False
         self._has_pointed_to_texts = False

@@ -1,4 +1,4 @@
-"""The answer for a claim, and how the answers for several passages become one."""
+"""The answer for a claim, with the passages that it rests on."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import softmax
 
 from nkt_hf.documents.passages import Passage
-from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO, label_system
+from nkt_hf.errors import OptionError
+from nkt_hf.labels import LABELS, label_system
 
 
 @dataclass(frozen=True)
@@ -103,20 +104,7 @@ class Verdict:
         return cls(LABELS[chances.argmax()], named, truncated, bool(chances.max() < threshold))
 
 
-def combine(citations: Sequence[Citation], num_labels: int, truncated: bool, threshold: float) -> Verdict:
-    """Return the verdict of the most relevant passage that takes a side, or else of the one that comes nearest to it.
-
-    `citations` are in order of relevance. A vote would let many passages that say nothing outweigh one that does.
-    """
-    unknown = LABELS[NOT_ENOUGH_INFO]
-    if not citations:
-        return Verdict(unknown, {label: float(label == unknown) for label in LABELS}, False)
-    # The sort is stable, so the passages that take a side stay in their order, ahead of the others.
-    ordered = sorted(citations, key=lambda passage: passage.probabilities[unknown] if passage.label == unknown else 0)
-    deciding = ordered[0]
-    allowed = {label: deciding.probabilities[label] for label in label_system(num_labels)}
-    total = sum(allowed.values()) or 1
-    probabilities = {label: probability / total for label, probability in allowed.items()}
-    label = max(probabilities, key=lambda name: probabilities[name])
-    is_forced = label != deciding.label  # A two-way claim must take a side that no passage takes.
-    return Verdict(label, probabilities, truncated, is_forced or probabilities[label] < threshold, ordered)
+def checked_threshold(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise OptionError(f"threshold is a probability, from 0 to 1, and not {threshold}.")
+    return threshold

@@ -22,18 +22,13 @@ from nkt_hf.models.scorer import Scorer
 from nkt_hf.progress import without_progress
 from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.retrieval.scores import Encoder
-from nkt_hf.retrieval.selection import Ranker, SourceIndex, select
+from nkt_hf.retrieval.selection import CHARACTERS_READ, Ranker, SourceIndex, select, shortlists
 
 SELECT, CUT = "select", "cut"
 # The names of `Selector`'s options, which `Verifier`, the training arguments and a study share.
 SELECTION_OPTIONS = ("long_evidence", "evidence_encoder", "evidence_ranker")
-# How much is read of a long evidence text: about 200 tokens.
-_CHARACTERS_READ = 900
 # The sources that were last used stay indexed, up to this many characters.
 _KEPT_CHARACTERS = 2**22
-
-# Each source's name, if it has one, and its text or the sentences that were read from its file.
-NamedSources = tuple[tuple[str | None, str | tuple[Passage, ...]], ...]
 
 
 class Selection(NamedTuple):
@@ -71,7 +66,7 @@ class Selector:
         if isinstance(evidence_ranker, str | PathLike):
             evidence_ranker = _NamedRanker(str(evidence_ranker), device)
         self.ranker = evidence_ranker
-        self._indexes: dict[NamedSources, SourceIndex] = {}
+        self._indexes: dict[str | tuple[Passage, ...], SourceIndex] = {}
         self._characters = 0
 
     @property
@@ -81,36 +76,22 @@ class Selector:
         files = [path for name in names if name and Path(name).is_dir() for path in sorted(Path(name).iterdir())]
         return [self.selects, names, [path.stat().st_mtime_ns for path in files]]
 
-    def index(self, sources: NamedSources) -> SourceIndex:
-        """Return the sentences of some sources. Those of recent calls are not split or encoded again."""
-        index = self._indexes.pop(sources, None)
+    def index(self, source: str | tuple[Passage, ...]) -> SourceIndex:
+        """Return the index of a text, or of passages. Those of recent calls are not split or encoded again."""
+        index = self._indexes.pop(source, None)
         if index is None:
-            split = (source_passages(text, name) if isinstance(text, str) else text for name, text in sources)
-            passages = [passage for own in split for passage in own]
-            index = SourceIndex(passages, self.encoder)
-            self._characters += _size(sources)
+            index = SourceIndex.of(source_passages(source) if isinstance(source, str) else source, self.encoder)
+            self._characters += _size(source)
         while self._indexes and self._characters > _KEPT_CHARACTERS:
             oldest = next(iter(self._indexes))
             self._characters -= _size(oldest)
             del self._indexes[oldest]
-        self._indexes[sources] = index
+        self._indexes[source] = index
         return index
 
-    def places(
-        self,
-        prompter: Prompter,
-        claims: Sequence[str],
-        sizes: Sequence[int],
-        index: SourceIndex,
-        budgets: Sequence[int],
-    ) -> list[list[list[int]]]:
-        """Do `select`, and keep each selection within the model's window."""
+    def shortlists(self, claims: Sequence[str], index: SourceIndex) -> list[dict[int, float]]:
         with without_progress():
-            selected = select(claims, index, budgets, self.ranker)
-        return [
-            [_fitting(prompter, index, claim, size, places) for places in own]
-            for claim, size, own in zip(claims, sizes, selected, strict=True)
-        ]
+            return shortlists(claims, index, self.ranker)
 
     def encode(
         self,
@@ -128,12 +109,17 @@ class Selector:
                 rows_of[evidence[row]].append(row)
         selected = {}
         for text, rows in rows_of.items():
-            index = self.index(((None, text),))
+            index = self.index(text)
             if not index.passages:
                 continue
             own_claims, own_sizes = [claims[row] for row in rows], [sizes[row] for row in rows]
-            places = [own for [own] in self.places(prompter, own_claims, own_sizes, index, [_CHARACTERS_READ])]
-            texts = list(map(index.text, places))
+            places = [
+                fitting(prompter, claim, index, select(claim, index, shortlist, CHARACTERS_READ), size)
+                for claim, size, shortlist in zip(
+                    own_claims, own_sizes, self.shortlists(own_claims, index), strict=True
+                )
+            ]
+            texts = list(map(index.text, own_claims, places))
             shortened = prompter.encode(own_claims, texts, own_sizes)
             for number, row in enumerate(rows):
                 selected[row] = Selection([index.passages[at] for at in places[number]], texts[number])
@@ -143,14 +129,14 @@ class Selector:
         return encoded, selected
 
 
-def _size(sources: NamedSources) -> int:
+def _size(source: str | tuple[Passage, ...]) -> int:
     """Count characters roughly. An index takes some memory however short its text is."""
-    return 30_000 + sum(len(text) if isinstance(text, str) else 200 * len(text) for _, text in sources)
+    return 30_000 + (len(source) if isinstance(source, str) else 200 * len(source))
 
 
-def _fitting(prompter: Prompter, index: SourceIndex, claim: str, size: int, places: list[int]) -> list[int]:
-    """Drop the least relevant passages until the others fit. Cutting their text might lose the best one."""
-    while len(places) > 1 and prompter.encode([claim], [index.text(places)], [size]).truncated[0]:
+def fitting(prompter: Prompter, claim: str, index: SourceIndex, places: list[int], num_labels: int = 3) -> list[int]:
+    """Drop the least relevant passages until the others fit the window. Cutting their text might lose the best one."""
+    while len(places) > 1 and prompter.encode([claim], [index.text(claim, places)], [num_labels]).truncated[0]:
         places = places[:-1]
     return places
 

@@ -1,25 +1,33 @@
-"""Select the sentences of a long source that bear on a claim, so that a model need not read it all."""
+"""Select the sentences and rows of the sources that bear on a claim, so that a model need not read them all."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Protocol
 
 import numpy as np
 
 from nkt_hf.documents.passages import Passage, joined_text
+from nkt_hf.documents.sentences import refers_back
 from nkt_hf.retrieval.index import PassageIndex
+from nkt_hf.retrieval.rows import with_named_columns, without_other_rows
 from nkt_hf.retrieval.scores import Encoder, stems
+from nkt_hf.retrieval.terms import shared, terms
 
-_SHORTLIST = 30
-_RANKED = 12
-# On the scale of the first stage's score, on which the best passage has about 1.
+# The most characters that are selected for a claim: about 200 tokens.
+CHARACTERS_READ = 900
+# How many passages the first stage hands on: to the selection, or to a ranker.
+_SHORTLIST, _RANKED = 30, 12
+# These are added to the first stage's score, which is about 1 for the best passage.
 _LOG_ODDS_WEIGHT = 0.1
 _NEW_WORDS_WEIGHT = 2.0
-_REFERS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|The (?:company|firm))\b")
+_MOST_ANTECEDENTS = 2
+# A strong match has this share of a claim's terms. Only the best few count.
+_MIN_SHARED, _STRONG_MATCHES = 0.5, 3
 
 
 class Ranker(Protocol):
@@ -29,10 +37,19 @@ class Ranker(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class SourceIndex:
-    """The sentences of one or more sources, in order. They are stemmed and encoded once, for any number of claims."""
+    """The sentences and rows of one or more sources. They are stemmed and encoded once, for any number of claims."""
 
     passages: Sequence[Passage]
     encoder: Encoder | None = None
+
+    @classmethod
+    def of(cls, passages: Iterable[Passage], encoder: Encoder | None = None) -> "SourceIndex":
+        """Sort the sources by their text and drop repeats, so that neither can change what the model reads."""
+        sources: dict[tuple[str, ...], list[Passage]] = {}
+        for _, group in groupby(passages, key=lambda passage: passage.file):
+            source = list(group)
+            sources.setdefault(tuple(passage.full_text for passage in source), source)
+        return cls([passage for texts in sorted(sources) for passage in sources[texts]], encoder)
 
     @cached_property
     def first_stage(self) -> PassageIndex:
@@ -49,14 +66,22 @@ class SourceIndex:
         counts = Counter(word for words in self.words for word in words)
         return {word: math.log(1 + len(self.passages) / count) for word, count in counts.items()}
 
-    def text(self, places: Sequence[int]) -> str:
-        """Return some passages as one text, in the sources' order."""
-        return joined_text(self.passages[at] for at in sorted(places))
+    @cached_property
+    def lower_case_words(self) -> set[str]:
+        """The words that the sources have in lower case, and which are therefore no names."""
+        return {word for passage in self.passages for word in re.findall(r"\b[a-z]+\b", passage.full_text)}
 
-    def with_antecedent(self, at: int) -> list[int]:
-        """A sentence that starts with a pronoun is read with the one before it, or with the two."""
+    def read(self, claim: str, places: Iterable[int]) -> list[Passage]:
+        """Return some passages as the model reads them for a claim: in order, and with only the columns it names."""
+        return [with_named_columns(claim, self.passages[at]) for at in sorted(places)]
+
+    def text(self, claim: str, places: Iterable[int]) -> str:
+        return joined_text(self.read(claim, places))
+
+    def with_antecedents(self, at: int) -> list[int]:
+        """Return a place, and those of the sentences that its opening pronoun refers back to."""
         places = [at]
-        while at > 0 and len(places) < 3 and _REFERS_BACK.match(self.passages[at].text):
+        while at > 0 and len(places) <= _MOST_ANTECEDENTS and refers_back(self.passages[at].text):
             if self.passages[at - 1].file != self.passages[at].file:
                 break
             at -= 1
@@ -64,44 +89,57 @@ class SourceIndex:
         return places
 
 
-def select(
-    claims: Sequence[str], source: SourceIndex, budgets: Sequence[int], ranker: Ranker | None = None
-) -> list[list[list[int]]]:
-    """Return the places of the passages to read for each claim and each budget of characters, the best first."""
-    shortlists = []
-    for scores in source.first_stage.scores(claims):
-        best = source.first_stage.best(scores.fused, _RANKED if ranker else _SHORTLIST)
-        shortlists.append(dict(zip(best.tolist(), scores.fused[best].tolist(), strict=True)))
+def shortlists(claims: Sequence[str], source: SourceIndex, ranker: Ranker | None = None) -> list[dict[int, float]]:
+    """Return the places of the passages that may bear on each claim, each with its relevance."""
+    if not source.passages:
+        return [{} for _ in claims]
+    found = []
+    for claim, scores in zip(claims, source.first_stage.scores(claims), strict=True):
+        best = source.first_stage.best(scores.fused, _RANKED if ranker else _SHORTLIST).tolist()
+        kept = without_other_rows(claim, [source.passages[at] for at in best])
+        found.append({at: float(scores.fused[at]) for at in best if source.passages[at] in kept})
     if ranker and claims:
-        pairs = [(claim, own, at) for claim, own in zip(claims, shortlists, strict=True) for at in own]
-        log_odds = ranker.score([claim for claim, _, _ in pairs], [source.text([at]) for _, _, at in pairs])
-        for (_, own, at), value in zip(pairs, log_odds, strict=True):
-            own[at] += _LOG_ODDS_WEIGHT * float(value)
-    return [
-        [_covering(set(words), relevance, source, characters) for characters in budgets]
-        for words, relevance in zip(stems(claims), shortlists, strict=True)
-    ]
+        pairs = [(claim, own, at) for claim, own in zip(claims, found, strict=True) for at in own]
+        texts = [source.text(claim, [at]) for claim, _, at in pairs]
+        for (_, own, at), log_odds in zip(pairs, ranker.score([claim for claim, _, _ in pairs], texts), strict=True):
+            own[at] += _LOG_ODDS_WEIGHT * float(log_odds)
+    return found
 
 
-def _covering(words: set[str], relevance: dict[int, float], source: SourceIndex, characters: int) -> list[int]:
+def select(claim: str, source: SourceIndex, shortlist: dict[int, float], characters: int) -> list[int]:
     """Take passages one by one, each by its relevance and by the claim's words that none before it has.
 
-    By relevance alone, several sentences on one part of a claim would crowd out the only one on another.
+    By relevance alone, several sentences on one part of a claim would crowd out the only one on another part.
     """
-    missing = {word for word in words if word in source.rarity}
+    missing = {word for word in stems([claim])[0] if word in source.rarity}
     total = math.fsum(source.rarity[word] for word in missing) or 1
 
     def gain(at: int) -> float:
         new_words = math.fsum(source.rarity[word] for word in missing & source.words[at])
-        return relevance[at] + _NEW_WORDS_WEIGHT * new_words / total
+        return shortlist[at] + _NEW_WORDS_WEIGHT * new_words / total
 
     chosen: list[int] = []
-    candidates = list(relevance)
+    candidates = list(shortlist)
     while candidates:
         best = max(candidates, key=gain)
         candidates.remove(best)
-        more = list(dict.fromkeys([*chosen, *source.with_antecedent(best)]))
-        if not chosen or len(source.text(more)) <= characters:
+        more = list(dict.fromkeys([*chosen, *source.with_antecedents(best)]))
+        if not chosen or len(source.text(claim, more)) <= characters:
             chosen = more
             missing -= source.words[best]
     return chosen
+
+
+def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float]) -> list[int]:
+    """Return the few passages that have enough of the claim's terms to settle it alone, the best first."""
+    shares = {at: shared(claim, source.text(claim, source.with_antecedents(at))) for at in shortlist}
+    strong = [at for at in shortlist if shares[at] >= _MIN_SHARED]
+    return sorted(strong, key=lambda at: -shares[at] - shortlist[at])[:_STRONG_MATCHES]
+
+
+def deciding_first(claim: str, source: SourceIndex, places: list[int]) -> list[int]:
+    """Put the passage that a reader should see first. It may be an "It ..." after the best one, which has the name."""
+    statement = terms(claim) - terms(" ".join(re.findall(r"\b[A-Z]\w*", claim)))
+    on_the_subject = [at for at in places if places[0] in source.with_antecedents(at)]
+    first = max(on_the_subject, key=lambda at: len(statement & source.words[at]))
+    return list(dict.fromkeys([first, *places]))

@@ -3,10 +3,7 @@ import json
 import pytest
 
 from nkt_hf import TextVerdict, Verifier
-from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import DataError, OptionError, RowError
-from nkt_hf.checking.aboutness import Claim, Terms
-from nkt_hf.checking.support import support_log_odds
 
 SOURCE = (
     "Norvik builds ferries. Norvik employs 340 people.\n\n" + "Rain fell all week. " * 400 + "The yard is not open."
@@ -74,21 +71,6 @@ def test_the_first_citation_is_the_sentence_that_decides_and_not_the_one_with_th
     assert sentence.passages[0].text == deciding
 
 
-def test_a_text_without_spaces_can_be_refuted():
-    passages = [Passage("董事会否决了合并。")]
-    assert Claim("董事会批准了合并。").may_be_refuted_by(passages)
-    assert not Claim("今天下雨。").may_be_refuted_by(passages)
-
-
-def test_more_is_read_only_while_a_claim_is_not_supported(verifier, monkeypatch):
-    asked, ask = [], verifier._ask
-    monkeypatch.setattr(verifier, "_ask", lambda rows: asked.extend(rows) or ask(rows))
-    source = "Norvik builds ferries. " + " ".join(f"Entry {number} is on rain." for number in range(900))
-    verifier.check_text("Norvik builds ferries. Cats fly.", source)
-    assert [claim for claim, _, _ in asked] == ["Norvik builds ferries.", *["Cats fly."] * 3]
-    assert max(len(evidence) for _, evidence, _ in asked) <= 900
-
-
 def test_a_sentence_longer_than_the_window_is_checked_to_its_end(by_words, berts):
     verifier = Verifier.from_pretrained(berts.nli)
     text = "the tide is low, " * 200
@@ -104,8 +86,55 @@ def test_many_texts_give_what_each_gives_alone(berts):
         assert [one.probabilities for one in together.claims] == [
             pytest.approx(one.probabilities, abs=1e-5) for one in alone.claims
         ]
-    with pytest.raises(RowError, match="Row 1: The sources hold no text"):
-        verifier.check_texts(texts, [SOURCE, []])
+    with pytest.raises(RowError, match="Row 1: Source 1"):
+        verifier.check_texts(texts, [SOURCE, 7])
+
+
+@pytest.mark.parametrize("nothing", [[], "", [""], [" \n", None], {}])
+def test_empty_sources_support_nothing_and_the_batch_goes_on(verifier, nothing):
+    empty, full = verifier.check_texts(["Norvik builds ferries."] * 2, [nothing, SOURCE])
+    assert (empty.label, empty.supported_share, empty.sentences[0].passages) == ("not_enough_info", 0, [])
+    assert full.label == "supports"
+
+
+def test_a_file_that_cannot_be_read_is_listed_by_both_routes(verifier, tmp_path):
+    (tmp_path / "broken.pdf").write_bytes(b"%PDF")
+    (tmp_path / "yard.txt").write_text("Norvik builds ferries.")
+    for route in ({"sources": sorted(tmp_path.iterdir())}, {"documents": tmp_path, "encoder": None}):
+        result = verifier.check_text("Norvik builds ferries.", **route)
+        assert (result.label, list(result.to_dict()["unread"])) == ("supports", ["broken.pdf"])
+
+
+def test_the_threshold_decides_what_is_supported_and_changes_no_probability(verifier, tiny_folder, tmp_path):
+    claim = "Norvik builds ferries."
+    (tmp_path / "yard.txt").write_text(claim)
+    strict = Verifier.from_pretrained(tiny_folder, threshold=0.99)
+    withheld = [
+        verifier.check_text(claim, claim, threshold=0.99).sentences[0],
+        verifier.check_texts([claim], [claim], threshold=0.99)[0].sentences[0],
+        verifier.check(claim, tmp_path, encoder=None, threshold=0.99)[0],
+        strict.check_text(claim, claim, model_only=True).sentences[0],
+    ]
+    for verdict in withheld:
+        assert (verdict.label, verdict.unsure, verdict.probabilities["supports"]) == ("not_enough_info", True, 0.98)
+        assert "threshold of 0.99" in verdict.reason
+    assert strict.check_text(claim, claim, threshold=0.9).label == "supports"
+
+
+def test_each_citation_mark_is_judged_and_the_text_gets_precision_and_recall(verifier):
+    sources = ["Norvik builds ferries.", "Haldor sells rope.", "The tide is low."]
+    text = "Norvik builds ferries [1][3]. Haldor sells rope [3]. The tide is low. Haldor sells rope [2]."
+    result = verifier.check_text(text, sources)
+    assert [one.label for one in result.sentences] == ["supports"] * 4
+    assert [one.cited_correctly for one in result.sentences] == [False, False, None, True]
+    assert result.sentences[0].cited_sources == {"source 1": True, "source 3": False}
+    assert (result.citation_precision, result.citation_recall) == (2 / 4, 2 / 4)
+
+
+def test_two_sources_that_are_both_needed_are_both_cited_correctly_and_a_missing_one_is_not(verifier):
+    sources = ["Norvik builds ferries.", "Norvik sells rope and more."]
+    text = "Norvik builds ferries and sells rope [1, 2]. Norvik builds ferries [9]."
+    assert [one.cited_correctly for one in verifier.check_text(text, sources).sentences] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -114,8 +143,8 @@ def test_many_texts_give_what_each_gives_alone(berts):
         ({"text": "It is."}, OptionError, "sources= or documents="),
         ({"text": " ", "sources": "A."}, DataError, "empty"),
         ({"text": ["It is."], "sources": "A."}, DataError, "is a list"),
-        ({"text": "It is.", "sources": [""]}, DataError, "no text"),
-        ({"text": "It is.", "sources": ["A.", None]}, DataError, "Source 2"),
+        ({"text": "It is.", "sources": ["A.", 7]}, DataError, "Source 2"),
+        ({"text": "It is.", "sources": "A.", "threshold": 80}, OptionError, "from 0 to 1"),
         ({"text": "It is.", "sources": "A.", "top_k": 2}, OptionError, "top_k"),
     ],
 )
@@ -129,25 +158,3 @@ def test_predict_points_to_check_text_once(verifier, caplog):
     assert "check_text" not in caplog.text
     verifier.predict(["The quay is open. The fine was large."] * 2, "It is.")
     assert caplog.text.count("check_text") == 1
-
-
-LONG = "The harbour board approved two new electric ferries for the northern island route in 2021."
-
-
-@pytest.mark.parametrize(
-    ("model", "claim", "is_supported"),
-    [
-        (-2, LONG, True),
-        (1, "The harbour board faced angry lawsuits, bribery charges, strikes and boycotts in 2021.", False),
-        (6, "Officials at the port gave their blessing to a pair of battery-driven boats.", True),
-        (6, LONG.replace("2021", "2012"), False),
-        (6, LONG.replace("approved", "has not approved"), False),
-        (-1, "The board approved ferries.", False),
-    ],
-)
-def test_the_words_weigh_on_long_sentences_only(model, claim, is_supported):
-    assert (support_log_odds(model, Claim(claim), Terms.of(LONG), LONG, Terms.of("")) > 0) == is_supported
-
-
-def test_shared_words_never_outweigh_a_refutation(verifier):
-    assert verifier.check_text(LONG, LONG.replace("approved", "has not approved")).label == "refutes"

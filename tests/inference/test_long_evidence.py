@@ -48,7 +48,7 @@ def test_each_part_of_a_claim_gets_its_sentence_and_a_pronoun_its_antecedent(ber
 
 def test_a_source_is_split_once_and_old_ones_are_let_go(berts, monkeypatch):
     split, real = [], long_evidence.source_passages
-    monkeypatch.setattr(long_evidence, "source_passages", lambda text, name: split.append(text) or real(text, name))
+    monkeypatch.setattr(long_evidence, "source_passages", lambda text: split.append(text) or real(text))
     verifier = Verifier.from_pretrained(berts.nli)
     for _ in range(2):
         verifier.predict([CLAIM, "It rains."] * 2, [with_fact(1), with_fact(2), with_fact(2), with_fact(1)])

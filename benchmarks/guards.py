@@ -1,0 +1,107 @@
+"""Measure each guard by leaving it out, on validation rows: python -m benchmarks.guards $NKT_DATA_DIR
+
+The model reads each claim's passages once. Every line of the table is decided from those same readings.
+"""
+
+import argparse
+import gzip
+import json
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+import nkt_hf
+from benchmarks import documents, texts
+from nkt_hf.checking.guards import GUARDS, Guard
+from nkt_hf.checking.judging import Case, Reading, decide
+from nkt_hf.checking.texts import TextChecker
+from nkt_hf.documents.texts import read_sources
+from nkt_hf.labels import LABELS
+from nkt_hf.markdown import markdown_table
+
+SUPPORTS, REFUTES, UNKNOWN = LABELS
+_SENTENCES, _TABLES = 200, 60
+
+
+class Labelled(NamedTuple):
+    """A claim that is `supports`, `refutes`, `not_enough_info`, or None for either of the last two."""
+
+    case: Case
+    label: str | None
+
+
+def sentence_cases(checker: TextChecker, sentences: list[texts.Sentence]) -> Iterator[Labelled]:
+    for sentence in texts.balanced(sentences, _SENTENCES):
+        plan, claims = texts.planned(checker, sentence)
+        if len(claims) == 1 and plan.index:
+            yield Labelled(Case(claims[0], plan.index), SUPPORTS if sentence.is_supported else None)
+
+
+def document_cases(verifier: nkt_hf.Verifier, source: Path, half: str) -> list[Labelled]:
+    rows = documents.claims_of(half)
+    with TemporaryDirectory() as folder:
+        documents.gather({row["document"] for row in rows}, source, Path(folder))
+        search = verifier.text_checker(folder).search
+    assert search
+    found = search.sources([row["claim"] for row in rows])
+    return [Labelled(Case(row["claim"], sources), row["label"]) for row, sources in zip(rows, found, strict=True)]
+
+
+def table_cases(checker: TextChecker, path: Path) -> Iterator[Labelled]:
+    """State a cell of one of TabFact's tables. The false claim has the cell of another row."""
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        tables = [json.loads(line) for line in file]
+    usable = [table for table in tables if _has_distinct_rows(table["rows"])]
+    rng = random.Random(0)
+    for table in rng.sample(usable, _TABLES):
+        header, (row, other) = table["header"], rng.sample(table["rows"], 2)
+        column = rng.choice([at for at in range(1, len(header)) if row[at] != other[at]])
+        records = [dict(zip(header, cells, strict=True)) for cells in table["rows"]]
+        sources = checker.judge.selector.index(read_sources([records]).passages)
+        for cell, label in ((row[column], SUPPORTS), (other[column], REFUTES)):
+            yield Labelled(Case(f"For the {header[0]} {row[0]}, the {header[column]} is {cell}.", sources), label)
+
+
+def _has_distinct_rows(rows: list[list[str]]) -> bool:
+    return len({row[0] for row in rows}) == len({tuple(row[1:]) for row in rows}) == len(rows)
+
+
+def validation_sets(verifier: nkt_hf.Verifier, data: Path) -> dict[str, list[Labelled]]:
+    checker = verifier.text_checker()
+    sets = {name: list(sentence_cases(checker, own)) for name, own in texts.labelled_sentences("validation").items()}
+    halves = ("tuning", "first_held_out")
+    sets["Documents"] = [one for half in halves for one in document_cases(verifier, data / "documents", half)]
+    sets["Tables"] = list(table_cases(checker, data / "tabfact" / "dev.derived.jsonl.gz"))
+    return sets
+
+
+def score(claims: Sequence[Labelled], readings: Sequence[Sequence[Reading]], guards: Sequence[Guard]) -> str:
+    """Return the mean recall of the set's labels, in percent."""
+    right: dict[str | None, list[bool]] = {}
+    for (case, gold), own in zip(claims, readings, strict=True):
+        label = decide(case.claim, own, guards).label
+        right.setdefault(gold, []).append(label == gold if gold else label != SUPPORTS)
+    return f"{100 * np.mean([np.mean(own) for own in right.values()]):.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="The folder with documents/ and tabfact/.")
+    verifier = nkt_hf.Verifier.from_pretrained()
+    sets = validation_sets(verifier, parser.parse_args().data)
+    judge = verifier.text_checker().judge
+    readings = {name: judge.read([one.case for one in claims]) for name, claims in sets.items()}
+
+    arms = {"All guards": GUARDS, "None (`model_only`)": ()}
+    arms |= {f"Without `{left.check.__name__}`": tuple(one for one in GUARDS if one != left) for left in GUARDS}
+    header = ["", *(f"{name}, {len(claims)}" for name, claims in sets.items())]
+    rows = ([arm, *(score(sets[name], readings[name], guards) for name in sets)] for arm, guards in arms.items())
+    print(markdown_table(header, rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Compare two texts by their terms: the stems of their words and numbers, without stop words."""
+
+import re
+from functools import lru_cache
+
+from nkt_hf.retrieval.scores import stems
+
+# Chinese and Japanese put no space between words, so each ideograph counts as a word.
+_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+
+
+@lru_cache(maxsize=4096)
+def terms(text: str) -> frozenset[str]:
+    """Return the terms of a text.
+
+    >>> sorted(terms("The ferries of Pier 2"))
+    ['2', 'ferri', 'pier']
+    """
+    [found] = stems([_IDEOGRAPH.sub(r" \g<0> ", text.replace("_", " "))])
+    return frozenset(filter(None, found))
+
+
+def words(text: str) -> frozenset[str]:
+    """Return the terms that are not numbers."""
+    return frozenset(term for term in terms(text) if not term.isdecimal())
+
+
+def shared(claim: str, evidence: str) -> float:
+    """Return the share of the claim's terms that the evidence has."""
+    return len(terms(claim) & terms(evidence)) / max(1, len(terms(claim)))

@@ -1,0 +1,139 @@
+"""The guards and disputes, with a model that answers as each test tells it to."""
+
+import pytest
+
+from nkt_hf import Verdict, Verifier
+from nkt_hf.labels import LABELS
+from nkt_hf.reports.verdicts import verdicts_page
+
+RELEASES = (
+    "# Tern\n\n| Release | Users | End of life |\n|-|-|-|\n| 6.x | 30 | 2019-04-30 |\n| 8.x | 45 | 2021-01-31 |\n"
+)
+KILNS = [{"kiln": "Ashby", "bricks": 410, "masons": 6}, {"kiln": "Corran", "bricks": 95, "masons": 14}]
+TABLES = {
+    "records": [KILNS],
+    "a source for each record": KILNS,
+    "nested": {"report": {"kilns": KILNS}},
+    "csv": "kiln,bricks,masons\nAshby,410,6\nCorran,95,14\n",
+    "markdown": "| kiln | bricks | masons |\n|-|-|-|\n| Ashby | 410 | 6 |\n| Corran | 95 | 14 |",
+}
+
+
+@pytest.fixture
+def answering(tiny_folder, monkeypatch):
+    """Check a claim with a model that gives one label, or a label by the evidence. It keeps the texts that it read."""
+    verifier = Verifier.from_pretrained(tiny_folder)
+
+    def check(claim, sources, rule, **options):
+        def ask(rows):
+            check.read += [text for _, text, _ in rows]
+            labels = [rule if isinstance(rule, str) else rule(text) for _, text, _ in rows]
+            return [Verdict(one, {name: 0.8 if name == one else 0.1 for name in LABELS}, False) for one in labels]
+
+        monkeypatch.setattr(verifier, "_ask", ask)
+        (sentence,) = verifier.check_text(claim, sources, **options).sentences
+        return sentence
+
+    check.read = []
+    return check
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "label"),
+    [
+        ("Tern 6.x reached end of life on 2025-04-30.", RELEASES, "refutes"),
+        ("Tern 18.x reached end of life on 2025-04-30.", RELEASES, "not_enough_info"),
+        ("Berth 2 is 900 metres long.", "Berth 2 is 174 metres long.", "refutes"),
+        ("Berth 2 is 900 metres long.", "Berth 7 is 174 metres long.", "not_enough_info"),
+        ("The bridge opened on 3 May 1990.", "The bridge opened on 9 June 1991.", "refutes"),
+        ("The port of Holm has 9 cranes.", "The port of Skerry has 4 cranes.", "not_enough_info"),
+        ("董事会批准了合并。", "董事会否决了合并。", "refutes"),
+        ("今天下雨。", "董事会否决了合并。", "not_enough_info"),
+    ],
+)
+def test_only_a_passage_about_the_claims_subject_refutes_it(answering, claim, source, label):
+    assert answering(claim, source, "refutes").label == label
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "reason"),
+    [
+        ("The port has 1200 workers.", "The port has 1,200.0 workers.", None),
+        ("The port has 42 cranes.", "The port has forty-two cranes.", None),
+        ("The port has over 1000 workers.", "The port has 1,200 workers.", None),
+        ("The port opened on 5 May 2020.", "The port opened on 2020-05-05.", None),
+        ("The port has 1300 workers.", "The port has 1,200 workers.", "The source says 1,200 workers."),
+        ("Returns are taken within 90 days.", "Returns are taken within 30 days.", "The source says within 30 days."),
+        ("Sales rose by $5 million.", "Sales rose by $3 million.", "The source says $3 million."),
+        ("The ferry sails on 9 routes.", "The ferry sails on many routes.", "The source does not give 9."),
+        (
+            "Ada Moss runs the port of the town.",
+            "She runs the port of the town.",
+            "The source does not mention Ada Moss.",
+        ),
+    ],
+)
+def test_a_guard_withholds_support_with_a_reason_and_keeps_the_probabilities(answering, claim, source, reason):
+    guarded, plain = (answering(claim, source, "supports", model_only=choice) for choice in (False, True))
+    assert (guarded.label, guarded.reason) == ("not_enough_info" if reason else "supports", reason)
+    assert (plain.label, plain.reason, plain.probabilities) == ("supports", None, guarded.probabilities)
+
+
+@pytest.mark.parametrize("label", ["refutes", "not_enough_info"])
+def test_no_shared_words_turn_the_models_no_into_a_yes(answering, label):
+    claim = "The harbour board approved two new electric ferries for the northern island route in 2021."
+    assert answering(claim, claim, label).label == label
+
+
+def test_a_refuted_figure_gets_the_sources_value_as_its_reason(answering):
+    verdict = answering("The fee is $5.", "The fee is $8.", "refutes")
+    assert (verdict.label, verdict.reason) == ("refutes", "The source says $8.")
+
+
+def test_the_model_reads_a_value_in_the_claims_form_and_the_citation_keeps_its_own(answering):
+    verdict = answering("The dose is 1 g.", "The dose is 1,000 mg.", "supports")
+    assert (answering.read, verdict.passages[0].text) == (["The dose is 1 g."], "The dose is 1,000 mg.")
+
+
+@pytest.mark.parametrize("sources", TABLES.values(), ids=TABLES)
+def test_another_row_or_column_lends_a_claim_no_figure(answering, sources):
+    labels = [answering(f"The Corran kiln has {count} masons.", sources, "supports").label for count in (14, 6, 95)]
+    assert labels == ["supports", "not_enough_info", "not_enough_info"]
+    assert not any("Ashby" in text for text in answering.read)
+
+
+def test_a_row_is_read_by_the_claims_columns_and_cited_whole_with_its_context_apart(answering):
+    verdict = answering("Tern 8.x has 45 users.", RELEASES, "supports")
+    assert answering.read == ["Tern. Release 8.x, Users: 45."]
+    cited = verdict.passages[0]
+    assert (cited.text, cited.context) == ("8.x | 45 | 2021-01-31", "Tern > Release | Users | End of life")
+    assert "Tern &gt; Release" in verdicts_page([("Claim", "", verdict)], "model")
+
+
+def test_passages_are_read_together_in_the_sources_order(answering):
+    def rule(text):
+        return "supports" if "old. Bees dance. The ferry" in text else "not_enough_info"
+
+    verdict = answering("The ferry is red and old.", "The ferry is old.\n\nBees dance.\n\nThe ferry is red.", rule)
+    assert (verdict.label, {one.read_together for one in verdict.passages}) == ("supports", {True})
+
+
+@pytest.mark.parametrize("model_only", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_sources_that_disagree_are_both_cited_and_support_nothing(answering, order, model_only):
+    sources = ["The hall has 300 seats.", "The hall has 450 seats."][::order]
+    verdict = answering(
+        "The hall has 300 seats.",
+        sources,
+        lambda text: "supports" if "300" in text else "refutes",
+        model_only=model_only,
+    )
+    assert (verdict.label, verdict.disputed) == ("not_enough_info", True)
+    assert [one.text for one in verdict.passages] == ["The hall has 300 seats.", "The hall has 450 seats."]
+
+
+@pytest.mark.parametrize("other", ["Berth 7 is 90 metres long.", "The old berth was 90 metres wide."])
+def test_a_passage_about_a_like_thing_is_no_dispute(answering, other):
+    claim = "Berth 2 is 174 metres long."
+    verdict = answering(claim, [claim, other], lambda text: "supports" if "174" in text else "refutes")
+    assert (verdict.label, verdict.disputed) == ("supports", False)
