@@ -15,7 +15,7 @@ from nkt_hf.reports.gate import failed_limits
 from nkt_hf.reports.text_tables import text_record
 from nkt_hf.reports.texts import summary_line, text_lines
 from nkt_hf.runs.runner import Runner
-from nkt_hf.runs.texts import TextTask
+from nkt_hf.runs.tasks import TextTask
 
 logger = logging.getLogger(__name__)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from nkt_hf.inference.ranker import EvidenceRanker
     from nkt_hf.retrieval.index import PassageIndex
     from nkt_hf.retrieval.scores import Encoder
-    from nkt_hf.runs.task import Models
+    from nkt_hf.runs.tasks import Models
 
 logger = logging.getLogger(__name__)
 
@@ -224,7 +224,7 @@ def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
 
 def load_models(flags: argparse.Namespace, data: str | None = None) -> "Models":
     """Load what the flags of `add_checker_options` name. `data` is what will be checked."""
-    from nkt_hf.runs.task import Models
+    from nkt_hf.runs.tasks import Models
 
     verifier = load_verifier(flags, threshold=flags.threshold)
     index = load_index(flags, [data]) if searches(flags) else None

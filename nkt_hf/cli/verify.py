@@ -19,8 +19,8 @@ from nkt_hf.documents.splitting import read_passages
 from nkt_hf.errors import DataError, MissingFileError, OptionError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.reports.verdicts import verdict_lines
-from nkt_hf.runs.claims import ClaimTask
 from nkt_hf.runs.runner import Runner
+from nkt_hf.runs.tasks import ClaimTask
 
 logger = logging.getLogger(__name__)
 

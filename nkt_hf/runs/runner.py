@@ -15,7 +15,7 @@ from nkt_hf.disk import real_path, remove_scratch_files, saving_to, write_text
 from nkt_hf.errors import DataError
 from nkt_hf.progress import Progress, without_progress
 from nkt_hf.runs.journal import Journal
-from nkt_hf.runs.task import Answered, Models, Task
+from nkt_hf.runs.tasks import Answered, ClaimTask, Models, TextTask
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,9 @@ class Runner:
         rows, failures: How many items there are, and how many have got an error message.
     """
 
-    def __init__(self, task: Task, read: Callable[[], Iterable[Any]], out: Path | None, is_table: bool) -> None:
+    def __init__(
+        self, task: ClaimTask | TextTask, read: Callable[[], Iterable[Any]], out: Path | None, is_table: bool
+    ) -> None:
         self.task, self.read, self.out, self.is_table = task, read, out, is_table
         self.rows = self.failures = 0
         self.columns: dict[str, bool] = {}

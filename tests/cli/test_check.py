@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import nkt_hf
-from nkt_hf.runs.texts import TextTask
+from nkt_hf.runs.tasks import TextTask
 
 SOURCE = "Norvik builds ferries. The yard is not open."
 TEXT = "# Norvik\n\nNorvik builds ferries. The <b>firm</b> was fined $4 billion.\n"

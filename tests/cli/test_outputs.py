@@ -12,7 +12,7 @@ from openpyxl.comments import Comment
 
 import nkt_hf
 from nkt_hf.cli import model_options
-from nkt_hf.runs.claims import ClaimTask
+from nkt_hf.runs.tasks import ClaimTask
 
 CLAIMS = "claim,evidence,label\nMars is red.,It is red.,supports\nIce is hot.,Ice is cold.,refutes\n"
 REFUSAL = "Choose another --out, or move the file away"
