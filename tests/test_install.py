@@ -1,11 +1,13 @@
 """The package works where pip puts it, away from the checkout. Its dependencies are borrowed, to download nothing."""
 
+import json
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from functools import partial
 
 import pytest
 from support.processes import ROOT, python
@@ -18,9 +20,9 @@ from nkt_hf.cli import main
 assert nkt_hf.__file__.startswith(sys.prefix)
 metric = evaluate.load(nkt_hf.metric_path("prf_at_k"))
 assert metric.compute(predictions=[["b", "a"]], references=[["a"]], k=[2])["precision@2"] == 0.5
+assert main(["datasets"]) == 0
 assert main(["audit", "starter", "--out", "audit.html"]) == 0
 assert main(["transfer", "--recipe", "pan_few_shot", "--dry-run"]) == 0
-assert main(["train", "--recipe", "starter", "--model", sys.argv[1], "--max_steps", "1", "--out", "model"]) == 0
 """
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
 
@@ -36,24 +38,46 @@ def clone(tmp_path):
     return tmp_path / "clone"
 
 
-def test_a_wheel_from_a_git_url_holds_every_file_and_runs_from_another_folder(clone, hub, tiny_folder, tmp_path):
-    python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, f"git+{clone.as_uri()}")
-    (wheel,) = tmp_path.glob("*.whl")
+@pytest.fixture
+def install(tmp_path):
+    """Install a wheel or a URL in a new environment, and give the folder of its programs."""
+
+    def installed(requirement):
+        venv.create(env := tmp_path / "env")
+        (next(env.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        python("-m", "pip", "install", "--ignore-installed", *OFFLINE, requirement, program=env / "bin/python")
+        shutil.rmtree(tmp_path / "clone")
+        return env / "bin"
+
+    return installed
+
+
+def train_and_check_the_sample(programs, model, **where):
+    nkt = partial(python, program=programs / "nkt", **where)
+    nkt("train", "--recipe", "starter", "--model", model, "--max_steps", 1, "--out", "model")
+    done = nkt("check", "sample", "--model", "model", "--json")
+    assert str(programs.parent) in done.stderr
+    sentences = json.loads(done.stdout)["sentences"]
+    assert {passage["file"] for sentence in sentences for passage in sentence["passages"]} == {"report.md"}
+
+
+def test_a_wheel_holds_every_file_and_runs_from_another_folder(clone, install, hub, tiny_folder, tmp_path):
     sources = {
         f"nkt_hf/{path.relative_to(clone).as_posix().removeprefix('nkt_hf/')}"
         for folder in ("nkt_hf", "dataset_scripts", "metrics", "examples")
         for path in (clone / folder).rglob("*.*")
         if path.suffix != ".pyc"
     }
+    python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, clone)
+    (wheel,) = tmp_path.glob("*.whl")
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == sources
-    shutil.rmtree(clone)
+    programs = install(wheel)
+    python("-c", PROGRAM, program=programs / "python", cwd=tmp_path, env=hub.env)
+    train_and_check_the_sample(programs, tiny_folder, cwd=tmp_path, env=hub.env)
 
-    venv.create(env := tmp_path / "env")
-    python("-m", "pip", "--python", env, "install", *OFFLINE, wheel)
-    (next(env.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    python("-c", PROGRAM, tiny_folder, program=env / "bin/python", cwd=tmp_path, env=hub.env)
-    assert "mnli" in python("datasets", program=env / "bin/nkt", cwd=tmp_path).stdout
-    assert (tmp_path / "model/model.safetensors").is_file()
+
+def test_an_install_from_a_git_url_runs_from_another_folder(clone, install, hub, tiny_folder, tmp_path):
+    train_and_check_the_sample(install(f"git+{clone.as_uri()}"), tiny_folder, cwd=tmp_path, env=hub.env)
 
 
 def test_a_missing_extra_names_its_install_command(nkt, berts, tmp_path, monkeypatch):

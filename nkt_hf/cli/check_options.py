@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
 from nkt_hf.cli import model_options as models
@@ -19,7 +20,7 @@ from nkt_hf.errors import DataError
 
 logger = logging.getLogger(__name__)
 
-_STANDARD_INPUT = "-"
+_STANDARD_INPUT, _SAMPLE = "-", "sample"
 
 
 def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
@@ -28,7 +29,8 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         "data",
         nargs="?",
         default=_STANDARD_INPUT,
-        help="A text, Markdown or Word file; a table or a JSON Lines log of texts; or - for standard input (default).",
+        help="A text, Markdown or Word file; a table or a JSON Lines log of texts; - for standard input (default); "
+        f"or {_SAMPLE}, a short draft that comes with its source.",
     )
     parser.add_argument("--sources", type=Path, nargs="+", help="Documents or JSON files to check the text against.")
     parser.add_argument("--question", help="The question that the text answers.")
@@ -52,6 +54,12 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     models.add_verdict_options(parser, may_cut=False)
     add_table_options(parser, of_texts=True)
     flags = parser.parse_args(argv)
+    if flags.data == _SAMPLE and not Path(_SAMPLE).is_file():
+        folder = Path(str(files("nkt_hf.examples"))) / _SAMPLE
+        flags.data = str(folder / "draft.md")
+        if not (flags.sources or models.searches(flags)):
+            flags.sources = [folder / "report.md"]
+        logger.info("Checking the sample, which is in %s.", folder)
     if flags.sources and models.searches(flags):
         parser.error("give either --sources or --documents")
     if not (is_table(flags) or flags.sources or models.searches(flags)):

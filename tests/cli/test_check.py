@@ -52,6 +52,16 @@ def test_a_file_standard_input_and_word_give_the_same_verdicts(check, monkeypatc
     assert outputs[0].endswith("Supported: 1 of 2 claims. Not in the sources: 1.\n")
 
 
+def test_the_sample_comes_with_its_source_and_a_file_of_that_name_wins(check):
+    Path("sample").mkdir()
+    status, output, _ = check("sample")
+    assert (status, "report.md, line" in output) == (0, True)
+    assert "report.md" not in check("sample", "--sources", "the source.txt")[1]
+    Path("sample").rmdir()
+    Path("sample").write_text(TEXT)
+    assert check("sample", "--sources", "the source.txt")[1] == check("text.md", "--sources", "the source.txt")[1]
+
+
 @pytest.mark.parametrize(
     ("text", "limit", "status"),
     [
