@@ -13,6 +13,7 @@ from nkt_hf.runs.tasks import TextTask
 
 SOURCE = "Norvik builds ferries. The yard is not open."
 TEXT = "# Norvik\n\nNorvik builds ferries. The <b>firm</b> was fined $4 billion.\n"
+ROUTES = [("--sources",), ("--encoder", "none", "--documents")]
 LOG = [
     {"id": 1, "question": "Is the yard open?", "answer": "No.", "contexts": [SOURCE]},
     {"id": 2, "question": "", "answer": TEXT, "contexts": ["Rain fell.", SOURCE]},
@@ -100,6 +101,57 @@ def test_sources_may_be_records_and_an_empty_one_keeps_its_number(check, name):
     status, output, _ = check(name, "--json")
     cited = [json.loads(line)["sentences"][0]["passages"][0]["file"] for line in output.splitlines()]
     assert (status, cited) == (0, ["source 2", "source 1", "source 2", "source 1"])
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_an_unread_source_is_named_once_in_the_log_and_in_each_output(check, route):
+    write_log(LOG)
+    Path("broken.docx").write_text("No Word file.")
+    flags = ("log.jsonl", *route, "the source.txt", "broken.docx", "--json")
+    status, output, log = check(*flags)
+    assert (status, log.count("Skipped broken.docx")) == (0, 1)
+    assert [list(json.loads(line)["unread"]) for line in output.splitlines()] == [["broken.docx"]] * 2
+    assert list(json.loads(check(*flags, "--out", "out.xlsx")[1])["unread"]) == ["broken.docx"]
+    assert pd.read_excel("out.xlsx").unread.str.startswith("broken.docx: ").all()
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_threshold_decides_the_exit_status(check, route):
+    Path("text.md").write_text("Norvik builds ferries.")
+    flags = ("text.md", *route, "the source.txt", "--min-supported", 1, "--threshold")
+    assert [check(*flags, threshold)[0] for threshold in (0.97, 0.99)] == [0, 3]
+
+
+@pytest.mark.parametrize("command", [("check", *route) for route in ROUTES] + [("verify", *ROUTES[1])])
+def test_model_only_and_the_threshold_reach_every_route(check, nkt, tiny_folder, command):
+    Path("claims.csv").write_text("claim\nThe ferry is 40 metres long.\n")
+    Path("ferry.txt").write_text("The ferry is 40 feet long and 9 metres wide.")  # It has all the claim's words.
+    found = []
+    for flags in ((), ("--model-only",), ("--model-only", "--threshold", 0.99)):
+        nkt(command[0], "claims.csv", *command[1:], "ferry.txt", "--model", tiny_folder, "--out", "out.csv", *flags)
+        row = pd.read_csv("out.csv").iloc[0]
+        found.append((row.verdict, pd.notna(row.reason)))
+    assert found == [("not_enough_info", True), ("supports", False), ("not_enough_info", True)]
+
+
+@pytest.mark.parametrize("name", ["log.jsonl", "log.csv", "log.xlsx"])
+def test_a_row_with_no_sources_supports_nothing_and_is_no_error(check, name):
+    rows = [{"contexts": value} for value in ([], "", None, [""], [SOURCE])]
+    rows = [row | {"answer": "Norvik builds ferries."} for row in [{}, *rows]]
+    write_log(rows) if name == "log.jsonl" else write_table(pd.DataFrame(rows), name)
+    status, output, _ = check(name, "--json")
+    labels = [json.loads(line)["label"] for line in output.splitlines()]
+    assert (status, labels) == (0, [*["not_enough_info"] * 5, "supports"])
+
+
+def test_a_sheet_shows_both_sides_of_a_dispute_and_wrong_citations(check):
+    open_yard = {"answer": "The yard is open.", "contexts": ["The yard is open.", "The yard is not open."]}
+    cited = [{"answer": f"Norvik builds ferries [{mark}].", "contexts": ["Rain fell.", SOURCE]} for mark in (1, 2)]
+    write_log([open_yard, *cited])
+    assert check("log.jsonl", "--out", "out.csv", "--fail-on", "not_enough_info")[0] == 3
+    sheet = pd.read_csv("out.csv")
+    assert (sheet.disputed.tolist(), sheet.cited_correctly[1:].tolist()) == ([True, False, False], [False, True])
+    assert {sheet.cited_text[0], sheet.opposing_text[0]} == set(open_yard["contexts"])
 
 
 def test_a_users_reason_is_kept_and_renames_only_ours(check):
