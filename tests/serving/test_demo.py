@@ -87,6 +87,18 @@ def test_check_correct_and_download_while_another_visitor_sees_none_of_it(visit,
     picture(other, "check-phone")
 
 
+def test_no_sources_support_nothing_and_a_text_may_make_no_claim(visit):
+    page = visit()
+    verdicts, start = page.locator("#verdicts"), page.get_by_role("button", name="Check", exact=True)
+    page.get_by_role("textbox", name="Sources").fill("")
+    start.click()
+    expect(verdicts).to_contain_text("Supported: 0 of 4 claims.")
+    page.get_by_label("Text to check").fill("Why?")
+    start.click()
+    expect(verdicts).to_contain_text("This text makes no claim")
+    picture(page, "no-claim")
+
+
 def test_audit_a_file_and_upload_damaged_ones(visit, starter, tmp_path):
     rows = starter["validation"].to_pandas()
     rows.assign(label=[LABELS[label] for label in rows.label]).to_excel(tmp_path / "mine.xlsx", index=False)

@@ -7,6 +7,8 @@ from huggingface_hub import ModelCard, SpaceCard
 from support.processes import python
 
 import nkt_hf
+from nkt_hf.errors import DataError
+from nkt_hf.serving.endpoint import EndpointHandler
 
 ROW = {"claim": "The quay is open.", "evidence": "The quay opened in May."}
 PUSH = """
@@ -61,12 +63,26 @@ def test_a_pushed_model_has_its_header_and_runs_as_an_endpoint(hub, berts, tmp_p
     assert ([sentence["kind"] for sentence in checked["sentences"]], len(ranked["hits"])) == (["claim", "question"], 2)
 
 
+def test_the_handler_takes_a_threshold_and_empty_sources(by_words, berts):
+    handler, text = EndpointHandler(berts.nli), {"text": ROW["evidence"], "sources": [ROW["evidence"]]}
+    requests = [
+        {"inputs": text | {"model_only": True}},
+        {"inputs": text | {"threshold": 0.99}},
+        {"inputs": text, "parameters": {"threshold": 0.99}},
+        {"inputs": text | {"sources": []}},
+    ]
+    assert [handler(request)["supported_share"] for request in requests] == [1, 0, 0, 0]
+    with pytest.raises(DataError, match="its own sources"):
+        handler({"inputs": {"text": "It is."}})
+
+
 def test_the_demo_is_saved_as_a_space_that_builds(nkt, hub, berts, tmp_path):
     hub.add("you/model", berts.nli)
-    assert nkt("demo", "--model", "you/model", "--save-space", tmp_path / "space")[0] == 0
+    assert nkt("demo", "--model", "you/model", "--threshold", 0.8, "--save-space", tmp_path / "space")[0] == 0
     assert SpaceCard.load(tmp_path / "space/README.md").data.sdk == "gradio"
     program = (
         "import app, nkt_hf; from nkt_hf.reports.pages import render; "
+        "assert app.verifier.threshold == 0.8; "
         "print(app.demo.analytics_enabled, 'nkt_hf.zip' in nkt_hf.__file__, '<html' in render('page.html'))"
     )
     assert python("-c", program, env=hub.env, cwd=tmp_path / "space").stdout == "False True True\n"

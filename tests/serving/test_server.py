@@ -68,6 +68,12 @@ def test_it_answers_as_the_library_does(url, parts):
             {"text": text, "sources": [*TEXTS, {"a": 1}]},
             verifier.check_text(text, [*TEXTS, {"a": 1}]).to_dict(),
         ),
+        (
+            "check",
+            {"text": "It is [1].", "sources": [[{"a": 1}]]},
+            verifier.check_text("It is [1].", [[{"a": 1}]]).to_dict(),
+        ),
+        ("check", {"text": text, "sources": {"a": 1}}, verifier.check_text(text, {"a": 1}).to_dict()),
         ("check", {"text": text}, verifier.check_text(text, documents=index, ranker=ranker).to_dict()),
         ("rank", {"claim": "Quay"}, {"hits": list(map(asdict, ranker.rank("Quay", index)))}),
         ("rank", {"claim": "Quay", "passages": TEXTS}, {"hits": list(map(asdict, ranker.rank("Quay", TEXTS)))}),
@@ -88,12 +94,42 @@ def test_it_answers_as_the_library_does(url, parts):
         ("verify", {"rows": [ROW | {"claim": "a " * 500}]}, 422, "max_length"),
         ("verify", {"rows": [{"claim": "It is."}]}, 422, "rows.0.evidence"),
         ("check", {"text": "It is.", "documents": "reports"}, 422, "documents: Extra inputs"),
-        ("check", {"text": "It is.", "sources": []}, 422, "no text"),
+        ("check", {"text": "It is.", "sources": ["It is.", 7]}, 422, "Source 2"),
+        ("check", {"text": "It is.", "threshold": 80}, 422, "threshold: Input should be less than or equal to 1"),
     ],
 )
 def test_a_refusal_names_its_cause(url, route, body, status, message):
     response = post(url, route, body)
     assert (response.status_code, message in response.json()["detail"]) == (status, True)
+
+
+@pytest.fixture
+def literal_url(by_words, parts):
+    """A server with documents and a threshold, whose model supports a claim at 0.98 if the evidence has its words."""
+    verifier = Verifier(parts[0].model, parts[0].tokenizer, threshold=0.99)
+    with serving(Service(verifier, parts[1])) as server:
+        yield server.url
+
+
+@pytest.mark.parametrize("sources", [{}, {"sources": None}, {"sources": TEXTS}])
+def test_a_request_has_its_own_threshold_or_the_servers(literal_url, sources):
+    bodies = [{"text": TEXTS[0], **sources, **own} for own in ({"threshold": 0}, {}, {"threshold": 0.9})]
+    with ThreadPoolExecutor() as pool:
+        low, default, high = pool.map(lambda body: post(literal_url, "check", body).json(), bodies)
+    assert [one["supported_share"] for one in (low, default, high)] == [1, 0, 1]
+    assert "threshold" in default["sentences"][0]["reason"]
+
+
+@pytest.mark.parametrize("sources", [[], "", [""], {}, [[]]])
+def test_empty_sources_support_nothing_though_the_documents_would(literal_url, sources):
+    found = post(literal_url, "check", {"text": TEXTS[0], "sources": sources, "threshold": 0}).json()
+    assert (found["label"], found["sentences"][0]["passages"]) == ("not_enough_info", [])
+
+
+def test_model_only_turns_the_guards_off_for_one_request(literal_url):
+    body = {"text": "The toll is 5 dollars.", "sources": "The toll is 9 dollars at gate 5.", "threshold": 0}
+    labels = [post(literal_url, "check", body | own).json()["label"] for own in ({"model_only": True}, {})]
+    assert labels == ["supports", "not_enough_info"]
 
 
 def test_a_body_of_unstated_length_is_limited_too(url):
