@@ -75,7 +75,7 @@ def _sentence_lines(sentence: SentenceVerdict) -> list[str]:
     note = " (disputed)" if sentence.disputed else " (unsure)" if sentence.unsure else ""
     details = [("reason", one_line(sentence.reason))] if sentence.reason else []
     details += [(role, quoted(passage)) for role, passage in _key_passages(sentence).items()]
-    details += [("cites" if is_right else "wrongly cites", words) for is_right, words in _marks(sentence)]
+    details += [("rightly cites" if right else "wrongly cites", name) for name, right in sentence.cited_sources.items()]
     head = f"{sentence.label:16}{_confidence(sentence):>4}  {one_line(sentence.text)}{note}"
     return [head, *(f"{role:>20}  {detail}" for role, detail in details)]
 
@@ -95,19 +95,6 @@ def _key_passages(sentence: SentenceVerdict) -> dict[str, Citation]:
     return {role: sentence.passages[0]} if sentence.passages else {}
 
 
-def _marks(sentence: SentenceVerdict) -> list[tuple[bool, str]]:
-    """For each source that the sentence cites, return whether the citation is right, and that in words."""
-    marks = []
-    for name, supports_alone in sentence.cited_sources.items():
-        if supports_alone:
-            marks.append((True, f"{name}, which supports it"))
-        elif sentence.cited_correctly and name not in sentence.needless_citations:
-            marks.append((True, f"{name}, which supports it together with the other cited sources"))
-        else:
-            marks.append((False, f"{name}, which does not support it"))
-    return marks
-
-
 def _citation_scores(result: TextVerdict) -> str:
     precision, recall = result.citation_precision, result.citation_recall
     if precision is None or recall is None:
@@ -116,8 +103,7 @@ def _citation_scores(result: TextVerdict) -> str:
 
 
 def _needs_attention(sentence: SentenceVerdict) -> bool:
-    is_miscited = sentence.cited_correctly is False or bool(sentence.needless_citations)
-    return sentence.label not in (SUPPORTS, NO_CLAIM) or sentence.unsure or is_miscited
+    return sentence.label not in (SUPPORTS, NO_CLAIM) or sentence.unsure or sentence.cited_correctly is False
 
 
 def _is_settled(answer: TextVerdict | str) -> bool:
@@ -192,7 +178,6 @@ def texts_page(
         finding=finding,
         confidence=_confidence,
         key_passages=_key_passages,
-        marks=_marks,
         citation_scores=_citation_scores,
         needs_attention=_needs_attention,
         is_settled=_is_settled,

@@ -70,9 +70,8 @@ class SentenceBody(VerdictBody):
     end: int
     kind: str
     claim: str
-    cited_sources: dict[str, bool] = Field(description="Whether each cited source supports the sentence by itself.")
-    cited_correctly: bool | None = Field(description="Whether they support it together. Null without citation marks.")
-    needless_citations: list[str] = Field(description="The cited sources that add nothing to the others.")
+    cited_sources: dict[str, bool] = Field(description="Whether each cited source helps to support the sentence.")
+    cited_correctly: bool | None = Field(description="Whether they all do. Null without citation marks.")
 
 
 class VerifyResponse(BaseModel):

@@ -44,8 +44,7 @@ MISCITED = replace(
     SUPPORTED,
     text="The lock is **open** [1][2].",
     cited_sources={"source 1": True, "source 2": False},
-    cited_correctly=True,
-    needless_citations=["source 2"],
+    cited_correctly=False,
 )
 GREETING = SentenceVerdict("no_claim", {}, False, text="Good morning!", start=0, end=13, kind="remark")
 
@@ -75,16 +74,13 @@ def test_a_dispute_shows_both_sides():
     ]
 
 
-def test_each_mark_is_judged_and_two_sources_can_be_right_together():
-    jointly = replace(MISCITED, cited_sources={"a.md": False, "b.md": False}, needless_citations=[])
-    wrong = replace(jointly, cited_sources={"c.md": False}, cited_correctly=False)
-    assert [line for line in lines(MISCITED, jointly, wrong) if "cit" in line.lower()] == [
-        "cites source 1, which supports it",
-        "wrongly cites source 2, which does not support it",
-        "cites a.md, which supports it together with the other cited sources",
-        "cites b.md, which supports it together with the other cited sources",
-        "wrongly cites c.md, which does not support it",
-        "Citation precision: 60%. Citation recall: 67%.",
+def test_each_mark_is_judged():
+    wrong = replace(MISCITED, cited_sources={"c.md": False})
+    assert [line for line in lines(MISCITED, wrong) if "cit" in line.lower()] == [
+        "rightly cites source 1",
+        "wrongly cites source 2",
+        "wrongly cites c.md",
+        "Citation precision: 33%. Citation recall: 50%.",
     ]
 
 
