@@ -47,7 +47,8 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
     known = defaultdict(list)
     for passage in old.passages:
         known[passage.file].append(passage)
-    passages, hashes, unreadable, version = [], {}, {}, READER_VERSION
+    unreadable: dict[str, str] = {}
+    passages, hashes, version = [], {}, READER_VERSION
     for name, path in tracked(find_documents(roots).items(), "Reading", "files"):
         if path == skipped:
             continue
@@ -67,7 +68,7 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
         except (DataError, OSError) as error:
             cause = str(getattr(error, "strerror", None) or error)
             if old.reader_version != READER_VERSION and name in old.hashes and HOLDS_CLAIMS not in cause:
-                # An upgrade must lose nothing, as it would where the extra `documents` is not installed.
+                # Keep an old index's passages, as when the extra `documents` is not installed here.
                 logger.warning("%s is used as it was saved, because it cannot be read again: %s", name, cause)
                 passages += known[name]
                 hashes[name], version = old.hashes[name], old.reader_version
@@ -89,7 +90,7 @@ def _log_changes(old: dict[str, str], new: dict[str, str]) -> None:
 
 
 def _is_table_of_claims(path: Path, passages: Sequence[Passage]) -> bool:
-    """A table of claims, or of their verdicts, is often kept in the folder of the documents."""
-    # In JSON, a whole sentence is not a cell, and its field's name is the end of its context.
+    """Say whether a file has a column `claim`. Users often keep their claims and verdicts beside the documents."""
+    # A JSON field that holds a sentence becomes a passage, whose context ends with the field's name.
     names = (name for one in passages for name in one.columns or re.split(", | > ", one.context)[-1:])
     return path.suffix.lower() in _TABLE_SUFFIXES and any(name.casefold() == "claim" for name in names)

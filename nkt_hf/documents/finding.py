@@ -16,7 +16,7 @@ def as_paths(documents: Paths) -> list[Path]:
 
 
 def find_documents(documents: Paths) -> dict[str, Path]:
-    """Return each file under the name that cites it, which is its path within the folder. Hidden files are left out."""
+    """Map each file's name in citations, which is its path within the folder, to the file. Skip hidden files."""
     found, roots = {}, as_paths(documents)
     for root in roots:
         if len(root.name) > 255 or not root.exists():
@@ -31,7 +31,7 @@ def find_documents(documents: Paths) -> dict[str, Path]:
 
 
 def _files_in(root: Path) -> Iterator[Path]:
-    """Follow links to folders, and read each folder once. One that cannot be listed is yielded, to be reported."""
+    """Yield the files under `root`, following links. Also yield each folder that is skipped, so that it is reported."""
     seen: set[Path] = set()
     errors: list[OSError] = []
     above = root.resolve().parents

@@ -1,4 +1,4 @@
-"""A passage: a document's own words, and the context in which a model reads them."""
+"""A passage: a quote from a document, and the context that a model reads with it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ _LONGEST_NAME = 40
 
 @dataclass(frozen=True)
 class Passage:
-    """A piece of a document, in its own words.
+    """A quote from a document: some sentences, or one row of a table.
 
     Attributes:
-        text: The words. A table's cells are parted by ` | `.
-        file: The document.
+        text: The quote. A row's cells are separated by ` | `.
+        file: The name of the document or source.
         position: Where it starts there, such as `line 12`, `page 3`, `slide 2` or `paragraph 7`.
-        context: The title, the headings above, and a list's lead-in or a table's caption, parted by ` > `.
+        context: The title, the headings above, and a list's lead-in or a table's caption, joined by ` > `.
         columns: For a table's row, the name of each cell's column. A name may be empty.
     """
 
@@ -41,7 +41,7 @@ class Passage:
 
     @property
     def body(self) -> str:
-        """The text as a model reads it. In a row, each value stands with its column's name and the row's first cell."""
+        """The text as a model reads it. A row becomes one sentence a cell, such as `Port Holm, Ships: 12`."""
         if not self.columns:
             return self.text
         (key_name, key), *others = zip(self.columns, self.cells, strict=True)
@@ -50,7 +50,7 @@ class Passage:
         if not any(name for name, _ in others):
             return closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}")
         subject = f"{key_name} {key}".strip()
-        if is_number(key):  # A serial number alone would not say whose the values are.
+        if is_number(key):  # After a serial number, add the first cell that looks like a name.
             names = (cell for _, cell in others if not is_number(cell) and len(cell) <= _LONGEST_NAME)
             subject += "".join(f" ({name})" for name in islice(names, 1))
         return " ".join(closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)

@@ -1,11 +1,11 @@
-"""Split a document into passages, each with the context that its reader has."""
+"""Split a document into passages, each with its title, headings and lead-in as context."""
 
 import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from pathlib import Path
 
 from nkt_hf.data.files import limits
@@ -28,11 +28,11 @@ _CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
 
 
 def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
-    """Return a file's passages, and why each unread page was not read. A `DataError` says why the file cannot be."""
+    """Return a file's passages, and why each unread page was not read. Raise `DataError` for an unreadable file."""
     document = read_document(path)
     passages = passages_of(document, name)
     if not passages:
-        raise DataError("it holds no text. A scanned page needs text recognition (OCR) first.")
+        raise DataError("it holds no text. If it is a scan, it needs text recognition (OCR) first.")
     return passages, {f"{name}, {position}": cause for position, cause in document.unread.items()}
 
 
@@ -63,12 +63,12 @@ def _passages(blocks: list[Block], title: str, sections: list[str]) -> Iterator[
     blocks = tidied(blocks)
     headings: list[Heading] = []
     lead_ins: dict[int, str] = {}  # By the depth of the paragraph that leads in.
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+    for block, following in zip_longest(blocks, blocks[1:]):
         if isinstance(block, Heading):
             headings = [one for one in headings if one.level < block.level]
         above = [*sections, *(heading.text for heading in headings)]
         if isinstance(block, Heading):
-            # A heading is normally evidence only as the context of the text under it.
+            # A heading with text under it is only that text's context, and not a passage.
             has_no_text = following is None or (isinstance(following, Heading) and following.level <= block.level)
             if has_no_text or block.is_guessed:
                 yield from _split([Piece(block.position, block.text)], _context(title, above))
@@ -80,7 +80,7 @@ def _passages(blocks: list[Block], title: str, sections: list[str]) -> Iterator[
         elif isinstance(block, NamedRow):
             yield from _row_passages(block, _context(title, above, lead_ins.get(0, "")))
         elif isinstance(block, Table):
-            caption = block.caption or _caption(lead_ins, following)
+            caption = block.caption or _caption(lead_ins.get(0, ""), following)
             for row in named_rows(block.rows):
                 yield from _row_passages(row, _context(title, above, caption, row.title))
             lead_ins = {}
@@ -117,8 +117,8 @@ def _lead_in(paragraph: Paragraph) -> str:
     return sentences[-1] if end.endswith(":") else sentences[0]
 
 
-def _caption(lead_ins: dict[int, str], following: Block | None) -> str:
-    above = lead_ins.get(0, "")
+def _caption(above: str, following: Block | None) -> str:
+    """Return a table's lead-in, or the paragraph below the table if only that starts like "Table 2"."""
     below = following.text if isinstance(following, Paragraph) else ""
     return below if _CAPTION.match(below) and not _CAPTION.match(above) else above
 

@@ -1,4 +1,4 @@
-"""Make sense of a grid of cells: which rows name the columns, and which are titles."""
+"""Find the header and title rows in a grid of cells, and give each data row its column names."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ class SpanningCell(NamedTuple):
 
 
 def spread(rows: Iterable[Iterable[SpanningCell]]) -> Iterator[tuple[str, ...]]:
-    """Yield each row's texts, with a merged cell's in every place that it covers."""
+    """Yield each row's texts. A merged cell is repeated in every row and column that it spans."""
     hanging: dict[int, SpanningCell] = {}
     for cells in rows:
         places, column = dict(hanging), 0
@@ -39,7 +39,10 @@ def spread(rows: Iterable[Iterable[SpanningCell]]) -> Iterator[tuple[str, ...]]:
 
 
 def split_into_tables(rows: Iterable[Row]) -> Iterator[Table]:
-    """A table's first row of several cells is its header. After an empty row, words below numbers start a new table."""
+    """Split a sheet into tables, and mark the first row with several cells in each as its header.
+
+    A new table starts at a row with no numbers that follows numeric rows and an empty row.
+    """
     table: list[Row] = []
     has_header = has_numbers = follows_a_gap = False
     for row in rows:
@@ -58,7 +61,7 @@ def split_into_tables(rows: Iterable[Row]) -> Iterator[Table]:
 
 
 def named_rows(rows: Sequence[Row]) -> Iterator[NamedRow]:
-    """Yield the rows of data. A row with one text across the table is a title to those below it, if there are any."""
+    """Yield the data rows with their column names. A row with only one text is the title of the rows below it."""
     rows = [row for row in rows if any(row.cells)]
     width = max((sum(map(bool, row.cells)) for row in rows), default=0)
     columns: tuple[str, ...] = ()
@@ -94,12 +97,12 @@ def key_words(key: str) -> str:
 
 
 def _column_name(cell: str) -> str:
-    """In a table, a name such as PayPal is no identifier."""
+    """Split an identifier into words, but leave a capitalized name such as PayPal whole."""
     return key_words(cell) if "_" in cell or cell[0].islower() else cell
 
 
 def _is_title(row: Row, has_data: bool, columns: tuple[str, ...]) -> bool:
-    """A title is a row's only text, in its first cell or across the table. Above the data, it may stand in any cell."""
+    """Say whether a row has one text, in its first cell or merged across. Above the data, any cell will do."""
     filled = [cell for cell in row.cells if cell]
     if len(set(filled)) > 1 or (len(filled) > 1 and (is_number(filled[0]) or len(columns) == 2)):
         return False
@@ -107,31 +110,32 @@ def _is_title(row: Row, has_data: bool, columns: tuple[str, ...]) -> bool:
 
 
 def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
-    """Return the rows from `at` on that name the columns. The last row never does, and nor does a bold total."""
+    """Return the header rows that start at `at`, if any. The last row, or a bold row of totals, is never one."""
     top = rows[at : min(at + _MOST_HEADER_ROWS, len(rows) - 1)]
     if not top:
         return []
     if may_guess:
-        # Two columns of text are as likely to be names and their values.
+        # Two columns with no numbers are often keys and values, with no header.
         is_wide = len(top[0].cells) > 2
         has_numbers = any(map(is_number, rows[at + 1].cells[1:])) and any(map(is_number, rows[-1].cells[1:]))
         is_header = top[0].is_header or (holds_names(top[0]) and (is_wide or has_numbers))
     else:
         is_header = top[0].is_header and holds_names(top[0])
     size = int(is_header)
-    while 0 < size < len(top) and holds_names(top[size]) and _divides(top[size], top[size - 1]):
+    while 0 < size < len(top) and holds_names(top[size]) and _is_subheader(top[size], top[size - 1]):
         size += 1
     return top[:size]
 
 
 def holds_names(row: Row) -> bool:
+    """Say whether every cell could be a column name: a few words, or a year."""
     return all(
         len(cell.split()) <= _WORDS_IN_A_NAME and (_YEAR.fullmatch(cell) or not is_number(cell)) for cell in row.cells
     )
 
 
-def _divides(row: Row, above: Row) -> bool:
-    """Say whether a row names the parts of the merged cells above it. A CSV file has empty cells in their place."""
+def _is_subheader(row: Row, above: Row) -> bool:
+    """Say whether a row is a second header row, under merged cells. In CSV, those end in empty cells."""
     has_merged_cells = any(cell and cell == following for cell, following in pairwise(above.cells))
     names_no_row = row.is_header or row.cells[0] in ("", above.cells[0])
     fills_gaps = all(row.cells[1:]) and sum(map(bool, row.cells[1:])) >= sum(map(bool, above.cells[1:])) + 2
@@ -139,5 +143,5 @@ def _divides(row: Row, above: Row) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """Amounts and dates count too."""
+    """Say whether a cell has digits and no letters, as a number, a price or a numeric date does."""
     return any(map(str.isdecimal, cell)) and not any(map(str.isalpha, cell))

@@ -16,7 +16,7 @@ from nkt_hf.documents.splitting import read_file
 from nkt_hf.documents.tree import Block, Heading, Paragraph, Table
 from nkt_hf.errors import DataError, MissingFileError
 
-# These are checked as they stand, so that offsets count the file's own characters.
+# These are checked unconverted, so that offsets count the file's own characters.
 _PLAIN_SUFFIXES = (".txt", ".md", ".markdown", ".json", ".jsonl", "")
 # A text, a JSON record, a list of records or a file; or several.
 Source: TypeAlias = str | Mapping[str, Any] | Sequence[Any] | PathLike[str] | None

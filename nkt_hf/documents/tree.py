@@ -1,4 +1,4 @@
-"""What every reader gives: a document's blocks in reading order. Headings and list items nest by their level.
+"""What every reader returns: a document's blocks in reading order. Headings and list items nest by their level.
 
 A position is where a block starts, such as `line 12`, `page 3` or `sheet Ports, row 7`.
 """
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Piece(NamedTuple):
-    """A part of a paragraph that stands at one position. Pieces are joined by a space."""
+    """The part of a paragraph that is on one line or page. Pieces are joined by a space."""
 
     position: str
     text: str
@@ -16,9 +16,9 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Heading:
-    """It holds the blocks up to the next heading whose `level` is the same or less.
+    """A heading, which applies up to the next one whose `level` is the same or less.
 
-    One that `is_guessed` has no markup and may be a statement, so it also becomes a passage.
+    `is_guessed` means that it had no markup. It may then be a statement, so it also becomes a passage.
     """
 
     position: str
@@ -33,7 +33,7 @@ class Paragraph:
 
     Attributes:
         pieces: The text, line by line or page by page.
-        depth: In how many lists it stands.
+        depth: How many lists it is nested in.
         is_note: Whether it is a footnote or a footer, and so under no heading.
     """
 
@@ -48,7 +48,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Row:
-    """A merged cell is repeated in each place that it covers. `is_header` is what the file says of the row."""
+    """A table's row, with merged cells repeated. `is_header` means that the file marks it as a header."""
 
     position: str
     cells: tuple[str, ...]
@@ -63,7 +63,7 @@ class Table:
 
 @dataclass(frozen=True)
 class NamedRow:
-    """A row of data with its columns' names, which may be empty, and the title that stands above it in the table."""
+    """A row of data with its columns' names, which may be empty, and the table's last title row above it."""
 
     position: str
     cells: tuple[str, ...]

@@ -102,6 +102,12 @@ def test_slides_give_their_text_tables_charts_and_notes_but_nothing_hidden(tmp_p
     table = shown.shapes.add_table(2, 2, 0, 5_000_000, 100, 100).table
     for cell, text in zip(table.iter_cells(), ("Pier", "Owner", "East", "The town"), strict=True):
         cell.text = text
+    merged = shown.shapes.add_table(3, 3, 0, 5_500_000, 100, 100).table
+    merged.cell(1, 1).merge(merged.cell(2, 1))
+    for cell, text in zip(
+        merged.iter_cells(), ("Berth", "Fee", "Ship", "A", "5", "Tern", "B", "", "Skua"), strict=True
+    ):
+        cell.text = text
     values = CategoryChartData()
     values.categories = ["May"]
     values.add_series("Ships", [12])
@@ -111,6 +117,8 @@ def test_slides_give_their_text_tables_charts_and_notes_but_nothing_hidden(tmp_p
     assert in_context(tmp_path / "a.pptx") == [
         ("Holm", "It is open."),
         ("Holm > Pier | Owner", "East | The town"),
+        ("Holm > Berth | Fee | Ship", "A | 5 | Tern"),
+        ("Holm > Berth | Fee | Ship", "B | 5 | Skua"),
         ("Holm >  | Ships", "May | 12"),
         ("Holm", "The figures are rough."),
     ]

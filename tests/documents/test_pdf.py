@@ -34,10 +34,9 @@ def lines(pdf, *texts):
 
 
 def test_a_word_broken_at_a_lines_end_is_mended_and_a_compound_keeps_its_hyphen(pdf, saved_pdf):
-    lines(pdf, "The well-kept pier was found to be un-", "safe, as was the other and less well-", "kept one.")
-    assert texts_of(saved_pdf()) == [
-        "The well-kept pier was found to be unsafe, as was the other and less well-kept one."
-    ]
+    lines(pdf, "The well-kept pier was un-", "safe, as was the less well-", "kept one for pre-", "and post-war boats.")
+    [text] = texts_of(saved_pdf())
+    assert text == "The well-kept pier was unsafe, as was the less well-kept one for pre- and post-war boats."
 
 
 @pytest.mark.parametrize("in_margins", [True, False])

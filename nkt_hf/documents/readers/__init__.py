@@ -28,7 +28,7 @@ READERS = {
 
 
 def check_readable(path: Path) -> None:
-    """Refuse a file before it is opened. A named pipe would wait for a writer for ever."""
+    """Refuse a file before it is opened. A named pipe would block forever."""
     if path.is_dir():
         raise DataError("it is a folder that cannot be listed, or a link to one above the documents.")
     if not path.is_file():
@@ -38,7 +38,7 @@ def check_readable(path: Path) -> None:
 
 
 def read_document(path: Path) -> Document:
-    """A `DataError` says why the file cannot be read."""
+    """Read a file by its suffix. Raise `DataError`, with the cause, if it cannot be read."""
     check_readable(path)
     module, package = READERS[path.suffix.lower()]
     try:
@@ -46,7 +46,7 @@ def read_document(path: Path) -> Document:
             require(package, "documents", f"Reading {path.suffix.lower()}")
         return import_module(f"{__name__}.{module}").read(path)
     except NktError as error:
-        raise DataError(str(error).replace(str(path), "it")) from error
+        raise DataError(str(error).replace(f"{path}, line", "line").replace(str(path), "it")) from error
     except Exception as error:  # A parser of damaged files may raise anything.
         raise DataError(
             f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
@@ -57,5 +57,5 @@ def text_of(path: Path, is_html: bool = False) -> str:
     limits.check_size(path, limits.MAX_DOCUMENT)
     text = decode(path.read_bytes(), path, "If its letters look wrong, save it as UTF-8.", is_html)
     if "\0" in text:
-        raise DataError("it is not text.")
+        raise DataError("it is not text: it has a NUL byte.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -17,7 +17,7 @@ from nkt_hf.errors import DataError
 _DELIMITERS = "\t;,|"
 _ROWS_SAMPLED = 50
 _MEAN_WORDS_IN_A_NAME = 2
-# A comma or a semicolon as prose has it: before a space, or in a number such as 1,200.
+# A comma or a semicolon that is punctuation: before a space, or in a number such as 1,200.
 _PUNCTUATION = re.compile(r"[,;](?:\s|$)|\d,\d{3}\b")
 # An empty line, a fence, a heading or a lead-in.
 _BOUNDARY = re.compile(r"^$|^```|^#|:$")
@@ -28,6 +28,7 @@ _MARKDOWN_RULE = re.compile(r"[-|: ]*-[-|: ]*\n")
 def read(path: Path) -> Document:
     lines = _lines(text_of(path))
 
+    # csv.Sniffer fails on a file with a title row or with one column.
     def usual_width(delimiter: str) -> tuple[bool, int]:
         rows = islice(filter(None, csv.reader(lines, delimiter=delimiter)), _ROWS_SAMPLED)
         widths = [len(row) for row in rows] or [0]

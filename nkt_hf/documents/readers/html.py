@@ -1,4 +1,4 @@
-"""HTML, parsed as a browser does. Markdown and Word come this way too."""
+"""HTML, parsed as a browser does. Markdown and Word are converted to HTML, and read here too."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ _BLOCKS = {
     *("form", "hr", "li", "main", "p", "pre", "section", "summary", "table", "td", "th", "tr"),
 }
 _BLOCK_START = re.compile(rf"<(?:{'|'.join(sorted(_BLOCKS))})(?=[\s>])", re.IGNORECASE)
-# The elements that no other tag closes.
+# The elements that are never closed implicitly, and so can nest without limit.
 _NESTING = "article|aside|b|blockquote|center|div|dl|em|font|i|ol|section|span|strong|sup|ul"
 _NESTING_TAG = re.compile(rf"<(/?)({_NESTING})(?=[\s>])", re.IGNORECASE)
 _DEEPEST = 512
@@ -44,7 +44,7 @@ def with_line_numbers(markup: str, first: int = 1) -> str:
 
 
 def _with_limited_depth(markup: str) -> str:
-    """Past a depth, make each element the sibling of the last, as browsers do. Parsing takes time by the depth."""
+    """Flatten elements that are nested deeper than `_DEEPEST`, as browsers do. Deep nesting slows the parser."""
     depths: Counter[str] = Counter()
 
     def limited(tag: re.Match[str]) -> str:
@@ -58,7 +58,7 @@ def _with_limited_depth(markup: str) -> str:
 
 
 def from_html(markup: str, by_line: bool = True) -> Document:
-    """A position is the line that `LINE` gives, or else the number of the paragraph or the table's row."""
+    """Read a page. Positions are the lines in the `LINE` attributes or, without `by_line`, paragraph numbers."""
     page = LexborHTMLParser(_with_limited_depth(markup))
     title = page.css_first("head > title")
     blocks = _Blocks(page, by_line).read(page.body) if page.body else []
@@ -100,7 +100,7 @@ class _Blocks:
         return self._blocks
 
     def _events(self, root: LexborNode) -> Iterator[tuple[LexborNode | str, int]]:
-        """Yield texts, and elements with 1 where they open and -1 where they close. A table of data has just a 0."""
+        """Walk the tree. Yield (element, 1) on entering, (element, -1) on leaving, and (text or data table, 0)."""
         pending: list[tuple[LexborNode, bool]] = [(root, True)]
         while pending:  # A page may be nested far deeper than Python can recurse.
             node, opens = pending.pop()
@@ -182,7 +182,7 @@ def _number(element: LexborNode, attribute: str, default: int) -> int:
 
 
 def _is_mark(element: LexborNode) -> bool:
-    """Say whether an element is a footnote's mark, or the link from a note or a heading back to its place."""
+    """Say whether an element is a footnote's mark, a note's link back to the text, or a heading's permalink."""
     if element.tag == "sup":
         is_linked = element.css_first("a") or (element.parent and element.parent.tag == "a")
         return bool(is_linked) or element.text().lstrip().startswith("[")
@@ -196,7 +196,7 @@ def _is_mark(element: LexborNode) -> bool:
 
 
 def _holds_data(table: LexborNode) -> bool:
-    """A table that holds headings or other tables is the page's layout."""
+    """Tell a data table from a layout table, which holds headings or other tables."""
     inner = islice(table.traverse(), 1, None)
     is_layout = any(node.tag == "table" or node.tag in _HEADINGS for node in inner)
     return not is_layout and table.attrs.get("role") != "presentation"

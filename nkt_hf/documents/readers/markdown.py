@@ -1,7 +1,7 @@
 """Markdown, with GitHub's tables, footnotes and struck text. markdown-it turns it into HTML.
 
-Plain text comes this way too, so what only looks like markup is escaped first: the star of `2*3`, or a dash that line
-wrapping has moved to the start of a line.
+Plain text is read here too, so characters that only look like markup are escaped first: the star of `2*3`, or a dash
+that line wrapping has moved to the start of a line.
 """
 
 import re
@@ -30,7 +30,7 @@ _NEVER_MARKUP = re.compile(r"\s*(?:\d+[.)](?:\s|$)|>|(?:[-=]{1,2}|[+*#•])\s*$|
 # A text that is not a Markdown file holds HTML only if it has a closing tag that prose would not just mention.
 _CLOSING_TAG = re.compile(r"</table>|</(?:p|li|div|h[1-6])>\s*(?:<|\Z)", re.IGNORECASE)
 _RANK = re.compile(r"\s*# \d")
-# A heading, a fence, a rule or a tag. No paragraph runs on after one.
+# A heading, a fence, a rule or a tag. The next line never continues it.
 _ENDS_A_BLOCK = re.compile(r"\s*(?:#+\s|```|~~~|[-=*_]{3,}\s*$|<.*>\s*$|$)")
 
 
@@ -90,7 +90,10 @@ def _escaped(lines: list[str]) -> Iterator[str]:
 
 
 def _starts_a_list(above: str, marker: re.Match[str], following: list[str]) -> bool:
-    """Inside a paragraph, a list or a quote starts after a colon, or before a like marker or an indented line."""
+    """Say whether a marker inside a paragraph starts a list or a quote.
+
+    It does after a colon, and before an indented line or a line with the same kind of marker.
+    """
     below = next(filter(str.strip, following), "")
     next_marker = _MARKER.match(below)
     is_repeated = next_marker is not None and next_marker.lastgroup == marker.lastgroup

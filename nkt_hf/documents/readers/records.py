@@ -1,4 +1,4 @@
-"""JSON records. A record's short fields become a row, and its long texts and inner lists stand under its name."""
+"""JSON records. Short fields become a row. Long texts and nested records become sections under the record's name."""
 
 import json
 import re
@@ -18,7 +18,7 @@ TOO_DEEP = f"the JSON is nested more than {limits.MAX_NESTING} levels deep, whic
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 _START = re.compile(r'(?:^|(?<=[:.] ))[ \t]*+(?=\{\s*"|\[\s*[\[{"])', re.MULTILINE)
 _LINE_END = re.compile(r"[ \t]*[,.]?[ \t]*$", re.MULTILINE)
-_SPACE = re.compile(r"\s*")
+_SPACE, _NOT_SPACE = re.compile(r"\s*"), re.compile(r"\S")
 _NAME_FIELDS = ("name", "title")
 _HEADER_FIELDS = ("columns", "header", "headers")
 _LONGEST_CELL = 160
@@ -27,14 +27,13 @@ _WORDS_IN_A_SENTENCE = 4
 
 def json_values(text: str) -> list[Any]:
     """Return the one value of a JSON file, or each of a JSON Lines file."""
-    values, at = [], _after_space(text, 0)
-    while at < len(text):
+    values, at = [], 0
+    while start := _NOT_SPACE.search(text, at):
         try:
-            value, end = _decoded(text, at)
+            value, at = _decoded(text, start.start())
         except json.JSONDecodeError as error:
             raise DataError(f"line {error.lineno} is not valid JSON ({error.msg}).") from error
         values.append(value)
-        at = _after_space(text, end)
     return values
 
 
@@ -49,16 +48,11 @@ def find_json(text: str) -> list[tuple[int, int, list[Any]]]:
             at = max(error.pos, start.end() + 1)
             continue
         if end := _LINE_END.match(text, at):
-            follows_a_run = runs and _after_space(text, runs[-1][1]) == start.end()
+            follows_a_run = runs and _SPACE.fullmatch(text, runs[-1][1], start.end())
             first, _, values = runs.pop() if follows_a_run else (start.start(), 0, [])
             values.append(value)
             runs.append((first, end.end(), values))
     return runs
-
-
-def _after_space(text: str, at: int) -> int:
-    space = _SPACE.match(text, at)
-    return space.end() if space else at
 
 
 def _decoded(text: str, start: int) -> tuple[Any, int]:
@@ -138,7 +132,7 @@ def _is_keyed_records(value: dict[str, Any]) -> bool:
 
 def _columns_as_records(value: dict[str, Any]) -> Any:
     """Return the records of a table that is stored by column, or as a header with rows. Other objects are unchanged."""
-    header = next((value[key] for key in _HEADER_FIELDS if isinstance(value.get(key), list)), None)
+    header: list[Any] = next((value[key] for key in _HEADER_FIELDS if isinstance(value.get(key), list)), [])
     for key, rows in value.items() if header and _is_cell(header) else ():
         if rows and isinstance(rows, list) and all(isinstance(row, list) and len(row) == len(header) for row in rows):
             others = {name: field for name, field in value.items() if field is not header and name != "index"}

@@ -10,6 +10,7 @@ from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 
 from nkt_hf.data.files import limits
+from nkt_hf.documents.tables import SpanningCell, spread
 from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
 from nkt_hf.text import raised
 
@@ -38,7 +39,7 @@ def _role(shape: Any) -> PP_PLACEHOLDER | None:
 
 
 def _shown(shapes: Iterable[Any]) -> Iterator[Any]:
-    """Yield the shapes from the top down, without their groups."""
+    """Yield the visible shapes from the top down. A group is replaced by its members."""
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         is_hidden = shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']")
         if not is_hidden and _role(shape) not in _RUNNING:
@@ -57,7 +58,7 @@ def _blocks(shape: Any, position: str) -> Iterator[Block]:
 def _paragraphs(frame: Any, position: str) -> Iterator[Paragraph]:
     for paragraph in frame.paragraphs:
         text = _line(paragraph).strip()
-        # A slide's lines are the items of a list, but for one that leads in to them.
+        # Each line is a list item, except a lead-in that ends in a colon.
         yield Paragraph((Piece(position, text),), depth=paragraph.level + (not text.endswith(":")))
 
 
@@ -66,7 +67,7 @@ def _text(frame: Any) -> str:
 
 
 def _line(paragraph: Any) -> str:
-    """python-pptx has no public way to a field's text, or to whether a run is struck or raised."""
+    """Read the XML, because python-pptx does not expose fields, strikethrough or superscripts."""
     parts = []
     for run in paragraph._p.iter(qn("a:r"), qn("a:fld"), qn("a:br")):
         style = run.find(qn("a:rPr"))
@@ -78,15 +79,12 @@ def _line(paragraph: Any) -> str:
 
 
 def _table(table: Any, position: str) -> Table:
-    cells = [list(row.cells) for row in table.rows]
-    texts = [[_text(cell.text_frame) for cell in row] for row in cells]
-    for top, row in enumerate(cells):
-        for left, cell in enumerate(row):
-            if cell.is_merge_origin:
-                width = min(cell.span_width, len(row) - left)
-                for covered in texts[top : top + cell.span_height]:
-                    covered[left : left + width] = [texts[top][left]] * width
-    return Table(tuple(Row(position, tuple(row), table.first_row and not at) for at, row in enumerate(texts)))
+    def own_cells(row: Any) -> Iterator[SpanningCell]:
+        cells = (cell for cell in row.cells if not cell.is_spanned)
+        return (SpanningCell(_text(cell.text_frame), cell.span_height, cell.span_width) for cell in cells)
+
+    grid = spread(map(own_cells, table.rows))
+    return Table(tuple(Row(position, cells, table.first_row and at == 0) for at, cells in enumerate(grid)))
 
 
 def _chart(chart: Any, position: str) -> Iterator[Table]:

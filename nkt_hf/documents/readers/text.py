@@ -1,9 +1,9 @@
-"""Strings, text files and Markdown files: prose in Markdown, with any JSON or CSV that stands in it."""
+"""Strings, text files and Markdown files: all are read as Markdown, which may contain JSON or CSV."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 
 from nkt_hf.documents.passages import closed
@@ -11,17 +11,15 @@ from nkt_hf.documents.readers import text_of
 from nkt_hf.documents.readers.delimited import find_tables
 from nkt_hf.documents.readers.markdown import from_markdown
 from nkt_hf.documents.readers.records import find_json, json_values, record_blocks
+from nkt_hf.documents.tidying import join_broken_words
 from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece
 from nkt_hf.text import without_surrogates
 
-# A private-use character. With a number, it holds the place of some data while the prose is parsed.
+# A private-use character. Followed by a number, it replaces JSON or CSV while the Markdown is parsed.
 _PLACEHOLDER = "\ue001"
 _HASH_HEADING = re.compile(r"^#{1,6} \D", re.MULTILINE)
 _HEADING_WORDS = 12
 _FIELD = re.compile(r"(?:[\w-]+|[A-Z][^\s,.:]*(?: [^\s,.:]+){1,3}): +\S")
-_ENDS_IN_HYPHEN = re.compile(r"[^\W\d]-")
-# The rest of a hyphenated word, but not the "and" of "pre- and post-war".
-_REST_OF_WORD = re.compile(r"(?!(?:and|or|to)(?: |$))\w\S*")
 
 
 def read(path: Path) -> Document:
@@ -64,23 +62,21 @@ def _without_data(text: str) -> tuple[str, list[int], dict[str, list[Block]]]:
     Returns:
         The new text, the original number of each of its lines, and the blocks of each placeholder.
     """
-    parts: list[str] = []
-    numbers: list[int] = []
+    prose, taken = "", 0
     data: dict[str, list[Block]] = {}
-    taken, line = 0, 1
     for start, end, blocks in _data_spans(text):
         placeholder = f"{_PLACEHOLDER}{len(data)}"
         data[placeholder] = blocks
-        parts += [text[taken:start], "", placeholder, ""]
-        last_line = line + text.count("\n", taken, start)
-        numbers += [*range(line, last_line + 1), last_line, last_line, last_line]
-        taken, line = end, last_line + text.count("\n", start, end)
-    numbers += range(line, line + text.count("\n", taken) + 1)
-    return "\n".join([*parts, text[taken:]]), numbers, data
+        # The added line breaks are "\r", so that they are not counted below.
+        prose += f"{text[taken:start]}\r\r{placeholder}\r\r" + "\n" * text.count("\n", start, end)
+        taken = end
+    prose += text[taken:]
+    line_numbers = accumulate((mark == "\n" for mark in re.findall("[\r\n]", prose)), initial=1)
+    return prose.replace("\r", "\n"), list(line_numbers), data
 
 
 def _with_data(paragraph: Paragraph, data: dict[str, list[Block]]) -> Iterator[Block]:
-    """Put the data back. In a fenced block, a placeholder is one line among others."""
+    """Replace each placeholder by its blocks. In fenced code, it is one of a paragraph's lines."""
     for is_data, lines in groupby(paragraph.pieces, lambda line: line.text in data):
         if is_data:
             yield from (block for line in lines for block in data[line.text])
@@ -93,14 +89,7 @@ def _unwrapped(lines: list[Piece]) -> tuple[Piece, ...]:
     fields = [bool(_FIELD.match(line.text)) for line in lines]
     if sum(fields) > 1 and all(fields[1:]):
         return (*(Piece(position, closed(text, ";")) for position, text in lines[:-1]), lines[-1])
-    pieces = lines[:1]
-    for position, text in lines[1:]:
-        if _ENDS_IN_HYPHEN.fullmatch(pieces[-1].text[-2:]) and (rest := _REST_OF_WORD.match(text)):
-            pieces[-1] = Piece(pieces[-1].position, pieces[-1].text + rest[0])
-            text = text[rest.end() :].lstrip()
-        if text:
-            pieces.append(Piece(position, text))
-    return tuple(pieces)
+    return join_broken_words(lines)
 
 
 def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""Which elements of a web page are no evidence: those that are hidden, struck out, or there to move about the site."""
+"""Find the elements of a web page that are not evidence: hidden text, struck text and navigation."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,12 +20,12 @@ _HIDING = {
     "text-decoration": {"line-through"},
     "text-decoration-line": {"line-through"},
 }
-# Each rule is matched against the whole page.
+# Each rule is matched against the whole page, so their number is limited.
 _MOST_RULES = 2000
 
 
 def unseen_elements(page: LexborHTMLParser) -> set[int]:
-    """Return the `mem_id` of each. Of two rules the later wins, and an element's own style wins over both."""
+    """Return their `mem_id`s. A later CSS rule overrides an earlier one, and a `style` attribute overrides both."""
     hides: dict[tuple[int, str], bool] = {}
     for selector, settings in islice(_rules(page), _MOST_RULES):
         with suppress(SelectolaxError):  # A browser, too, skips a selector that it does not know.
@@ -34,7 +34,7 @@ def unseen_elements(page: LexborHTMLParser) -> set[int]:
         hides.update({(node.mem_id, name): does for name, does in _settings(node.attrs["style"] or "")})
     by_markup = page.css(", ".join([_NOT_CONTENT, _NAVIGATION, _CANCELLED, _HIDDEN]))
     unseen = {node.mem_id for node in by_markup} | {element for (element, _), does in hides.items() if does}
-    # A page that hides its whole body shows it by a script.
+    # Ignore a hidden body, which a script shows once the page has loaded.
     return unseen - {node.mem_id for node in page.css("body")}
 
 

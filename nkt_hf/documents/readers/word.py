@@ -1,4 +1,4 @@
-"""Word files. mammoth turns them into HTML, once their XML says only what a reader sees."""
+"""Word files. Hidden text is removed from the XML, and mammoth then converts it to HTML."""
 
 import io
 import re
@@ -35,15 +35,15 @@ _PAGE_FIELD = re.compile(r"\s*(?:NUM|SECTION)?PAGES?\b")
 def read(path: Path) -> Document:
     limits.check_archive(path)
     html = mammoth.convert_to_html(
-        _as_seen(path), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=lambda image: []
+        _visible_copy(path), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=lambda image: []
     ).value
     document = from_html(html, by_line=False)
     blocks = [_without_page_numbers(block) if isinstance(block, Paragraph) else block for block in document.blocks]
     return replace(document, blocks=blocks)
 
 
-def _as_seen(path: Path) -> io.BytesIO:
-    """Return the file without its hidden text, and with its footers at the end of its body. Running heads stay out."""
+def _visible_copy(path: Path) -> io.BytesIO:
+    """Return the file without its hidden text, and with its footers at the end of its body. Headers are not read."""
     rewritten = io.BytesIO()
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(rewritten, "w") as target:
         names = [name for name in source.namelist() if name.endswith((".xml", ".rels"))]
@@ -56,7 +56,7 @@ def _as_seen(path: Path) -> io.BytesIO:
                 for body in _find(part, "w:body"):
                     for footer in filter(_FOOTER.fullmatch, names):
                         body.extend(_footer_paragraphs(_parsed(source.read(footer))))
-                _keep_what_is_seen(part, hiding)
+                _remove_hidden(part, hiding)
                 content = etree.tostring(part)
             target.writestr(name, content)
     return rewritten
@@ -74,7 +74,7 @@ def _find(element: etree._Element, query: str) -> list:
     return element.xpath(query, namespaces={"w": _namespace(element)})
 
 
-def _keep_what_is_seen(part: etree._Element, hiding_styles: set[str]) -> None:
+def _remove_hidden(part: etree._Element, hiding_styles: set[str]) -> None:
     unseen = _find(part, f"//w:r[{_CANCELS}{_IS_ON}]") + _find(part, _CONTENTS)
     unseen += [run for control in _find(part, _PLACEHOLDERS) for run in _find(control, ".//w:r")]
     for style in _find(part, "//w:r/w:rPr/w:rStyle") + _find(part, "//w:p/w:pPr/w:pStyle"):
@@ -82,11 +82,11 @@ def _keep_what_is_seen(part: etree._Element, hiding_styles: set[str]) -> None:
             unseen.append(style.getparent().getparent())
     for element in unseen:
         element[:] = []
-    # mammoth skips a simple field, and a content control around a row or a cell.
+    # Unwrap simple fields, which mammoth skips, and content controls, whose check marks it drops.
     wrappers = [f"{{{_namespace(part)}}}{name}" for name in ("fldSimple", "sdt", "sdtContent")]
     etree.strip_elements(part, *(f"{{{_namespace(part)}}}{name}" for name in ("sdtPr", "sdtEndPr")))
     etree.strip_tags(part, *wrappers)
-    # It reads a text box only in its older form, which Word writes too and other programs may not.
+    # mammoth reads only VML text boxes, so move the text of the others into the body.
     for box in _find(part, "//w:drawing//w:txbxContent[not(ancestor::*[local-name()='AlternateContent'])]"):
         [*_, paragraph] = _find(box, "ancestor::w:p")
         for child in reversed(box):
@@ -107,7 +107,7 @@ def _footer_paragraphs(footer: etree._Element) -> list[etree._Element]:
             is_page_number = False
         elif element.tag == f"{w}t" and is_page_number:
             element.text = "\ue000"
-    # A link's address is in the footer's own part, and would be looked up in the body's.
+    # Unwrap links, because mammoth would look for their targets among the body's relationships.
     etree.strip_tags(footer, f"{w}hyperlink")
     paragraphs = _find(footer, ".//w:p[not(ancestor::*[local-name()='Fallback'])]")
     for paragraph in paragraphs:

@@ -1,4 +1,4 @@
-"""PDF files. pdfplumber gives each character's place and font, and the ruled tables. The rest is found from those."""
+"""PDF files. pdfplumber gives each character's place and font, and the ruled tables. The layout is inferred here."""
 
 from pathlib import Path
 
@@ -15,10 +15,10 @@ from nkt_hf.documents.readers.pdf.tables import with_ruled_tables, with_unruled_
 from nkt_hf.documents.tree import Document, Table
 
 _SCANNED = "it is an image with no text. A scanned page needs text recognition (OCR) first."
-# Shares of a page's area. A smaller image is a logo, and a larger one may be a scan with a stamp in its margin.
+# A page is a scan if images cover over `_LOGO` of it and it has no text, or over `_WHOLE_PAGE` and it has only a stamp.
 _LOGO, _WHOLE_PAGE = 0.03, 0.5
 _MARGIN = 0.1
-# Letters that were converted to outlines are curves.
+# A page with this many curves may hold text that was converted to outlines.
 _CURVES_OF_TEXT = 100
 
 

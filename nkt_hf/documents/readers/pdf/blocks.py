@@ -1,4 +1,4 @@
-"""Join lines into headings, paragraphs, list items and notes. A paragraph may run on over a page or a column."""
+"""Join lines into headings, paragraphs, list items and notes. A paragraph may continue in the next column or page."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from nkt_hf.documents.readers.pdf.lines import Line
 from nkt_hf.documents.sentences import ends_a_sentence
+from nkt_hf.documents.tidying import join_broken_words
 from nkt_hf.documents.tree import Block, Heading, Paragraph, Piece, Table
 
 _HEADING_WORDS = 20
 _TITLE_SIZE = 22
 _NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹*†‡]|\d{1,2} ?[A-Za-z]")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){6}\s*\w{1,5}$")
-_BROKEN_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
 _COMPOUND = re.compile(r"\b(?=(\w{1,40}-\w{1,40}))")
 
 
@@ -30,20 +30,20 @@ def blocks_of(parts: list[Line | Table]) -> list[Block]:
         elif layout.starts_a_note(part):
             notes.append([part])
             in_note = True
-        elif in_note and part.page == notes[-1][-1].page and layout.goes_on(notes[-1], part):
+        elif in_note and part.page == notes[-1][-1].page and layout.continues(notes[-1], part):
             notes[-1].append(part)
         else:
             in_note = False
-            if isinstance(last, list) and layout.goes_on(last, part):
+            if isinstance(last, list) and layout.continues(last, part):
                 last.append(part)
             else:
                 runs.append([part])
-    blocks = [run if isinstance(run, Table) else layout.block(run) for run in runs]
-    return [*_under_the_title(blocks), *(Paragraph(layout.pieces(note), is_note=True) for note in notes)]
+    blocks: list[Block] = [run if isinstance(run, Table) else layout.block(run) for run in runs]
+    return [*_with_logos_demoted(blocks), *(Paragraph(layout.pieces(note), is_note=True) for note in notes)]
 
 
-def _under_the_title(blocks: list[Block]) -> list[Block]:
-    """On a cover, a logo of a word or two may be set larger than the title. It heads nothing."""
+def _with_logos_demoted(blocks: list[Block]) -> list[Block]:
+    """On page 1, demote a heading of one or two words that is larger than the title. It is a logo."""
     on_cover = [block for block in blocks if isinstance(block, Heading) and block.position == "page 1"]
     titles = [one.level for one in on_cover if len(one.text.split()) > 2 and one.level <= -_TITLE_SIZE]
     logos = [one for one in on_cover if titles and one.level < min(titles)]
@@ -54,7 +54,7 @@ def _under_the_title(blocks: list[Block]) -> list[Block]:
 
 
 class _Layout:
-    """What is usual in one document: the size of its text, the distance between lines, and the width of its columns."""
+    """A document's usual font size, line spacing and column widths, against which each line is compared."""
 
     def __init__(self, lines: list[Line]) -> None:
         fonts: Counter[tuple[float, bool]] = Counter()
@@ -64,7 +64,7 @@ class _Layout:
             self._right_edges[self._column(line)] = max(self._right_edges[self._column(line)], line.right)
         usual_font: tuple[float, bool] = max(fonts, key=lambda font: fonts[font], default=(0, False))
         self._size, self._is_bold = usual_font
-        # A line that starts in lower case is in the same paragraph as the one above.
+        # Measure the spacing above lines that start in lower case, because those are inside a paragraph.
         pitches = Counter(round(_pitch(*pair), 1) for pair in pairwise(lines) if pair[1].text[:1].islower())
         self._pitch = max((one for one in pitches if 0 < one < 3), key=pitches.__getitem__, default=1.3)
         self._compounds = {word.lower() for line in lines for word in _COMPOUND.findall(line.text)}
@@ -77,7 +77,7 @@ class _Layout:
         is_small = line.size < 0.95 * self._size
         return is_small and line.share_down > 0.6 and bool(_NOTE_MARK.match(line.text))
 
-    def goes_on(self, run: list[Line], line: Line) -> bool:
+    def continues(self, run: list[Line], line: Line) -> bool:
         """Say whether a line belongs to the paragraph of the lines before it."""
         last = run[-1]
         is_mid_sentence = not ends_a_sentence(last.text) and not last.text.endswith(":")
@@ -101,7 +101,7 @@ class _Layout:
         return line.size > 1.12 * self._size or (line.is_bold and not self._is_bold and line.size > 0.95 * self._size)
 
     def block(self, run: list[Line]) -> Heading | Paragraph:
-        """A heading's level goes by its size. Of one size, a bold heading is the higher."""
+        """Return lines as one block. The larger a heading, the higher it ranks, and bold breaks a tie."""
         first, pieces = run[0], self.pieces(run)
         text = " ".join(piece.text for piece in pieces)
         is_name = (
@@ -112,19 +112,15 @@ class _Layout:
         return Paragraph(pieces, depth=int(bool(first.bullet)))
 
     def pieces(self, run: list[Line]) -> tuple[Piece, ...]:
-        """Mend the words that a line's end broke. One that the document hyphenates elsewhere keeps its hyphen."""
         bullet = "" if run[0].bullet[:1].isdigit() else run[0].bullet
-        texts = [run[0].text.removeprefix(bullet), *(line.text for line in run[1:])]
-        last = 0
-        for at in range(1, len(texts)):
-            broken = _BROKEN_WORD.search(texts[last][-50:])
-            if broken:
-                rest, _, texts[at] = texts[at].partition(" ")
-                is_one_word = rest[:1].islower() and broken[1][-1].isalpha()
-                is_compound = f"{broken[1]}-{rest.strip('.,;:)')}".lower() in self._compounds
-                texts[last] = (texts[last][:-1] if is_one_word and not is_compound else texts[last]) + rest
-            last = at if texts[at] else last
-        return tuple(Piece(line.position, text) for line, text in zip(run, texts, strict=True) if text)
+        lines = [Piece(line.position, line.text) for line in run]
+        lines[0] = Piece(run[0].position, run[0].text.removeprefix(bullet))
+        return join_broken_words(lines, self._is_one_word)
+
+    def _is_one_word(self, start: str, rest: str) -> bool:
+        """Say whether a hyphen was added by typesetting. A word that is hyphenated elsewhere in the file keeps it."""
+        is_compound = f"{start}-{rest.strip('.,;:)')}".lower() in self._compounds
+        return start[-1].isalpha() and rest[0].islower() and not is_compound
 
 
 def _pitch(above: Line, line: Line) -> float:

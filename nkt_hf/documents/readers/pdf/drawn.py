@@ -1,4 +1,4 @@
-"""What a page draws."""
+"""A page's characters and shapes, with their coordinates."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def _leaves(parts: Iterable[LTComponent]) -> Iterator[LTComponent]:
 
 
 def _character(char: LTChar, page: Page) -> Box:
-    """Return the few fields that are read. `page.chars` has them all, and takes twice as long as the parsing."""
+    """Return only the fields that are used. `page.chars` computes every field, which is much slower."""
     left, foot = page.point2coord((char.x0, char.y0))
     place = {"x0": left, "x1": left + char.width, "top": foot - char.height, "bottom": foot}
     font = {"fontname": char.fontname, "matrix": char.matrix, "upright": char.upright}

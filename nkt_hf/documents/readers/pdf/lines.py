@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Line:
-    """`baseline` is in points from the top, and `share_down` is the same as a share of the page's height."""
+    """A line of text. `baseline` is in points from the top, and `share_down` is that divided by the page's height."""
 
     spans: tuple[Span, ...]
     page: int
@@ -65,36 +65,36 @@ def lines_of(chars: Iterable[Box], page: Page) -> list[Line]:
     return [_line(run, page) for run in _runs(chars) if any(not char["text"].isspace() for char in run)]
 
 
-def _is_turned(char: Box) -> bool:
+def _is_rotated(char: Box) -> bool:
     return abs(char["matrix"][1]) > abs(char["matrix"][0]) / 4
 
 
 def _runs(chars: Iterable[Box]) -> Iterator[list[Box]]:
     run: list[Box] = []
     for char in chars:
-        if run and not _goes_on(run[-1], char):
+        if run and not _continues(run[-1], char):
             yield run
             run = []
         run.append(char)
     yield run
 
 
-def _goes_on(before: Box, char: Box) -> bool:
-    if _is_turned(before) or _is_turned(char):
-        return _is_turned(before) == _is_turned(char)
+def _continues(before: Box, char: Box) -> bool:
+    if _is_rotated(before) or _is_rotated(char):
+        return _is_rotated(before) == _is_rotated(char)
     shared_height = min(before["bottom"], char["bottom"]) - max(before["top"], char["top"])
     is_level = shared_height > 0.3 * min(before["height"], char["height"])
     return is_level and char["x0"] > before["x0"] - before["height"]
 
 
 def _size(char: Box) -> float:
-    return round(char["width"] if _is_turned(char) else char["height"], 1)
+    return round(char["width"] if _is_rotated(char) else char["height"], 1)
 
 
 def _line(run: list[Box], page: Page) -> Line:
     inked = [char for char in run if not char["text"].isspace()]
     sizes = Counter(map(_size, inked))
-    size = max(sizes, key=lambda one: sizes[one] * one**3)  # In "10⁻¹²", the larger characters are the fewer.
+    size = max(sizes, key=lambda one: sizes[one] * one**3)  # Favour large type, which is the minority in "10⁻¹²".
     baseline = next(char["bottom"] for char in inked if _size(char) == size)
     spans = []
     for cell in _cells(run, size):
@@ -121,7 +121,7 @@ def _cells(run: list[Box], size: float) -> list[list[Box]]:
 
 def _text(chars: list[Box], size: float, baseline: float) -> str:
     def is_raised(char: Box) -> bool:
-        return _size(char) < 0.9 * size and char["bottom"] < baseline - 0.2 * size and not _is_turned(char)
+        return _size(char) < 0.9 * size and char["bottom"] < baseline - 0.2 * size and not _is_rotated(char)
 
     parts = [(is_raised(chars[0]), _letter(chars[0], is_first=True))]
     for before, char in pairwise(chars):
@@ -134,7 +134,7 @@ def _text(chars: list[Box], size: float, baseline: float) -> str:
 
 
 def _letter(char: Box, is_first: bool = False) -> str:
-    """A glyph that stands for no letter is a bullet at the start of a line, and is left out elsewhere."""
+    """Return a character's text. A symbol glyph is a bullet at the start of a line, and is dropped elsewhere."""
     text = char["text"]
     is_symbol = text.startswith("(cid:") or "\ue000" <= text <= "\uf8ff" or _SYMBOLS.search(str(char["fontname"]))
     if is_symbol and not text.isspace():

@@ -1,4 +1,4 @@
-"""Leave out running heads and page numbers."""
+"""Remove running headers, running footers and page numbers."""
 
 import re
 from collections import Counter
@@ -19,21 +19,21 @@ _MOST_RUNNING_LINES = 4
 
 
 def without_running_lines(pages: list[list[Line | Table]]) -> list[list[Line | Table]]:
-    """A running line stands apart in a margin. It is a page number, or stands there on several pages."""
+    """Remove each isolated line in the top or bottom margin that is a page number or is repeated on other pages."""
     lines = [[part for part in page if isinstance(part, Line)] for page in pages]
     outer = [line for page in lines for line in _outer_lines(page)]
     running = {line for line in outer if _ALONE.fullmatch(line.text)} | _on_most_pages(lines)
     outer = [line for line in outer if min(line.share_down, 1 - line.share_down) < _MARGIN]
     counts = Counter(map(_without_number, outer))
     running |= {line for line in outer if counts[_without_number(line)] > 1}
-    # A chapter of one page has its own footer, but in the others' place and font, and with a number.
+    # A one-page chapter's footer is not repeated, but it has a number, and the position and size of the others.
     places = {_place(line) for line in running}
     running |= {line for line in outer if _place(line) in places and _AT_AN_END.search(line.text)}
     return [[part for part in page if isinstance(part, Table) or part not in running] for page in pages]
 
 
 def _on_most_pages(pages: list[list[Line]]) -> set[Line]:
-    """Return the first and last lines that most pages share, but for a number that rises with the page's."""
+    """Return the first and last lines that are the same on most pages, apart from a page number."""
 
     def pattern(line: Line) -> tuple[float, str]:
         return line.size, _PAGE_NUMBER.sub(lambda number: str(int(number[0]) - line.page), line.text, count=1)
@@ -46,7 +46,7 @@ def _on_most_pages(pages: list[list[Line]]) -> set[Line]:
 
 
 def _outer_lines(lines: list[Line]) -> Iterator[Line]:
-    """Yield the few lines at the top and at the foot that a wide gap parts from the rest."""
+    """Yield the top and bottom lines that are separated from the body by a wide gap."""
     downwards = sorted(lines, key=lambda line: line.baseline)
     usual_size = max((line.size for line in lines if len(line.text) > 40), default=100)
     for edge, inwards in ((0, downwards), (1, downwards[::-1])):

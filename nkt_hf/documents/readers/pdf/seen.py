@@ -1,4 +1,4 @@
-"""Which characters of a page a reader sees, and does not see struck out."""
+"""Keep a page's visible characters. Drop those that are struck out, white on white, tiny or off the page."""
 
 from collections import defaultdict
 
@@ -46,7 +46,7 @@ def _is_white(shape: Box) -> bool:
 
 
 def _strikes(page: Page, drawn: Drawn) -> dict[int, list[Box]]:
-    """Return the level rules and the strike-out annotations, by their height on the page."""
+    """Return the horizontal lines and the strike-out annotations, by their vertical position."""
     rules = [shape for shape in drawn.shapes if is_rule(shape) and shape["width"] > shape["height"]]
     for note in page.annots:
         if getattr(note["data"].get("Subtype"), "name", "") == "StrikeOut":

@@ -1,4 +1,4 @@
-"""Find a page's tables: by their rules, or by text that lines up in columns."""
+"""Find a page's tables: by their ruled lines, or by text that lines up in columns."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -13,7 +13,7 @@ from nkt_hf.documents.readers.pdf.drawn import Box, is_rule, middle
 from nkt_hf.documents.readers.pdf.lines import Line, lines_of
 from nkt_hf.documents.tree import Row, Table
 
-# A page with more is a drawing, and the search for cells grows with the square of their number.
+# A page with more edges is taken for a drawing, because the search for cells takes quadratic time.
 _MOST_EDGES = 3000
 _FEWEST_RULES = 3
 _WORDS_IN_A_CELL = 6
@@ -75,7 +75,7 @@ def _ruled_table(found: Any, chars: list[Box], page: Page) -> tuple[Table | None
 
 
 def _rows(cells: list[list[Line]], position: str) -> Iterator[Row]:
-    """Where no rule parts the rows, every cell holds the same number of lines."""
+    """Yield one row, or one for each line if all cells have equally many, as in a table with only vertical rules."""
     heights = {len(cell) for cell in cells if cell}
     if len(heights) == 1 and max(heights) >= _ROWS_IN_A_CELL:
         for at in range(max(heights)):
@@ -89,7 +89,7 @@ def with_unruled_tables(parts: list[Line | Table]) -> Iterator[Line | Table]:
     """Make a table of each run of lines whose wide gaps line up."""
     run: list[Line] = []
     for part in parts:
-        if run and not (isinstance(part, Line) and _goes_on(run, part)):
+        if run and not (isinstance(part, Line) and _continues(run, part)):
             yield from _table_or_lines(run)
             run = []
         if isinstance(part, Line) and (run or len(part.spans) > 1):
@@ -99,8 +99,8 @@ def with_unruled_tables(parts: list[Line | Table]) -> Iterator[Line | Table]:
     yield from _table_or_lines(run)
 
 
-def _goes_on(run: list[Line], line: Line) -> bool:
-    """A line of one span goes on a cell, if it stands right of the first column."""
+def _continues(run: list[Line], line: Line) -> bool:
+    """Say whether a line continues a table. One with a single span must be to the right of the first column."""
     is_near = 0 < line.baseline - run[-1].baseline < 3.5 * line.size
     return is_near and (len(line.spans) > 1 or line.left > run[0].spans[0].right)
 
