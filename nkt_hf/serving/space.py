@@ -19,7 +19,8 @@ from nkt_hf.serving.demo import LAUNCH_OPTIONS, build_demo
 MODEL = {model!r}
 
 verifier = Verifier.from_pretrained(MODEL, revision={revision!r}, threshold={threshold!r})
-demo = build_demo(verifier.text_checker(model_only={model_only!r}), MODEL)
+checker = verifier.text_checker(model_only={model_only!r})
+demo = build_demo(checker, MODEL)
 
 if __name__ == "__main__":
     demo.launch(**LAUNCH_OPTIONS)

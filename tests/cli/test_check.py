@@ -134,6 +134,15 @@ def test_model_only_and_the_threshold_reach_every_route(check, nkt, tiny_folder,
     assert found == [("not_enough_info", True), ("supports", False), ("not_enough_info", True)]
 
 
+@pytest.mark.parametrize("route", [("--texts",), (*ROUTES[1], "ferry.txt")])
+def test_evaluate_measures_model_only_and_the_threshold(check, nkt, tiny_folder, route):
+    Path("ferry.txt").write_text(source := "The ferry is 40 feet long and 9 metres wide.")
+    Path("rows.csv").write_text(f"claim,evidence,label\nThe ferry is 40 metres long.,{source},not_enough_info\n")
+    command = ("evaluate", "rows.csv", *route, "--model", tiny_folder, "--json")
+    outputs = [nkt(*command, *flags)[1] for flags in ((), ("--model-only",), ("--model-only", "--threshold", 0.99))]
+    assert [json.loads(output)["rows.csv"]["accuracy"] for output in outputs] == [1, 0, 1]
+
+
 @pytest.mark.parametrize("name", ["log.jsonl", "log.csv", "log.xlsx"])
 def test_a_row_with_no_sources_supports_nothing_and_is_no_error(check, name):
     rows = [{"contexts": value} for value in ([], "", None, [""], [SOURCE])]

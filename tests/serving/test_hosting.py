@@ -78,11 +78,12 @@ def test_the_handler_takes_a_threshold_and_empty_sources(by_words, berts):
 
 def test_the_demo_is_saved_as_a_space_that_builds(nkt, hub, berts, tmp_path):
     hub.add("you/model", berts.nli)
-    assert nkt("demo", "--model", "you/model", "--threshold", 0.8, "--save-space", tmp_path / "space")[0] == 0
+    flags = ("--model", "you/model", "--threshold", 0.8, "--model-only")
+    assert nkt("demo", *flags, "--save-space", tmp_path / "space")[0] == 0
     assert SpaceCard.load(tmp_path / "space/README.md").data.sdk == "gradio"
     program = (
         "import app, nkt_hf; from nkt_hf.reports.pages import render; "
-        "assert app.verifier.threshold == 0.8; "
+        "assert (app.checker.threshold, app.checker.model_only) == (0.8, True); "
         "print(app.demo.analytics_enabled, 'nkt_hf.zip' in nkt_hf.__file__, '<html' in render('page.html'))"
     )
     assert python("-c", program, env=hub.env, cwd=tmp_path / "space").stdout == "False True True\n"

@@ -21,6 +21,7 @@ from nkt_hf.serving.service import Service
 
 TEXTS = ["The quay opened in May.", "The bridge is closed."]
 ROW = {"claim": "The quay is open.", "evidence": TEXTS[0]}
+OTHER_UNIT = {"text": "The quay is 5 metres high.", "sources": "The quay is 5 feet high and 9 metres wide."}
 
 
 def post(url, route, body, **options):
@@ -88,7 +89,7 @@ def test_it_answers_as_the_library_does(url, parts):
     ("route", "body", "status", "message"),
     [
         ("verify", {"rows": [ROW] * 9}, 422, "max_rows is 8"),
-        ("check", {"text": "It is so. " * 9}, 422, "max_rows is 8"),
+        ("check", {"text": "Rain fell. " * 9}, 422, "max_rows is 8"),
         ("verify", {"rows": [ROW | {"evidence": "a" * 20_000}]}, 413, "max_body, 20,000"),
         ("verify", {"rows": [ROW, ROW | {"claim": " "}]}, 422, "Row 1: the claim is empty"),
         ("verify", {"rows": [ROW | {"claim": "a " * 500}]}, 422, "max_length"),
@@ -127,8 +128,14 @@ def test_empty_sources_support_nothing_though_the_documents_would(literal_url, s
 
 
 def test_model_only_turns_the_guards_off_for_one_request(literal_url):
-    body = {"text": "The toll is 5 dollars.", "sources": "The toll is 9 dollars at gate 5.", "threshold": 0}
+    body = OTHER_UNIT | {"threshold": 0}
     labels = [post(literal_url, "check", body | own).json()["label"] for own in ({"model_only": True}, {})]
+    assert labels == ["supports", "not_enough_info"]
+
+
+def test_a_server_may_have_the_guards_off_and_a_request_turn_them_on(by_words, parts):
+    with serving(Service(parts[0], model_only=True)) as server:
+        labels = [post(server.url, "check", OTHER_UNIT | own).json()["label"] for own in ({}, {"model_only": False})]
     assert labels == ["supports", "not_enough_info"]
 
 
