@@ -1,9 +1,9 @@
-"""Find the passages that are likely to bear on a claim, by BM25 and a sentence encoder together."""
+"""Retrieve the passages that are relevant to a claim, by BM25 and a sentence encoder together."""
 
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -19,9 +19,8 @@ from nkt_hf.errors import DataError, OptionError
 from nkt_hf.models import defaults
 from nkt_hf.models.weights import model_name
 from nkt_hf.progress import tracked
-from nkt_hf.retrieval.scale import Scale
 from nkt_hf.retrieval.scores import Encoder, WordScores
-from nkt_hf.retrieval.storage import FORMAT_VERSION, INDEX_NAME, read_index, write_index
+from nkt_hf.retrieval.storage import INDEX_NAME, read_index, write_index
 from nkt_hf.text import without_surrogates
 
 logger = logging.getLogger(__name__)
@@ -32,16 +31,14 @@ _SCORES_AT_ONCE = 2**23
 
 @dataclass(frozen=True)
 class Scores:
-    """One claim's score for every passage. `dense` is a cosine, and None without an encoder."""
+    """One claim's score for every passage.
+
+    `dense` is the cosine, and `similarity` is that on the default encoder's scale. Both are None without an encoder.
+    """
 
     bm25: np.ndarray
-    dense: np.ndarray | None
-    scale: Scale = field(default_factory=Scale)
-
-    @cached_property
-    def similarity(self) -> np.ndarray | None:
-        """The cosine, on the default encoder's scale."""
-        return None if self.dense is None else self.scale(self.dense)
+    dense: np.ndarray | None = None
+    similarity: np.ndarray | None = None
 
     @cached_property
     def fused(self) -> np.ndarray:
@@ -71,7 +68,6 @@ class PassageIndex(Collection):
 
     encoder: Encoder | None
     vectors: np.ndarray | None = field(default=None, repr=False)
-    format_version = FORMAT_VERSION
 
     @classmethod
     def from_texts(cls, texts: Sequence[str], encoder: str | Encoder | None = defaults.ENCODER) -> "PassageIndex":
@@ -150,13 +146,14 @@ class PassageIndex(Collection):
 
     def scores(self, claims: Sequence[str]) -> Iterator[Scores]:
         """Yield each claim's scores. They are computed in batches, to bound the memory."""
-        scale = self.encoder.scale if self.encoder else Scale()
         step = min(256, max(1, _SCORES_AT_ONCE // len(self)))
         for start in tracked(range(0, len(claims), step), "Searching", "batches"):
             part = claims[start : start + step]
-            dense = self.encoder.claims(part) @ self.vectors.T if self.encoder and self.vectors is not None else None
-            for row, bm25 in enumerate(self._words(part)):
-                yield Scores(bm25, None if dense is None else dense[row], scale)
+            if self.encoder is None or self.vectors is None:
+                yield from map(Scores, self._bm25(part))
+            else:
+                dense = self.encoder.claims(part) @ self.vectors.T
+                yield from map(Scores, self._bm25(part), dense, self.encoder.scale(dense))
 
     def best(self, scores: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
         """Return the indices of the `count` highest scores. `among` lists the scored passages, if not all were scored.
@@ -165,17 +162,17 @@ class PassageIndex(Collection):
         """
         if count < 1:
             raise OptionError(f"The number of passages to return must be at least 1, not {count}.")
-        places = np.flatnonzero(scores >= np.partition(scores, -count)[-count]) if count < len(scores) else None
-        places = np.arange(len(scores)) if places is None else places
+        lowest = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+        places = np.flatnonzero(scores >= lowest)
         ties = self._tie_breakers[places if among is None else among[places]]
         return places[np.lexsort((ties, -scores[places]))[:count]]
 
     def _differs_from(self, other: "PassageIndex") -> bool:
-        own, others = ((one.passages, one.hashes, one.unreadable, one.reader_version) for one in (self, other))
-        return own != others or self.documents != other.documents or self.vectors is not other.vectors
+        has_changed = any(getattr(self, one.name) != getattr(other, one.name) for one in fields(Collection))
+        return has_changed or self.vectors is not other.vectors
 
     @cached_property
-    def _words(self) -> WordScores:
+    def _bm25(self) -> WordScores:
         return WordScores([passage.full_text for passage in self.passages])
 
     @cached_property
@@ -183,7 +180,7 @@ class PassageIndex(Collection):
         return np.array([zlib.crc32(without_surrogates(passage.text).encode()) for passage in self.passages])
 
     def _with(self, collection: Collection) -> "PassageIndex":
-        """Return the index of another collection."""
+        """Return an index of another collection, with the same encoder."""
         if not collection.passages:
             raise DataError("There are no passages to index.")
         vectors = self._vectors_of(collection.passages, self.encoder) if self.encoder else None

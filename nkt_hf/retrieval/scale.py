@@ -19,9 +19,9 @@ _PAIRS = (
     ("The server logs every request.", "Set the log level to debug, and each request is written to the server's log."),
     ("Bread needs yeast to rise.", "Soda bread rises without yeast, because baking soda reacts with the buttermilk."),
 )
-# What all-MiniLM-L6-v2 gives them, on average.
+# The mean cosines of all-MiniLM-L6-v2 on these pairs.
 _UNRELATED, _RELATED = 0.01, 0.67
-# An encoder keeps its own cosines if it hardly tells the two apart, or if it is this near to the default.
+# Cosines are not rescaled if the two means are closer than the spread, or within the tolerance of the default's.
 _LEAST_SPREAD, _TOLERANCE = 0.03, 0.02
 
 Encode = Callable[[Sequence[str]], np.ndarray]

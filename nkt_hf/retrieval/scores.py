@@ -28,12 +28,12 @@ _E5 = re.compile(r"(?:^|[-/_])e5-(?:small|base|large)(?!.*instruct)")
 _E5_PROMPTS = {"query": "query: ", "document": "passage: "}
 
 
-def stems(texts: Sequence[str], as_ids: bool = False, shortest: int = 1) -> Any:
-    """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is a word."""
+def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
+    """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is kept."""
     import bm25s
 
-    pattern, stemmer = f"{word_character()}{{{shortest},}}", Stemmer.Stemmer("english")
-    texts = [_CLITIC.sub("", without_superscripts(text)) for text in texts] if shortest == 1 else list(texts)
+    pattern, stemmer = f"{word_character()}+", Stemmer.Stemmer("english")
+    texts = [_CLITIC.sub("", without_superscripts(text)) for text in texts]
     return bm25s.tokenize(texts, token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
 
