@@ -19,7 +19,7 @@ from benchmarks import documents, texts
 from nkt_hf.checking.guards import GUARDS, Guard
 from nkt_hf.checking.judging import Case, Reading, decide
 from nkt_hf.checking.texts import TextChecker
-from nkt_hf.documents.texts import read_sources
+from nkt_hf.documents.sources import read_sources
 from nkt_hf.labels import LABELS
 from nkt_hf.markdown import markdown_table
 

@@ -22,7 +22,7 @@ from nkt_hf.checking.verifier import Verifier
 from nkt_hf.claims.statements import CLAIM, lower_case_words, statements
 from nkt_hf.cli import report_errors
 from nkt_hf.data import schema
-from nkt_hf.documents.texts import read_sources
+from nkt_hf.documents.sources import read_sources
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.stats import intervals
 

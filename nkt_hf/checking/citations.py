@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from nkt_hf.documents.texts import source_name
+from nkt_hf.documents.sources import source_name
 
 # Sources by their numbers, which count from 1.
 Numbers = frozenset[int]

@@ -8,8 +8,7 @@ import numpy as np
 
 from nkt_hf.documents.passages import Passage
 from nkt_hf.documents.sentences import refers_back
-from nkt_hf.documents.sources import by_sentence, source_passages
-from nkt_hf.documents.texts import source_name
+from nkt_hf.documents.sources import by_sentence, source_name, source_passages
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.ranker import EvidenceRanker, combined
 from nkt_hf.models import defaults

@@ -11,7 +11,7 @@ from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.checking.search import Search
 from nkt_hf.claims.statements import CLAIM, Statement, statements
 from nkt_hf.documents.sentences import chunk_spans
-from nkt_hf.documents.texts import ReadSources
+from nkt_hf.documents.sources import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.verdicts import Citation, Verdict, checked_threshold
 from nkt_hf.labels import LABELS

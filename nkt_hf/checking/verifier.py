@@ -11,7 +11,7 @@ from nkt_hf.checking.results import TextVerdict
 from nkt_hf.checking.search import MIN_SIMILARITY, PASSAGES_READ, Search
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.finding import Paths
-from nkt_hf.documents.texts import Sources, read_sources
+from nkt_hf.documents.sources import Sources, read_sources
 from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.predictor import Predictor, as_rows
 from nkt_hf.inference.ranker import EvidenceRanker

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
-from nkt_hf.errors import MissingFileError
+from nkt_hf.errors import DataError, MissingFileError
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 _HIDDEN = (".", "~$")
@@ -13,6 +13,13 @@ _HIDDEN = (".", "~$")
 
 def as_paths(documents: Paths) -> list[Path]:
     return [Path(documents)] if isinstance(documents, str | PathLike) else [Path(path) for path in documents]
+
+
+def check_is_file(path: Path) -> None:
+    if path.is_dir():
+        raise DataError(f"{path} is a folder. Name a file, or search the folder with documents= or --documents.")
+    if not path.is_file():
+        raise MissingFileError(f"{path}: there is no such file.")
 
 
 def find_documents(documents: Paths) -> dict[str, Path]:

@@ -1,12 +1,72 @@
-"""Split a source into passages of one sentence or one row each, from which a claim's evidence is selected."""
+"""Read sources into passages of one sentence or one row each, from which a claim's evidence is selected."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
 
+from nkt_hf.documents.finding import check_is_file, find_documents
 from nkt_hf.documents.passages import Passage
+from nkt_hf.documents.readers.records import TOO_DEEP
 from nkt_hf.documents.readers.text import from_text
 from nkt_hf.documents.sentences import sentence_spans
-from nkt_hf.documents.splitting import passages_of
+from nkt_hf.documents.splitting import passages_of, read_file
+from nkt_hf.errors import DataError
+
+# A text, a JSON record, a list of records or a file; or several.
+Source: TypeAlias = str | Mapping[str, Any] | Sequence[Any] | PathLike[str] | None
+Sources: TypeAlias = Source | Sequence[Source]
+
+
+@dataclass(frozen=True)
+class ReadSources:
+    """What some sources say.
+
+    Attributes:
+        passages: Their sentences and table rows, in order. A passage's `file` is its source's name.
+        names: The name of each source, in order, so that the mark `[2]` cites `names[1]`.
+        unread: Each source or page that could not be read, with the cause.
+    """
+
+    passages: tuple[Passage, ...]
+    names: tuple[str, ...]
+    unread: dict[str, str] = field(default_factory=dict)
+
+
+def source_name(number: int) -> str:
+    return f"source {number}"
+
+
+def read_sources(sources: Sources) -> ReadSources:
+    """Split each source into passages. Only a `Path` is read as a file, and never a string.
+
+    An empty source keeps its number and gives no passage. A file that is there but cannot be read goes to `unread`.
+    """
+    given = list(sources) if isinstance(sources, list | tuple) else [sources]
+    paths = [Path(one) for one in given if isinstance(one, PathLike)]
+    for path in paths:
+        check_is_file(path)
+    file_names = {path: name for name, path in find_documents(list(dict.fromkeys(paths))).items()}
+    names: list[str] = []
+    passages: list[Passage] = []
+    unread: dict[str, str] = {}
+    for number, source in enumerate(given, 1):
+        name = file_names[Path(source)] if isinstance(source, PathLike) else source_name(number)
+        names.append(name)
+        try:
+            if isinstance(source, PathLike):
+                own, unread_pages = read_file(Path(source), name)
+                passages += by_sentence(own)
+                unread |= unread_pages
+            else:
+                passages += source_passages(_as_text(source), name)
+        except DataError as error:
+            if not isinstance(source, PathLike):
+                raise DataError(f"Source {number} cannot be read: {error}") from error
+            unread[name] = str(error)
+    return ReadSources(tuple(passages), tuple(names), unread)
 
 
 def source_passages(text: str, name: str | None = None) -> list[Passage]:
@@ -25,3 +85,16 @@ def by_sentence(passages: Sequence[Passage]) -> list[Passage]:
         for passage in passages
         for start, end in ([(0, len(passage.text))] if passage.columns else sentence_spans(passage.text))
     ]
+
+
+def _as_text(source: object) -> str:
+    if source is None or isinstance(source, str):
+        return source or ""
+    if not isinstance(source, Mapping | list | tuple):
+        raise DataError(f"it must be a text, a JSON record or a Path, not {type(source).__name__}.")
+    try:
+        return json.dumps(source, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
+    except RecursionError:
+        raise DataError(TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise DataError(f"it is not JSON ({error}).") from error

@@ -12,7 +12,7 @@ from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.data.files.records import as_text
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.specs import public_name
-from nkt_hf.documents.texts import source_name
+from nkt_hf.documents.sources import source_name
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.pages import render

@@ -12,7 +12,7 @@ from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.user_rows import Claim, Row
 from nkt_hf.documents.finding import find_documents
-from nkt_hf.documents.texts import read_sources
+from nkt_hf.documents.sources import read_sources
 from nkt_hf.errors import DataError, RowError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.reports.claim_tables import verdict_columns

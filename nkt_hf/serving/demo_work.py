@@ -11,7 +11,7 @@ from nkt_hf.data.files.pairs import read_pairs
 from nkt_hf.data.files.reviewed import CONFIRMED, CORRECTED_EVIDENCE, CORRECTION
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.files.writing import write_records
-from nkt_hf.documents.texts import Sources, read_sources
+from nkt_hf.documents.sources import Sources, read_sources
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.progress import without_progress
 from nkt_hf.reports.audit import audit

@@ -7,7 +7,7 @@ from typing import Any
 
 from nkt_hf.checking.texts import Plan
 from nkt_hf.checking.verifier import Verifier
-from nkt_hf.documents.texts import read_sources
+from nkt_hf.documents.sources import read_sources
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.predictor import as_row
 from nkt_hf.inference.ranker import EvidenceRanker, Hit, hits, shortlists

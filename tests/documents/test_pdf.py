@@ -7,7 +7,8 @@ from PIL import Image
 from support.documents import in_context, passages_of, texts_of
 
 from nkt_hf import PassageIndex
-from nkt_hf.documents.texts import read_sources, read_text
+from nkt_hf.documents.sources import read_sources
+from nkt_hf.documents.texts import read_text
 from nkt_hf.errors import DataError
 
 

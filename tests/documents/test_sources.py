@@ -11,8 +11,7 @@ import pytest
 
 from nkt_hf import PassageIndex
 from nkt_hf.documents.passages import joined_text
-from nkt_hf.documents.sources import by_sentence, source_passages
-from nkt_hf.documents.texts import read_sources
+from nkt_hf.documents.sources import by_sentence, read_sources, source_passages
 from nkt_hf.errors import DataError, MissingFileError
 
 SENTENCES = [
