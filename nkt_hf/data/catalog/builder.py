@@ -117,12 +117,12 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
             for key, file in self.edition.files[split].items()
         }
 
-    def _code(self) -> list[bytes]:
+    def _code(self) -> bytes:
         """Return the script, all that it imports from this package, and the YAML files beside it."""
         script = Path(inspect.getfile(type(self)))
         imported = [*code_files(type(self).__module__), *code_files(__name__)]
         paths = dict.fromkeys([script, *imported, *sorted(script.parent.glob("*.yaml"))])
-        return [path.read_bytes() for path in paths]
+        return b"".join(path.read_bytes() for path in paths)
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(
