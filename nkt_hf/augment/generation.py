@@ -24,7 +24,7 @@ from nkt_hf.models import defaults
 from nkt_hf.models.adapters import base_model
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
-from nkt_hf.models.seq2seq import Seq2Seq
+from nkt_hf.models.seq2seq.backbone import Seq2Seq
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked
 from nkt_hf.training.fitting import fit_loaded

@@ -11,7 +11,6 @@ from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerB
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
-from nkt_hf.models.weights import LoadRequest
 
 Tokenizer: TypeAlias = PreTrainedTokenizerBase
 Batch = dict[str, Any]
@@ -51,11 +50,13 @@ class Backbone(Protocol):
     """One kind of model. A subclass is listed in `registry.BACKBONES`, and inherits the optional methods.
 
     Attributes:
+        auto_class: The Transformers class that loads it.
         trainer: The public name of the trainer that takes this kind.
         peft_task: The `task_type` of its PEFT adapters.
         pipeline_tag: The task that the Hub lists it under.
     """
 
+    auto_class: type
     trainer: str
     peft_task: str
     pipeline_tag: str = "text-generation"
@@ -68,8 +69,11 @@ class Backbone(Protocol):
     def owns(self, model: PreTrainedModel) -> bool:
         """Say whether a loaded model is of this kind. Check its class, since `config.architectures` may be stale."""
 
-    def load(self, request: LoadRequest) -> PreTrainedModel:
-        """Load the weights, by `request.weights`."""
+    def prepare_head(
+        self, config: PreTrainedConfig, task: str, stored: ModelRecord | None, labels: Mapping[str, str], may_add: bool
+    ) -> bool:
+        """Optional. If the task needs a new head and `may_add` allows one, configure it and return True."""
+        return False
 
     # Rows to tokens
 

@@ -1,5 +1,6 @@
 """Load a model, its tokenizer and its record from a folder or a Hub id."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -15,7 +16,9 @@ from nkt_hf.models.backbone import Backbone
 from nkt_hf.models.record import TOKENIZER_CONFIG_NAME, ModelRecord
 from nkt_hf.models.record_lookup import attach_record, find_record, read_settings, record_in_config
 from nkt_hf.models.registry import backbone_for, backbone_of, backbone_with
-from nkt_hf.models.weights import LoadRequest, explained, model_name
+from nkt_hf.models.weights import explained, load_weights, model_name
+
+logger = logging.getLogger(__name__)
 
 HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only")
 _WRONG_TASK = {
@@ -72,8 +75,11 @@ def load_checkpoint(
             config = AutoConfig.from_pretrained(base_name, **base_hub)
             stored = stored or record_in_config(config)
             for_task = stored if stored and stored.task == task else None
-            request = LoadRequest(base_name, config, task, for_task, labels or {}, trainable, bool(adapter), base_hub)
-            model = backbone_for(config, backbone).load(request)
+            backbone = backbone_for(config, backbone)
+            new_head = backbone.prepare_head(config, task, for_task, labels or {}, may_add=trainable or bool(adapter))
+            if new_head and not adapter:
+                logger.info("%s has no classes for this task, so it gets a new head.", name)
+            model = load_weights(backbone.auto_class, base_name, new_head, trainable, config=config, **base_hub)
 
         if adapter and read_settings(name, TOKENIZER_CONFIG_NAME, **hub) is None:  # PEFT saves no tokenizer.
             tokenizer = _load_tokenizer(base_name, config, base_hub)

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from torch import Tensor
-from transformers import PreTrainedModel
 
 from nkt_hf.errors import OptionError
 from nkt_hf.labels import find_task_label
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.backbone import Backbone, Tokenizer
 from nkt_hf.models.record import ModelRecord
-from nkt_hf.models.weights import LoadRequest
 
 logger = logging.getLogger(__name__)
 
@@ -36,15 +34,10 @@ class LanguageModel(Backbone):
     """A backbone that predicts a label word.
 
     Attributes:
-        auto_class: The Transformers class that loads it.
         example: The last lines of the model card's example, which prompt the model and print its answer.
     """
 
-    auto_class: type
     example: str
-
-    def load(self, request: LoadRequest) -> PreTrainedModel:
-        return request.weights(self.auto_class)
 
     def default_length(self, model: Model, tokenizer: Tokenizer) -> int:
         """Return the `max_length` of a model that has no record."""

@@ -5,16 +5,14 @@ from typing import Literal
 from transformers import PreTrainedConfig
 
 from nkt_hf.errors import CheckpointError, OptionError
-from nkt_hf.models import causal, classifier, seq2seq
 from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Backbone
+from nkt_hf.models.causal.backbone import CausalLM
+from nkt_hf.models.classifier.backbone import Classifier
+from nkt_hf.models.seq2seq.backbone import Seq2Seq
 
 # The first that recognizes a config loads it. The classifier comes last, since it can put a head on nearly any model.
-BACKBONES: list[Backbone] = [
-    seq2seq.Seq2Seq(),
-    causal.CausalLM(),
-    classifier.Classifier(),
-]
+BACKBONES: list[Backbone] = [Seq2Seq(), CausalLM(), Classifier()]
 
 
 def backbone_for(config: PreTrainedConfig, preferred: Backbone | None = None) -> Backbone:

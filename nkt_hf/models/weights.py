@@ -1,8 +1,7 @@
 """Load a model's weights, with a clear error if the load fails or any weight is missing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,57 +9,31 @@ from typing import Any
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import PreTrainedModel
 
 from nkt_hf.errors import CheckpointError, NktError
-from nkt_hf.models.record import ModelRecord
 
 # By default Transformers swaps some layers for kernels, which a GPU's first step fetches from the Hub.
 STOCK_LAYERS = {"use_kernels": False}
 
 
-@dataclass(frozen=True)
-class LoadRequest:
-    """The arguments of `Backbone.load`.
-
-    Attributes:
-        name: Its folder or Hub id.
-        config: Its config, which a backbone may change before it loads the weights.
-        task: `claim_verification` or `evidence_learning`.
-        record: The record that was stored for this task, if any.
-        labels: The user's mapping from the model's answers to labels.
-        trainable: Whether it is about to be trained.
-        for_adapter: Whether an adapter is about to be loaded onto it.
-        hub: `revision`, `token`, `cache_dir` or `local_files_only`.
-    """
-
-    name: str
-    config: PreTrainedConfig
-    task: str
-    record: ModelRecord | None
-    labels: Mapping[str, str]
-    trainable: bool
-    for_adapter: bool
-    hub: Mapping[str, Any]
-
-    def weights(self, auto_class: type, new_head: bool = False) -> PreTrainedModel:
-        """Load in fp32. Missing weights are an error, except in a `new_head`: Transformers would make them random."""
-        model, report = auto_class.from_pretrained(  # type: ignore[attr-defined]
-            self.name,
-            config=self.config,
-            dtype=torch.float32,
-            use_safetensors=None if self.trainable else True,  # BioBERT and SciBERT were published before safetensors.
-            ignore_mismatched_sizes=new_head,
-            output_loading_info=True,
-            **STOCK_LAYERS,
-            **self.hub,
-        )
-        missing = report["missing_keys"]
-        if new_head:
-            missing = [key for key in missing if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key]
-        if missing:
-            raise CheckpointError(f"{self.name} lacks {len(missing)} of its weights, such as {min(missing)}.")
-        return model
+def load_weights(auto_class: Any, name: str, new_head: bool, trainable: bool, **options: Any) -> PreTrainedModel:
+    """Load in fp32. Missing weights are an error, except in a `new_head`: Transformers would make them random."""
+    model, report = auto_class.from_pretrained(
+        name,
+        dtype=torch.float32,
+        use_safetensors=None if trainable else True,  # BioBERT and SciBERT were published before safetensors.
+        ignore_mismatched_sizes=new_head,
+        output_loading_info=True,
+        **STOCK_LAYERS,
+        **options,
+    )
+    missing = report["missing_keys"]
+    if new_head:
+        missing = [key for key in missing if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key]
+    if missing:
+        raise CheckpointError(f"{name} lacks {len(missing)} of its weights, such as {min(missing)}.")
+    return model
 
 
 def model_name(name: str | PathLike[str]) -> str:

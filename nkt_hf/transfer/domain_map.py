@@ -15,7 +15,7 @@ from nkt_hf.data import schema
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.models import defaults
-from nkt_hf.models.causal import CausalLM
+from nkt_hf.models.causal.backbone import CausalLM
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
 from nkt_hf.progress import tracked

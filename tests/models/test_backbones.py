@@ -15,7 +15,7 @@ import nkt_hf
 from nkt_hf import Verifier
 from nkt_hf.errors import OptionError
 from nkt_hf.models import registry
-from nkt_hf.models.classifier import Classifier
+from nkt_hf.models.classifier.backbone import Classifier
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
 CLAIM = "Mars has two moons."
@@ -130,16 +130,16 @@ def test_a_fourth_kind_needs_only_its_backbone_and_a_line_in_the_registry(nkt, r
     class MultipleChoice(Classifier):
         """Scores a row three times, with another first token for each label."""
 
-        trainer, peft_task = "WeightedTrainer", "FEATURE_EXTRACTION"
+        auto_class, trainer, peft_task = BertForMultipleChoice, "WeightedTrainer", "FEATURE_EXTRACTION"
+
+        def prepare_head(self, *args, **options):
+            return False
 
         def recognizes(self, config):
             return config.architectures == ["BertForMultipleChoice"]
 
         def owns(self, model):
             return isinstance(model, BertForMultipleChoice)
-
-        def load(self, request):
-            return request.weights(BertForMultipleChoice)
 
         def model_inputs(self, model, batch):
             inputs = {name: batch[name][:, None].repeat(1, 3, 1) for name in ("input_ids", "attention_mask")}

@@ -1,6 +1,5 @@
 """The backbone of sequence classifiers."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,9 +19,6 @@ from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT, LABEL_SYSTEM, within_l
 from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import window
-from nkt_hf.models.weights import LoadRequest
-
-logger = logging.getLogger(__name__)
 
 _HEAD = "ForSequenceClassification"
 _USAGE = """\
@@ -41,6 +37,7 @@ and {calibration}."""
 
 
 class Classifier(Backbone):
+    auto_class = AutoModelForSequenceClassification
     trainer = "WeightedClassifierTrainer"
     peft_task = "SEQ_CLS"
     pipeline_tag = "text-classification"
@@ -51,26 +48,23 @@ class Classifier(Backbone):
     def owns(self, model: PreTrainedModel) -> bool:
         return has_class_suffix(model, _HEAD)
 
-    def load(self, request: LoadRequest) -> PreTrainedModel:
-        """Keep the head if its classes fit the task. Otherwise make a new one, for training or for an adapter."""
-        config, name = request.config, request.name
-        has_head = has_class_suffix(config, _HEAD)
-        labels = {} if request.record else request.labels  # With a record, they may name an adapter's classes.
-        head_suits = has_head and bool(
-            names_these_classes(request.record, config) or class_names(config, request.task, labels)
-        )
-        new_head = not head_suits and (request.trainable or request.for_adapter)
-        if not (has_head or new_head):
+    def prepare_head(
+        self, config: PreTrainedConfig, task: str, stored: ModelRecord | None, labels: Mapping[str, str], may_add: bool
+    ) -> bool:
+        """Keep the head if its classes fit the task. Otherwise configure a new one."""
+        name, has_head = config.name_or_path, has_class_suffix(config, _HEAD)
+        if not (has_head or may_add):
             raise CheckpointError(
                 f"{name} is an encoder with no trained head. Train it first: nkt train --model {name}"
             )
-        if new_head:
-            config.id2label = dict(enumerate(TASK_LABELS[request.task]))
-            config.label2id = {label: index for index, label in config.id2label.items()}
-            config.problem_type = None
-            if not request.for_adapter:
-                logger.info("%s has no classes for this task, so it gets a new head.", name)
-        return request.weights(AutoModelForSequenceClassification, new_head)
+        labels = {} if stored else labels  # With a record, they may name an adapter's classes.
+        head_suits = has_head and (names_these_classes(stored, config) or class_names(config, task, labels))
+        if head_suits or not may_add:
+            return False
+        config.id2label = dict(enumerate(TASK_LABELS[task]))
+        config.label2id = {label: index for index, label in config.id2label.items()}
+        config.problem_type = None
+        return True
 
     def record_for(
         self, model: Model, tokenizer: Tokenizer, task: str, stored: ModelRecord | None, labels: Mapping[str, str]
