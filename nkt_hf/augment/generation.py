@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,11 @@ from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.labels import LABELS, NOT_SUPPORTED, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import base_model
+from nkt_hf.models.batching import map_by_length
 from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
 from nkt_hf.models.seq2seq.backbone import Seq2Seq
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
-from nkt_hf.progress import tracked
 from nkt_hf.training.fitting import fit_loaded
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ logger = logging.getLogger(__name__)
 CLAIMS_PER_PASSAGE = 6
 _INPUT_TOKENS, _CLAIM_TOKENS = 256, 48
 _BATCH = 48
+_SAMPLING = {"do_sample": True, "top_k": 10, "num_beams": 1, "early_stopping": False}
 
 
 @with_config(CONFIG)
@@ -82,12 +84,11 @@ def find_entities(texts: Sequence[str], ner: str, device: Device = None) -> list
             device=device,
             model_kwargs=dict(STOCK_LAYERS),
         )
-    order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
-    tagged = tagger((texts[at] for at in order), batch_size=16)
-    found: list[list[str]] = [[] for _ in texts]
-    for at, spans in zip(order, tracked(tagged, "Finding entities", "texts", len(texts)), strict=True):
-        found[at] = list(dict.fromkeys(texts[at][span["start"] : span["end"]].strip() for span in spans))
-    return found
+    tagged = map_by_length(partial(tagger, batch_size=16), texts, map(len, texts), 16, "Finding entities")
+    return [
+        list(dict.fromkeys(text[span["start"] : span["end"]].strip() for span in spans))
+        for text, spans in zip(texts, tagged, strict=True)
+    ]
 
 
 def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Device = None) -> None:
@@ -146,24 +147,13 @@ def _generate(loaded: Checkpoint, inputs: list[str], device: Device, precision: 
     """Generate by sampling. Greedy decoding would repeat the claims of a passage with fewer than two entities."""
     model, tokenizer = ready_to_predict(loaded.model, device), loaded.tokenizer
     model = model.to(weight_dtype(precision, model))
-    order = sorted(range(len(inputs)), key=lambda at: len(inputs[at]))
-    claims = [""] * len(inputs)
-    for start in tracked(range(0, len(order), _BATCH), "Writing claims", "batches"):
-        places = order[start : start + _BATCH]
-        batch = tokenizer(
-            [inputs[at] for at in places], padding=True, truncation=True, max_length=_INPUT_TOKENS, return_tensors="pt"
-        )
-        tokens = model.generate(
-            **batch.to(model.device),
-            do_sample=True,
-            top_k=10,
-            num_beams=1,
-            early_stopping=False,
-            max_length=_CLAIM_TOKENS,
-        )
-        for at, claim in zip(places, tokenizer.batch_decode(tokens, skip_special_tokens=True), strict=True):
-            claims[at] = " ".join(claim.split())
-    return claims
+
+    def write(texts: list[str]) -> list[str]:
+        batch = tokenizer(texts, padding=True, truncation=True, max_length=_INPUT_TOKENS, return_tensors="pt")
+        tokens = model.generate(**batch.to(model.device), max_length=_CLAIM_TOKENS, **_SAMPLING)
+        return [" ".join(claim.split()) for claim in tokenizer.batch_decode(tokens, skip_special_tokens=True)]
+
+    return map_by_length(write, inputs, map(len, inputs), _BATCH, "Writing claims")
 
 
 def stored_generator(settings: Generation, store: WorkFolder, data_dir: str | None, table: TableOptions) -> Path:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import Stemmer
 
+from nkt_hf.models.batching import map_by_length
 from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.precision import Device, weight_dtype
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
-from nkt_hf.progress import tracked
+from nkt_hf.progress import tracked, without_progress
 from nkt_hf.retrieval.scale import Scale
 from nkt_hf.text import without_superscripts, without_surrogates, word_character
 
@@ -98,10 +99,9 @@ class Encoder:
         texts = [without_superscripts(without_surrogates(text)) for text in texts]
         # Sort by tokens. sentence-transformers sorts by characters, which leaves over a quarter of a batch as padding.
         mask = self._model.preprocess(texts).get("attention_mask")
-        order = np.arange(len(texts)) if mask is None else mask.sum(1).numpy().argsort(kind="stable")
-        batches = np.split(order, range(_TEXTS_PER_BATCH, len(order), _TEXTS_PER_BATCH))
-        with quick_linears(self._model.device):
-            parts = [encode([texts[at] for at in batch], show_progress_bar=False) for batch in batches]
-        vectors = np.concatenate(parts)[order.argsort()]
+        lengths = map(len, texts) if mask is None else mask.sum(1).tolist()
+        encode = partial(encode, show_progress_bar=False)
+        with quick_linears(self._model.device), without_progress():
+            vectors = np.stack(map_by_length(encode, texts, lengths, _TEXTS_PER_BATCH, "Encoding"))
         # Normalize here, because in bf16 the model's own lengths are slightly off.
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=_TINY)

@@ -15,10 +15,10 @@ from nkt_hf.data import schema
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.models import defaults
+from nkt_hf.models.batching import map_by_length
 from nkt_hf.models.causal.backbone import CausalLM
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
-from nkt_hf.progress import tracked
 
 _FEWEST_ROWS = 3
 _TOKENS, _BATCH = 256, 16
@@ -78,10 +78,10 @@ def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device
     model = ready_to_predict(model, device)
     model = model.to(weight_dtype(precision, model))
     max_length = min(_TOKENS, tokenizer.model_max_length)
-    shortest_first = np.argsort([len(claim) + len(evidence) for claim, evidence in pairs])
-    parts = []
-    for start in tracked(range(0, len(pairs), _BATCH), "Embedding", "batches"):
-        texts = [pairs[at] for at in shortest_first[start : start + _BATCH]]
+
+    def embed(texts: list[tuple[str, str]]) -> np.ndarray:
         batch = tokenizer(texts, padding=True, truncation=True, max_length=max_length, return_tensors="pt")
-        parts.append(model(**batch.to(model.device)).last_hidden_state[:, 0].float().cpu().numpy())
-    return np.concatenate(parts)[np.argsort(shortest_first)]
+        return model(**batch.to(model.device)).last_hidden_state[:, 0].float().cpu().numpy()
+
+    lengths = [len(claim) + len(evidence) for claim, evidence in pairs]
+    return np.stack(map_by_length(embed, pairs, lengths, _BATCH, "Embedding"))
