@@ -14,7 +14,7 @@ from nkt_hf.bias import probe
 from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
 from nkt_hf.bias.methods import METHODS, Options
-from nkt_hf.bias.neutralization import fit_column, neutralize, sources
+from nkt_hf.bias.neutralization import fit_column, neutralize
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
@@ -141,7 +141,7 @@ def _notes(rows: Dataset, labels: np.ndarray, names: list[str], groups: np.ndarr
     rare = sorted(set(labels) - set(labels[usable]))
     if len(usable) and rare:
         notes.append(f"The classifiers leave out {', '.join(names[label] for label in rare)}: it has too few groups.")
-    count = len(list(sources(rows)))
+    count = len(schema.rows_by_source(rows))
     if count > 1:
         notes.append(
             f"The rows come from {count} sources. A classifier gains from telling them apart, which weights do not "

@@ -2,11 +2,9 @@
 
 import logging
 import math
-from collections.abc import Iterator
 from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
 from nkt_hf.bias.lmi import training_rows
@@ -86,30 +84,12 @@ def fit_column(rows: Dataset, method: str, options: Options) -> tuple[np.ndarray
         width = len(TASK_LABELS[schema.task_of(rows)])
         labels, values = schema.task_labels(rows)[0], np.full((len(rows), width), -np.log(width))
     texts, untouched = schema.texts(rows, options.column), []
-    for name, members in tracked(list(sources(rows)), "Neutralizing", "sources"):
-        own = rows.select(range(members[0], members[-1] + 1) if _are_adjacent(members) else members)
-        fitted = METHODS[method].fit(Source(own, _take(texts, members), labels[members], options))
+    for name, members in tracked(schema.rows_by_source(rows).items(), "Neutralizing", "sources"):
+        are_adjacent = members[-1] - members[0] < len(members)  # Then the texts need no copy.
+        own_texts = texts.slice(members[0], len(members)) if are_adjacent else texts.take(members)
+        fitted = METHODS[method].fit(Source(rows.select(members), own_texts, labels[members], options))
         if fitted is None:
             untouched.append(name)
         else:
             values[members] = fitted
     return values, untouched
-
-
-def sources(rows: Dataset) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield the name and the row numbers of each source."""
-    if "source" not in rows.column_names:
-        yield "the rows", np.arange(len(rows))
-        return
-    numbers, names = schema.codes(schema.column(rows, "source"))
-    order = np.argsort(numbers, kind="stable")
-    yield from zip(map(str, names), np.split(order, np.cumsum(np.bincount(numbers))[:-1]), strict=True)
-
-
-def _are_adjacent(members: np.ndarray) -> bool:
-    """Say whether sorted row indices are consecutive. Such rows can be sliced without a copy."""
-    return bool(members[-1] - members[0] < len(members))
-
-
-def _take(texts: pa.ChunkedArray, members: np.ndarray) -> pa.ChunkedArray:
-    return texts.slice(members[0], len(members)) if _are_adjacent(members) else texts.take(members)

@@ -5,13 +5,13 @@ import pandas as pd
 from datasets import Dataset
 
 from nkt_hf.bias.lmi import lmi_table
-from nkt_hf.bias.neutralization import sources
 from nkt_hf.data import schema
 
 
 def worst_phrases(rows: Dataset, top_k: int, column: str = "claim") -> pd.DataFrame:
     """Return the weighted `lmi_table` of each source, since each is neutralized separately."""
-    parts = {name: lmi_table(rows.select(members), top_k, column, weighted=True) for name, members in sources(rows)}
+    sources = schema.rows_by_source(rows).items()
+    parts = {name: lmi_table(rows.select(members), top_k, column, weighted=True) for name, members in sources}
     return pd.concat(parts, names=["source"]).reset_index(level=0).reset_index(drop=True)
 
 

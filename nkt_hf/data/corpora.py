@@ -121,10 +121,7 @@ def sample_per_source(rows: Dataset, limit: int, seed: int = 0) -> Dataset:
     """Return at most `limit` random rows of each source, in their original order."""
     if limit < 1:
         raise OptionError(f"The number of rows to keep must be at least 1, not {limit}.")
-    numbers, names = schema.codes(schema.column(rows, "source"))
-    picks = [
-        source_rng(seed, str(name)).permutation(np.flatnonzero(numbers == n))[:limit] for n, name in enumerate(names)
-    ]
+    picks = [source_rng(seed, name).permutation(own)[:limit] for name, own in schema.rows_by_source(rows).items()]
     return rows.select(np.sort(np.concatenate(picks)))
 
 

@@ -232,6 +232,15 @@ def source_codes(rows: Dataset) -> np.ndarray:
     return codes(column(rows, "source"))[0] if "source" in rows.column_names else np.zeros(len(rows), np.int64)
 
 
+def rows_by_source(rows: Dataset) -> dict[str, np.ndarray]:
+    """Return the row indices of each `source`, in order of appearance."""
+    if "source" not in rows.column_names:
+        return {"the rows": np.arange(len(rows))}
+    numbers, names = codes(column(rows, "source"))
+    members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers)))[:-1]
+    return dict(zip(map(str, names), members, strict=True))
+
+
 def content_digest(rows: Dataset) -> str:
     """Hash the texts, labels and weights of the rows, independently of their layout in memory."""
     hasher = hashlib.sha256(np.column_stack([*task_labels(rows), alphas(rows).round(6)]).tobytes())

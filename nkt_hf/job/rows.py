@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-import numpy as np
 from datasets import Dataset
 
 from nkt_hf.bias import neutralization
@@ -76,7 +75,7 @@ def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
     settings, seed = job.settings, job.training.seed
     with job.training.main_process_first(desc="loading rows"):
         if default is not None and job.uses_default_data:
-            script_data = " ".join(source_names(default))
+            script_data = " ".join(schema.rows_by_source(default))
             parts = {script_data: default}
         else:
             script_data, parts = None, _named_sources(job, settings.train_data, "train")
@@ -157,23 +156,19 @@ def for_task(rows: Dataset, settings: JobSettings, seed: int, encoder: Encoder |
         if settings.mined_negatives:
             raise OptionError("mined_negatives needs --task evidence_learning, and rows of claims to mine from.")
         return rows
-    numbers, names = schema.codes(schema.column(rows, "source"))
-    parts = {str(name): rows.select(np.flatnonzero(numbers == number)) for number, name in enumerate(names)}
+    parts = {name: rows.select(members) for name, members in schema.rows_by_source(rows).items()}
     miner = partial(mine_negatives, encoder=encoder)
     return build_el_corpus(parts, settings.negatives, seed, mined=settings.mined_negatives, miner=miner)
-
-
-def source_names(rows: Dataset) -> list[str]:
-    return schema.column(rows, "source").unique().to_pylist()
 
 
 def _sources_with_alpha(parts: dict[str, Dataset], train: Dataset) -> list[str]:
     """Return the values of `source` that came with an alpha. In a joined corpus they may be `part/source`."""
     if "alpha" not in train.column_names:
         return []
+    sources = list(schema.rows_by_source(train))
     if len(parts) == 1:
-        return source_names(train)
-    return [source for source in source_names(train) if "alpha" in parts[source.partition("/")[0]].column_names]
+        return sources
+    return [source for source in sources if "alpha" in parts[source.partition("/")[0]].column_names]
 
 
 def _split(rows: Dataset, settings: JobSettings, seed: int) -> tuple[Dataset, Dataset | None, Dataset | None]:

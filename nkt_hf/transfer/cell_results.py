@@ -9,9 +9,10 @@ from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
 from nkt_hf.evaluation.outcomes import READERS, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.job.rows import for_task, source_names, weighted
+from nkt_hf.job.rows import for_task
 from nkt_hf.job.settings import JobSettings
 from nkt_hf.job.validation import ROW_SETTINGS
+from nkt_hf.job.weighting import weighted
 from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.training.fitting import fit
 from nkt_hf.transfer.design import Cell
@@ -84,7 +85,7 @@ class CellRunner:
         arguments = {name: value for name, value in stage.settings.items() if name not in ROW_SETTINGS}
         settings = replace(JobSettings(self.study.task, neutralization="none"), **row_settings)
         rows = for_task(stage.rows, settings, seed, self._encoder)
-        with_own_alpha = source_names(rows) if "alpha" in rows.column_names else []
+        with_own_alpha = list(schema.rows_by_source(rows)) if "alpha" in rows.column_names else []
         rows, _ = weighted(rows, settings, seed, with_own_alpha)
         trained = fit(start, self.study.task, rows, arguments | self.stages.selection, seed)
         return READERS[self.study.task](trained.model, trained.tokenizer, trained.record, **self._reader_options)
