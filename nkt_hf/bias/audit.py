@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,7 @@ from scipy import sparse
 from nkt_hf.bias import probe
 from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
-from nkt_hf.bias.methods import METHODS, Options
-from nkt_hf.bias.neutralization import fit_column, neutralize
+from nkt_hf.bias.neutralization import neutralize
 from nkt_hf.bias.ngrams import count_bigrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import give_aways
 from nkt_hf.bias.summary import weight_summary
@@ -58,7 +56,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
         logger.info("Scoring the claim alone on held-out rows.")
         other_splits = {name: splits[name] for name in list(splits)[1:]}
-        held_out = held_out_leak(rows, other_splits, partial(_weights_of, rows, method))
+        held_out = held_out_leak(rows, other_splits, method)
     bigrams = give_aways(count_bigrams(claims), claims, labels, names, groups, weights, top_k)
     listed = {(phrase["ngram"], phrase["label"]) for phrase in bigrams}
     others = give_aways(ngrams["claim"], claims, labels, names, groups, weights, top_k)
@@ -83,14 +81,6 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         "weights": None if weights is None else _weights(rows, labels, names, method),
         "held_out": held_out,
     }
-
-
-def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the weights and any shortcut of the chosen rows, refitted on those rows. A user's own are not refitted."""
-    if method is None or len(chosen) == len(rows):
-        return 1 + schema.alphas(rows)[chosen], schema.shortcuts(rows)[chosen] if schema.has_shortcut(rows) else None
-    values, _ = fit_column(rows.select(chosen), method, Options())
-    return (1 + values, None) if METHODS[method].column == "alpha" else (np.ones(len(chosen)), values)
 
 
 def _partial_input(

@@ -3,7 +3,7 @@
 Scoring a classifier under the weights that were fitted on the same rows shows only that the weighted set is balanced.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -14,6 +14,8 @@ from scipy.special import softmax
 
 from nkt_hf.bias import probe
 from nkt_hf.bias.experts import logits_beside_expert
+from nkt_hf.bias.methods import METHODS, Options
+from nkt_hf.bias.neutralization import fit_column
 from nkt_hf.bias.ngrams import count_words_and_bigrams
 from nkt_hf.data import schema
 from nkt_hf.labels import NOT_ENOUGH_INFO
@@ -23,11 +25,9 @@ from nkt_hf.stats import intervals
 # With this many held-out rows the score is good to about a point, and no further fold is run.
 _ENOUGH_ROWS = 5000
 _LEAST_ROWS = 30
-# Takes row indices, and returns the weights and any shortcut that are fitted on those rows alone.
-Weigher = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | None]]
 
 
-def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> dict[str, Any]:
+def held_out_leak(rows: Dataset, others: dict[str, Dataset], method: str | None) -> dict[str, Any]:
     """Fit a claim-only classifier with and without weights, and score both on other rows, unweighted.
 
     The held-out rows are the first split of `others` that has the same labels, or else folds of `rows`.
@@ -51,15 +51,16 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
 
     logits: dict[str, list[np.ndarray]] = {"plain": [], "weighted": []}
     for seen, held in tracked(parts, "Scoring held-out rows", "folds"):
-        logits["plain"].append(probe.fitted_logits(features, gold, seen, held, np.ones(len(seen))))
-        weights, shortcut = weigh(seen)
-        if shortcut is None:
-            logits["weighted"].append(probe.fitted_logits(features, gold, seen, held, weights))
-        else:
-            assert features is not None
-            expert = shortcut[:, _shortcut_indices(rows, kept_names)]
-            training = features[seen], gold[seen], probe.balanced(gold[seen], weights), expert
-            logits["weighted"].append(logits_beside_expert(*training, features[held], probe.INVERSE_PENALTY))
+        weights, shortcut = _weights_of(rows, method, seen)
+        with probe.repeatable():
+            logits["plain"].append(probe.fitted_logits(features, gold, seen, held, np.ones(len(seen))))
+            if shortcut is None:
+                logits["weighted"].append(probe.fitted_logits(features, gold, seen, held, weights))
+            else:
+                assert features is not None
+                expert = shortcut[:, _shortcut_indices(rows, kept_names)]
+                training = features[seen], gold[seen], probe.balanced(gold[seen], weights), expert
+                logits["weighted"].append(logits_beside_expert(*training, features[held], probe.INVERSE_PENALTY))
     scored = np.concatenate([held for _, held in parts])
     found: dict[str, Any] = {
         view: _scores(np.concatenate(own), gold[scored], groups[scored]) for view, own in logits.items()
@@ -69,6 +70,14 @@ def held_out_leak(rows: Dataset, others: dict[str, Dataset], weigh: Weigher) -> 
     has_shortcut = found["plain"]["low"] > chance and plain > chance
     removed = (plain - weighted) / (plain - chance) if has_shortcut else None
     return {"split": split, "rows": len(scored), "chance": chance, **found, "removed": removed}
+
+
+def _weights_of(rows: Dataset, method: str | None, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the weights and any shortcut of the chosen rows, refitted on those rows. A user's own are not refitted."""
+    if method is None or len(chosen) == len(rows):
+        return 1 + schema.alphas(rows)[chosen], schema.shortcuts(rows)[chosen] if schema.has_shortcut(rows) else None
+    values, _ = fit_column(rows.select(chosen), method, Options())
+    return (1 + values, None) if METHODS[method].column == "alpha" else (np.ones(len(chosen)), values)
 
 
 def _shortcut_indices(rows: Dataset, names: list[str]) -> list[int]:

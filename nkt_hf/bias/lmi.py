@@ -69,22 +69,30 @@ def lmi_table(
     """
     rows = training_rows(dataset)
     labels, names = schema.label_codes(rows)
-    bigrams = count_bigrams(schema.texts(rows, column))
-    counts = bigrams.by_label(labels, len(names))
-    tops = top_bigrams(bigrams, counts, top_k)
+    weights = 1 + schema.alphas(rows) if weighted else None
+    return top_phrases(count_bigrams(schema.texts(rows, column)), labels, names, top_k, weights).reset_index(drop=True)
+
+
+def top_phrases(
+    ngrams: Ngrams, labels: np.ndarray, names: list[str], top_k: int, weights: np.ndarray | None
+) -> pd.DataFrame:
+    """Return the table of `lmi_table`, indexed by the number of each n-gram and of its label."""
+    counts = ngrams.by_label(labels, len(names))
+    tops = top_bigrams(ngrams, counts, top_k)
     picked, label = np.concatenate(tops), np.repeat(np.arange(len(names)), [len(top) for top in tops])
     totals = counts[picked].sum(axis=1)
     table = pd.DataFrame(
         {
-            "ngram": bigrams.names(picked),
+            "ngram": ngrams.names(picked),
             "label": [names[index] for index in label],
             "lmi": local_mutual_information(counts)[picked, label],
             "count": totals,
             "p_label": counts[picked, label] / totals,
-        }
+        },
+        index=[picked, label],
     )
-    if weighted:
-        counts = bigrams.by_label(labels, len(names), 1 + schema.alphas(rows))
+    if weights is not None:
+        counts = ngrams.by_label(labels, len(names), weights)
         table["lmi_weighted"] = local_mutual_information(counts)[picked, label]
         table["p_label_weighted"] = counts[picked, label] / counts[picked].sum(axis=1)
     return table

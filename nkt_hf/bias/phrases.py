@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.stats import binom
 
-from nkt_hf.bias.lmi import MIN_COUNT, local_mutual_information, top_bigrams
+from nkt_hf.bias.lmi import MIN_COUNT, top_phrases
 from nkt_hf.bias.ngrams import Ngrams
 
 SIGNIFICANCE = 0.01
@@ -41,25 +41,14 @@ def give_aways(
 ) -> list[dict[str, Any]]:
     """List each label's `top_k` n-grams by LMI, with their counts before and after weighting."""
     counts, chance = ngrams.by_label(labels, len(names)), p_values(ngrams, labels, len(names), groups)
-    views = {"": counts} | ({} if weights is None else {"_weighted": ngrams.by_label(labels, len(names), weights)})
-    lmi = {suffix: local_mutual_information(view) for suffix, view in views.items()}
-    found = []
-    for label, top in enumerate(top_bigrams(ngrams, counts, top_k)):
-        holds = ngrams.counts[:, top].toarray()[ngrams.text]
-        for place, (ngram, name) in enumerate(zip(top, ngrams.names(top), strict=True)):
-            rows = np.flatnonzero((holds[:, place] > 0) & (labels == label))
-            rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])[:_EXAMPLES]]
-            entry = {"ngram": name, "label": names[label], "count": int(counts[ngram].sum())}
-            for suffix, view in views.items():
-                entry[f"lmi{suffix}"] = float(lmi[suffix][ngram, label])
-                entry[f"p_label{suffix}"] = float(view[ngram, label] / view[ngram].sum())
-            found.append(
-                entry
-                | {
-                    "p_label_overall": float(counts[:, label].sum() / counts.sum()),
-                    "p_value": float(chance[ngram, label]),
-                    "significant": bool(chance[ngram, label] < SIGNIFICANCE),
-                    "examples": [{"row": int(row), "text": texts[row].as_py()} for row in rows],
-                }
-            )
+    table = top_phrases(ngrams, labels, names, top_k, weights)
+    found = table.to_dict("records")
+    for entry, (ngram, label) in zip(found, table.index, strict=True):
+        has_ngram = ngrams.counts[:, [ngram]].toarray().ravel()[ngrams.text] > 0
+        rows = np.flatnonzero(has_ngram & (labels == label))
+        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])[:_EXAMPLES]]
+        entry["p_label_overall"] = float(counts[:, label].sum() / counts.sum())
+        entry["p_value"] = float(chance[ngram, label])
+        entry["significant"] = entry["p_value"] < SIGNIFICANCE
+        entry["examples"] = [{"row": int(row), "text": texts[row].as_py()} for row in rows]
     return found

@@ -75,13 +75,6 @@ def fitted_logits(
     rows: sparse.csr_array, labels: np.ndarray, seen: np.ndarray, held: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Fit a class-balanced logistic regression on the rows `seen`, which have these weights, and score those `held`."""
-    with _repeatable():
-        return _fitted_logits(rows, labels, seen, held, weights)
-
-
-def _fitted_logits(
-    rows: sparse.csr_array, labels: np.ndarray, seen: np.ndarray, held: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
     size = labels.max() + 1
     logits = np.zeros((len(held), size))
     if len(np.unique(labels[seen])) == size:
@@ -92,7 +85,7 @@ def _fitted_logits(
 
 
 @contextmanager
-def _repeatable() -> Iterator[None]:
+def repeatable() -> Iterator[None]:
     """Use one BLAS thread, so that the result does not depend on the number of cores."""
     with threadpool_limits(1), warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         yield
@@ -106,10 +99,10 @@ def out_of_fold_logits(
 
     def fit(number: int) -> np.ndarray:
         seen, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        return _fitted_logits(rows, labels, seen, held, weights[seen])
+        return fitted_logits(rows, labels, seen, held, weights[seen])
 
     logits = np.zeros((len(labels), labels.max() + 1))
-    with _repeatable():
+    with repeatable():
         workers = Parallel(-1 if len(labels) >= _THREADS_FROM_ROWS else 1, prefer="threads", return_as="generator")
         fits = workers(map(delayed(fit), range(FOLDS)))
         for number, part in enumerate(tracked(fits, "Probing", "folds", FOLDS)):
@@ -180,7 +173,7 @@ def _significant_phrases(ngrams: Ngrams, labels: np.ndarray, groups: np.ndarray)
 def _with_phrases(logits: np.ndarray, phrases: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Refit on the logits and a feature for each phrase. On few rows, calibration shrinks real phrases too."""
     rows = sparse.hstack([sparse.csr_array(logits), phrases], format="csr")
-    with _repeatable():
+    with repeatable():
         model = _classifier().fit(rows, labels, sample_weight=balanced(labels, np.ones(len(labels))))
     return np.log(model.predict_proba(rows).clip(1e-12))
 

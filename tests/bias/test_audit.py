@@ -166,7 +166,7 @@ def test_the_weights_are_judged_on_rows_that_they_have_not_touched(with_test_spl
 def test_held_out_rows_never_shape_the_weights(monkeypatch):
     rows, fitted = made_up(planted=0.9), []
     monkeypatch.setattr(
-        "nkt_hf.bias.audit.fit_column", lambda own, *_: (fitted.append(own["id"]) or np.zeros(len(own)), [])
+        "nkt_hf.bias.held_out.fit_column", lambda own, *_: (fitted.append(own["id"]) or np.zeros(len(own)), [])
     )
     assert nkt_hf.audit(rows).findings["held_out"]["removed"] == 0
     assert [len(ids) for ids in fitted] == pytest.approx([0.8 * len(rows)] * 5, abs=3)
