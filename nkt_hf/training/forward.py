@@ -69,7 +69,7 @@ class ForwardMixin(Trainer):
             forward = model if is_wrapped else self.answer_logits
             with self.accelerator.autocast():
                 return forward(inputs, batch.get("lengths") or packable_lengths(batch))
-        is_plain = getattr(self.args, "packing", True) and not base_model(self.model).is_gradient_checkpointing
+        is_plain = getattr(self.args, "packing", True) and not base_model(self.model).is_activation_checkpointing
         with quick_linears(self.args.device) if is_plain else nullcontext():
             return model(**self.backbone.model_inputs(self.model, inputs)).logits.float()
 
