@@ -30,6 +30,7 @@ class LoaderMixin(Trainer):
     """The part of `WeightedTrainer` that turns rows into batches."""
 
     data_collator: Collator
+    _task: str | None = None
 
     @cached_property
     def prompter(self) -> Prompter:

@@ -113,7 +113,6 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
         self.loss_is_scaled_for_ga = True
         self._drops_columns = args.remove_unused_columns or data_collator is None
         self._given_record = record
-        self._task: str | None = None
 
         self.given_train_dataset = train_dataset
         self.train_dataset = self._prepare_rows(train_dataset)
