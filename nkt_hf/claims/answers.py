@@ -8,13 +8,16 @@ from nkt_hf.documents.sentences import PRONOUNS, sentence_spans
 
 _PRONOUN = rf"(?:{'|'.join(PRONOUNS)}|there|you|we|that|this)"
 _ELLIPSIS = rf"{_PRONOUN}(?:\s+(?:{AUXILIARY}|wo|ca)|['’]s|['’]re)(?:n['’]t|\s*not)?"
-_YES_OR_NO = r"yes|yeah|yep|no|nope|not\s+at\s+all|(?:not\s+)?(?:true|correct|right)|false|untrue|incorrect|wrong"
+_YES_OR_NO = (
+    r"yes|yeah|yep|(?:not\s+)?(?:true|correct|right)|no|nope|false|untrue|incorrect|wrong"
+    r"|no\s+way|not\s+(?:at\s+all|really)|(?:\w+ly|of\s+course|I['’]m\s+afraid)\s+not|absolutely|definitely"
+)
 _END = r"[*_\"”]*(?:\s*(?:$|[,;:!—–]|\.(?!\s*\d)|-\s|(?=[(\[]))|(?=\s+(?-i:The|It|This|There|Explanation)\b))"
 # Matched against Markdown, so that the answer and the rest of its sentence each get exact offsets.
 _ANSWER = re.compile(
     r"(?:^|(?<=[,:;—]))[^\w,:;—]{0,8}(?:so\s+)?"
     r"(?:(?:the\s+(?:\w+\s+)?(?:answer|statement|claim)|that|this|it)(?:\s+is|['’]s)\W{1,8})?"
-    rf"(?P<answer>{_YES_OR_NO}|{_ELLIPSIS}|^(?:absolutely|certainly|definitely|of\s+course)\s+not){_END}"
+    rf"(?P<answer>{_YES_OR_NO}|{_ELLIPSIS}){_END}"
     rf"(?:[\s*_]*(?:{_ELLIPSIS}|I\s+{AUXILIARY}(?:n['’]t)?){_END})?[*_]*",
     re.IGNORECASE,
 )

@@ -15,6 +15,7 @@ _REFERENCE = re.compile(
 )
 _WORD = r"[^\W\d_a-z][\w&.'’-]*"
 _NAME = re.compile(rf"(?:[Tt]he )?{_WORD}(?: (?:(?:of|de|da|van|von|al|&) )?{_WORD}){{0,8}}")
+_NAME_AND_NEXT_WORD = re.compile(rf"(?<=[^.?!:] )({_NAME.pattern})(?= ([a-z]+) |)")
 _THING = re.compile(
     r"(?:The|An?) (?P<words>(?:[\w-]+ ){1,3}?)(?=(?:is|are|was|were|has|have|had|can|will|may|[a-z]{2,}ed) )"
 )
@@ -22,7 +23,7 @@ _THING = re.compile(
 _NO_SUBJECT = re.compile(r"\S+ (?:the|an?|your|on|to|with|for|up|it|them) ")
 _FUNCTION_WORDS = (
     *("article", "determiner", "be", "auxiliary", "negation", "speaker", "we", "reader", "wh", "preposition"),
-    *("pointer", "conjunction", "if", "it", "there", "third person"),
+    *("pointer", "conjunction", "if", "it", "there", "third person", "source"),
 )
 _POSSESSIVES, _PERSONS, _PLURALS = ("his", "her", "its", "their"), ("he", "she", "his", "her"), ("they", "their")
 
@@ -43,10 +44,11 @@ class Antecedents:
 
     def ask(self, question: str) -> None:
         """Take the subject from a question, if the question names exactly one thing."""
-        pattern = rf"(?<=[^.?!:] ){_NAME.pattern}"
-        names = [found for found in re.finditer(pattern, question) if found[0] != "I"]
+        names = [(name, word) for name, word in _NAME_AND_NEXT_WORD.findall(question) if name != "I"]
         if len(names) == 1:
-            self.subject, self.is_name = names[0][0].rstrip("."), True
+            name, word = names[0]
+            is_noun = name.startswith("the ") and word_class(word) in ("word", "-s")  # As in "the Kade pool".
+            self.subject, self.is_name = f"{name} {word}".strip() if is_noun else name.rstrip("."), True
 
     def follow(self, sentence: str) -> str:
         """Return the next sentence with its opening reference replaced, or else remember its subject.

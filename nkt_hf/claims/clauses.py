@@ -16,19 +16,18 @@ import numpy as np
 CLAIM, COURTESY, FRAMING, REFUSAL, TOPIC = _LABELS = ("claim", "courtesy", "framing", "refusal", "topic")
 REMARKS = (COURTESY, FRAMING, REFUSAL)
 
-# Both thresholds lean towards checking a clause.
-_CLAIM_THRESHOLD, _REMARK_THRESHOLD = 0.4, 0.55
+_CLAIM_THRESHOLD = 0.4  # Below a half, because it is safer to check a clause than to skip it.
 _TOKEN = re.compile(r"[$€£]?\d+|\w+(?=n't)|n't|'?\w+|^#|:$")
 _SHAPES = {"year": r"(?:1\d|20)\d\d", "price": r"[$€£]\d+", "number": r"\d+", "past": r"\w{2,}ed", "-ing": r"\w{3,}ing"}
 _CONTENT_CLASSES = ("word", "-s", "past", "-ing", "verb", "verb-s", "adjective", "price", "time")
 
 
 @lru_cache(maxsize=4096)
-def classify(clause: str) -> str:
-    """Return a clause's label.
+def classify(clause: str, remark_threshold: float) -> str:
+    """Return a clause's label. It is a remark only if the three kinds of remark together reach the threshold.
 
-    >>> classify("Have a splendid trip"), classify("Feel free to swim in the lake"), classify("# Room rates")
-    ('courtesy', 'claim', 'topic')
+    >>> [classify(one, 0.65) for one in ("Have a splendid trip", "Feel free to swim in the lake", "# Room rates")]
+    ['courtesy', 'claim', 'topic']
     """
     words, weights, seen = _words(clause), _weights(), _remark_words()
     features = _features(words, [word for word in words if not seen[word]])
@@ -36,7 +35,7 @@ def classify(clause: str) -> str:
     probabilities = dict(zip(_LABELS, odds / odds.sum(), strict=True))
     if probabilities[CLAIM] >= _CLAIM_THRESHOLD:
         return CLAIM
-    is_remark = sum(probabilities[label] for label in REMARKS) >= _REMARK_THRESHOLD
+    is_remark = sum(probabilities[label] for label in REMARKS) >= remark_threshold
     # A clause with no known word, as in another language, is never a remark.
     return max(REMARKS, key=probabilities.__getitem__) if is_remark and any(seen[word] for word in words) else TOPIC
 

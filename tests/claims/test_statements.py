@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nkt_hf.claims.statements import statements
+from nkt_hf.errors import DataError
 
 
 def parts(text, **options):
@@ -49,6 +52,15 @@ def test_markdown_is_split_with_its_offsets(newline):
         "<div>The fine was $4 billion.</div>",
         "> " * 300 + "The fine was $4 billion.",
         "The fine was $4 billion\n\nWhy?",
+        "# The fine was $4 billion",
+        "Did you know that the fine was $4 billion?",
+        "I hope this helps, and the fine was $4 billion.",
+        "```text\nThe fine was $4 billion.\n```",
+        "```\nThe fine was $4 billion.\n```",
+        '```json\n{"answer": "The fine was $4 billion.",}\n```',
+        "<think>The fine was $4 billion.",
+        "The fine was $4 billion.</think>",
+        "\ufeff- The fine was $4 billion.",
     ],
 )
 def test_no_layout_or_framing_hides_a_claim(text):
@@ -122,3 +134,127 @@ def test_a_citation_mark_stays_with_its_sentence(layout, mark, cites):
 @pytest.mark.parametrize("text", ["The call returns `items[2]` alone.", "Sum a[2] first.", "The act [2019] applies."])
 def test_code_and_years_are_no_citation_marks(text):
     assert [(one.claim, one.cites) for one in statements(text)] == [(text.replace("`", ""), ())]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Feel free to keep the van for 9 days.", ["You can keep the van for 9 days."]),
+        ("Thanks for your note! The quay is open. Let me know if you need more.", ["The quay is open."]),
+        ("The text does not name the crane, which fell in 1988.", ["The crane fell in 1988."]),
+        ("The text does not say that the quay is free.", []),
+        ("Passage 1 states that cranes need oil.", ["Cranes need oil."]),
+        ("Passage 2 recommends oiling the crane.", ["The passage recommends oiling the crane."]),
+        (
+            "Keep the clay moist but not soggy, six days a week.",
+            ["Keep the clay moist but not soggy, six days a week."],
+        ),
+        ("## Prices\n\nHere are the details:\n- The tour costs $9.", ["The tour costs $9."]),
+        ("## 3. Prices\n\n**1. Tours:** $9 each", ["Tours: $9 each"]),
+        ("I don't know the captain because the ferry sank in 2001.", ["The ferry sank in 2001."]),
+        ("**Prices**\nThe tour costs $9.", ["The tour costs $9."]),
+        ("The quay was sold in 2004, and has these parts:", ["The quay was sold in 2004, and has these parts."]),
+    ],
+)
+def test_what_is_left_of_a_sentence_is_its_claim(text, expected):
+    assert claims(text) == expected
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is the Kade pool heated?",
+        "Isn't the Kade pool heated?",
+        "True or false: the Kade pool is heated.",
+        "The Kade pool is heated. True or false?",
+        "I like to swim. Is the Kade pool heated? Answer in one word.",
+    ],
+)
+@pytest.mark.parametrize(
+    ("text", "denies"),
+    [
+        ("True", False),
+        ("Yes, it is.", False),
+        ('{"answer": true, "confidence": 0.9}', False),
+        ("False", True),
+        ("**No.**", True),
+        ("Answer: no", True),
+        ("<answer>No</answer>", True),
+        ("Unfortunately not.", True),
+    ],
+)
+def test_yes_and_no_are_read_with_the_question(question, text, denies):
+    assert [(one.claim, one.denies) for one in statements(text, question)] == [("The Kade pool is heated.", denies)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("No, it is a cold pool.", [("No,", True), ("it is a cold pool.", False)]),
+        ("The pool is cold, so the answer is yes.", [("The pool is cold,", False), ("so the answer is yes.", False)]),
+        ("No lifeguard is on duty.", [("No lifeguard is on duty.", False)]),
+    ],
+)
+def test_an_answer_and_its_reason_are_two_claims(text, expected):
+    found = statements(text, "Is the Kade pool heated?")
+    assert [(text[one.start : one.end], one.denies) for one in found if one.claim] == expected
+
+
+def test_a_pronoun_takes_the_whole_subject_of_the_question():
+    assert claims("It is 25 m long.", question="Is the Kade pool long?") == ["The Kade pool is 25 m long."]
+
+
+@pytest.mark.parametrize("layout", ["```json\n{}\n```", "```\n{}\n```", "{}", "Here is the answer: {}"])
+def test_json_values_are_claims(layout):
+    text = layout.format(
+        '{"answer": "The caf\\u00e9 is shut.\\nShips call daily.", "confidence": 0.8, "mayor": null,\n'
+        ' "ports": [{"port": "Holm", "shipsPerDay": 4, "open": false}]}'
+    )
+    assert [(text[one.start : one.end], one.claim) for one in statements(text) if one.claim] == [
+        ("The caf\\u00e9 is shut.", "The café is shut."),
+        ("Ships call daily.", "Ships call daily."),
+        ("4", "Holm, ships per day: 4."),
+        ("false", "Holm, open: no."),
+    ]
+
+
+@pytest.mark.parametrize("reasoning", ["<think>\nIt may be 90 m.\n\n# Or 80?\n</think>", "It may be 90 m.\n</think>"])
+def test_reasoning_is_not_the_answer(reasoning):
+    assert parts(f"{reasoning}\nThe mast is 74 m tall.") == [
+        (reasoning, "reasoning"),
+        ("The mast is 74 m tall.", "claim"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["- " * 200 + "The fee is $5.", '{"a": ' * 200 + "5" + "}" * 200], ids=["lists", "JSON"]
+)
+def test_nesting_beyond_the_limit_is_an_error(text):
+    with pytest.raises(DataError, match="nested"):
+        statements(text)
+
+
+PROSE = [
+    "The board appointed as its new chairman Anna Muller.",
+    "There is no evidence for the claim that Dr. Hale took 300 euros [2].",
+    "She served from 1990 - 1995 in Holm.",
+    "The count rose to 12. Nobody knew why.",
+    "It ranks # 3 among ports with > 40 cranes.",
+    "**The quay** is shut, and the `crane` is *very old*.",
+    "I hope this helps, and the fee is $5.",
+    "Yes, it is.",
+    "Thanks for asking!",
+]
+
+
+@given(st.lists(st.sampled_from(PROSE), min_size=1, max_size=4, unique=True), st.data())
+def test_rewrapping_never_changes_the_claims(sentences, data):
+    text = " ".join(sentences)
+    first, *words = re.split("(?<!>) ", text)  # A line with only ">" is the empty line of a quotation.
+    wrapped = first + "".join(data.draw(st.sampled_from([" ", " ", "\n", "\r\n", " \n"])) + word for word in words)
+    assert claims(wrapped, question="Is the quay open?") == claims(text, question="Is the quay open?")
+
+
+def test_a_wrapped_list_keeps_its_items():
+    text = "Rice is easy.\n1. Wash the\nrice well.\n2. Boil it for 10\nminutes."
+    assert claims(text)[1:] == ["Wash the rice well.", "Boil it for 10 minutes."]
