@@ -24,14 +24,16 @@ assert main(["datasets"]) == 0
 assert main(["audit", "starter", "--out", "audit.html"]) == 0
 assert main(["transfer", "--recipe", "pan_few_shot", "--dry-run"]) == 0
 """
+FOLDERS = ("nkt_hf", "dataset_scripts", "metrics", "examples")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
 
 
 @pytest.fixture
 def clone(tmp_path):
-    shutil.copytree(
-        ROOT, tmp_path / "clone", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "tests")
-    )
+    for folder in FOLDERS:
+        shutil.copytree(ROOT / folder, tmp_path / "clone" / folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    for name in ("LICENSE", "README.md", "pyproject.toml", "setup.cfg", ".gitignore"):
+        shutil.copy(ROOT / name, tmp_path / "clone")
     author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for command in (("init",), ("add", "."), (*author, "commit", "--no-gpg-sign", "-m", "Test")):
         subprocess.run(["git", *command], cwd=tmp_path / "clone", check=True, capture_output=True)
@@ -64,9 +66,8 @@ def train_and_check_the_sample(programs, model, **where):
 def test_a_wheel_holds_every_file_and_runs_from_another_folder(clone, install, hub, tiny_folder, tmp_path):
     sources = {
         f"nkt_hf/{path.relative_to(clone).as_posix().removeprefix('nkt_hf/')}"
-        for folder in ("nkt_hf", "dataset_scripts", "metrics", "examples")
+        for folder in FOLDERS
         for path in (clone / folder).rglob("*.*")
-        if path.suffix != ".pyc"
     }
     python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, clone)
     (wheel,) = tmp_path.glob("*.whl")
