@@ -66,7 +66,13 @@ def test_word_gives_text_boxes_and_footers_but_no_running_head_or_page_number(tm
     )
     document.element.body.insert(1, paragraph(f"<w:r><w:drawing><wp:anchor>{new}</wp:anchor></w:drawing></w:r>"))
     document.sections[0].header.paragraphs[0].text = "This is a running head."
-    footer = paragraph(run("The firm is in Holm. Page ") + field("PAGE", "1") + run(" of ") + field("NUMPAGES", "9"))
+    footer = paragraph(
+        run("The firm is in Holm. ")
+        + run("Page ", "<w:b/>")
+        + field("PAGE", "1")
+        + run(" of ")
+        + field("NUMPAGES", "9")
+    )
     document.sections[0].footer.paragraphs[0]._p.addnext(footer)
     document.save(tmp_path / "a.docx")
     assert texts_of(tmp_path / "a.docx") == ["The old box is here.", "The new box is here.", "The firm is in Holm."]

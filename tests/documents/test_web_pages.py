@@ -72,6 +72,11 @@ def test_a_row_has_its_caption_its_columns_and_its_merged_cells(tmp_path):
     assert skerry.full_text.endswith("Skerry, Ships 2024: 4.")
 
 
+def test_a_cell_keeps_its_blocks_apart_and_a_hidden_one_keeps_its_column(tmp_path):
+    page = "<table><tr><th>Port<th>Code<th>Piers<tr><td>Holm<td hidden>7<td>East<p>West</p>10<sup>2<s>3</s></sup><br>m"
+    assert in_context(tmp_path / "a.html", page) == [("Port | Piers", "Holm | East West 10² m")]
+
+
 def test_two_columns_of_names_and_values_have_no_header(tmp_path):
     found = passages_of(tmp_path / "a.html", "<table><tr><td>Owner<td>The town<tr><td>Flag<td>Norway</table>")
     assert [passage.full_text for passage in found] == ["Owner: The town.", "Flag: Norway."]

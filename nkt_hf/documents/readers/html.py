@@ -61,15 +61,31 @@ def from_html(markup: str, by_line: bool = True) -> Document:
     """Read a page. Positions are the lines in the `LINE` attributes or, without `by_line`, paragraph numbers."""
     page = LexborHTMLParser(_with_limited_depth(markup))
     title = page.css_first("head > title")
-    blocks = _Blocks(page, by_line).read(page.body) if page.body else []
-    return Document(blocks, title.text() if title else "")
+    if page.body is None:
+        return Document([])
+    _simplify(page.body, unseen_elements(page))
+    return Document(_Blocks(page, by_line).read(page.body), title.text() if title else "")
+
+
+def _simplify(body: LexborNode, unseen: set[int]) -> None:
+    """Remove hidden elements and footnote marks, and replace line breaks and superscripts by text."""
+    dropped = unseen | {node.mem_id for node in body.css("a, sup") if _is_mark(node)}
+    for node in reversed(list(body.traverse())):  # Children come before their parent is removed.
+        if node.tag in _BLOCKS or node.tag == "br":
+            node.insert_before(" ")
+            node.insert_after(" ")
+        if node.mem_id in dropped and node.tag in ("td", "th"):
+            node.inner_html = ""  # The cell keeps its column.
+        elif node.mem_id in dropped or node.is_comment_node:
+            node.decompose()
+        elif node.tag == "sup":
+            node.replace_with(raised(node.text()))
 
 
 class _Blocks:
     """Gathers a page's text into blocks."""
 
     def __init__(self, page: LexborHTMLParser, by_line: bool) -> None:
-        self._unseen = unseen_elements(page)
         self._has_main = page.css_first("main") is not None
         self._paragraph_numbers = None if by_line else count(1)
         self._blocks: list[Block] = []
@@ -80,9 +96,9 @@ class _Blocks:
         self._level = 0
 
     def read(self, body: LexborNode) -> list[Block]:
-        for node, step in self._events(body):
-            if isinstance(node, str):
-                self._add(node)
+        for node, step in _walk(body):
+            if node.is_text_node:
+                self._add(node.text_content or "")
                 continue
             tag = node.tag or ""
             if tag in _BLOCKS:
@@ -98,28 +114,6 @@ class _Blocks:
                 self._open["note"] += step
         self._end_block()
         return self._blocks
-
-    def _events(self, root: LexborNode) -> Iterator[tuple[LexborNode | str, int]]:
-        """Walk the tree. Yield (element, 1) on entering, (element, -1) on leaving, and (text or data table, 0)."""
-        pending: list[tuple[LexborNode, bool]] = [(root, True)]
-        while pending:  # A page may be nested far deeper than Python can recurse.
-            node, opens = pending.pop()
-            if not opens:
-                yield node, -1
-            elif node.is_text_node:
-                yield node.text_content or "", 0
-            elif not node.is_element_node or _is_mark(node):
-                continue
-            elif node.mem_id in self._unseen or node.tag == "br":
-                yield " " if node.tag == "br" or node.tag in _BLOCKS else "", 0
-            elif node.tag == "sup":
-                yield raised(node.text()), 0
-            elif node.tag == "table" and _holds_data(node):
-                yield node, 0
-            else:
-                yield node, 1
-                pending.append((node, False))
-                pending += [(child, True) for child in reversed(list(node.iter(include_text=True)))]
 
     def _add(self, text: str) -> None:
         if not self._open["a"] and any(map(str.isalnum, text)):
@@ -153,27 +147,32 @@ class _Blocks:
         return f"paragraph {next(self._paragraph_numbers)}" if self._paragraph_numbers else f"line {line}"
 
     def _table(self, table: LexborNode) -> Table:
-        parts = self._seen(table)
-        caption = " ".join(self._text(part) for part in parts if part.tag == "caption")
-        rows = [row for part in parts for row in self._seen(part) if row.tag == "tr"]
-        cells = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in rows]
-        grid = spread(map(self._cell, own) for own in cells)
+        caption = " ".join(part.text() for part in table.css("caption"))
+        rows = table.css("tr")
+        cells = [row.css("td, th") for row in rows]
+        grid = spread(map(_cell, own) for own in cells)
         found = []
         for row, own, texts in zip(rows, cells, grid, strict=True):
             is_header = (row.parent is not None and row.parent.tag == "thead") or all(map(_is_set_as_header, own))
             found.append(Row(self._position(_number(row, LINE, self._line)), texts, is_header))
         return Table(tuple(found), caption)
 
-    def _seen(self, parent: LexborNode) -> list[LexborNode]:
-        return [child for child in parent.iter() if child.mem_id not in self._unseen]
 
-    def _cell(self, cell: LexborNode) -> SpanningCell:
-        return SpanningCell(self._text(cell), _number(cell, "rowspan", 1), _number(cell, "colspan", 1))
+def _walk(root: LexborNode) -> Iterator[tuple[LexborNode, int]]:
+    """Yield (element, 1) on entering, (element, -1) on leaving, and (text or data table, 0)."""
+    pending = [(root, 1)]
+    while pending:  # A page may be nested far deeper than Python can recurse.
+        node, step = pending.pop()
+        if node.is_text_node or (node.tag == "table" and _holds_data(node)):
+            step = 0
+        yield node, step
+        if step == 1:
+            pending.append((node, -1))
+            pending += [(child, 1) for child in reversed(list(node.iter(include_text=True)))]
 
-    def _text(self, element: LexborNode) -> str:
-        events = self._events(element)
-        parts = (node if isinstance(node, str) else " " if node.tag in _BLOCKS else "" for node, _ in events)
-        return " ".join("".join(parts).split())
+
+def _cell(cell: LexborNode) -> SpanningCell:
+    return SpanningCell(" ".join(cell.text().split()), _number(cell, "rowspan", 1), _number(cell, "colspan", 1))
 
 
 def _number(element: LexborNode, attribute: str, default: int) -> int:

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import mammoth
@@ -11,7 +10,7 @@ from lxml import etree
 
 from nkt_hf.data.files import limits
 from nkt_hf.documents.readers.html import from_html
-from nkt_hf.documents.tree import Document, Paragraph, Piece
+from nkt_hf.documents.tree import Document
 
 _BODY = re.compile(r"word/document\d*\.xml")
 _NOTES = re.compile(r"word/(?:footnotes|endnotes)\.xml")
@@ -28,7 +27,8 @@ _CANCELS = "w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike]"
 _IS_ON = "[not(@w:val='0' or @w:val='false' or @w:val='off')]"
 _PLACEHOLDERS = "//w:sdt[w:sdtPr/w:showingPlcHdr]"
 _CONTENTS = "//w:p[w:pPr/w:pStyle[starts-with(@w:val, 'TOC')]]"
-_PAGE_NUMBER = re.compile(r"(?:\bpage\s*)?\ue000(?:\s*(?:of|/)\s*\ue000)?", re.IGNORECASE)
+_PAGE_OF_PAGES = r"(?:\bpage ?)?\ue000(?: ?(?:of|/) ?\ue000)?"
+_PAGE_NUMBER = re.compile(rf"(?<=>){_PAGE_OF_PAGES}[ |–-]*|[ |–-]{{0,3}}{_PAGE_OF_PAGES}", re.IGNORECASE)
 _PAGE_FIELD = re.compile(r"\s*(?:NUM|SECTION)?PAGES?\b")
 
 
@@ -37,9 +37,7 @@ def read(path: Path) -> Document:
     html = mammoth.convert_to_html(
         _visible_copy(path), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=lambda image: []
     ).value
-    document = from_html(html, by_line=False)
-    blocks = [_without_page_numbers(block) if isinstance(block, Paragraph) else block for block in document.blocks]
-    return replace(document, blocks=blocks)
+    return from_html(_PAGE_NUMBER.sub("", html), by_line=False)
 
 
 def _visible_copy(path: Path) -> io.BytesIO:
@@ -111,14 +109,7 @@ def _footer_paragraphs(footer: etree._Element) -> list[etree._Element]:
     etree.strip_tags(footer, f"{w}hyperlink")
     paragraphs = _find(footer, ".//w:p[not(ancestor::*[local-name()='Fallback'])]")
     for paragraph in paragraphs:
-        etree.strip_elements(paragraph, f"{w}pPr", f"{w}drawing", f"{w}pict", f"{w}object")
+        etree.strip_elements(paragraph, *(f"{w}{name}" for name in ("pPr", "b", "i", "drawing", "pict", "object")))
         paragraph.insert(0, etree.Element(f"{w}pPr"))
         etree.SubElement(paragraph[0], f"{w}pStyle", {f"{w}val": _FOOTER_STYLE})
     return paragraphs
-
-
-def _without_page_numbers(paragraph: Paragraph) -> Paragraph:
-    if not paragraph.is_note:
-        return paragraph
-    pieces = (Piece(position, _PAGE_NUMBER.sub("", text).strip(" |-–")) for position, text in paragraph.pieces)
-    return replace(paragraph, pieces=tuple(pieces))
