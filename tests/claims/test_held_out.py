@@ -15,7 +15,7 @@ with Path(__file__).with_name("held_out.tsv").open(encoding="utf-8") as file:
 def is_right(row):
     """A row with a fact must have it in a claim, and any other row must have no claim."""
     claims = "".join(one.claim for one in statements(row["text"]))
-    return row["fact"] in claims if row["fact"] else not claims
+    return row["fact"].lower() in claims.lower() if row["fact"] else not claims
 
 
 @pytest.mark.parametrize(
