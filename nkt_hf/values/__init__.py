@@ -1,7 +1,7 @@
 """Find the figures, dates and units of a text, and compare them as values. docs/values.md gives the rules."""
 
-from nkt_hf.values.comparison import missing_values, rival
 from nkt_hf.values.finding import find_values
+from nkt_hf.values.matching import missing_values, rival
 from nkt_hf.values.restating import restated
 from nkt_hf.values.value import Value
 

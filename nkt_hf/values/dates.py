@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dateutil.parser import parserinfo
 
-from nkt_hf.values.numbers import ORDINAL, from_words
+from nkt_hf.values.numbers import ORDINAL, Parts, from_words, parts_of
 from nkt_hf.values.units import UNIT
 from nkt_hf.values.value import YEAR, Figure, Period, Time, Value, year_figure
 
@@ -20,23 +20,23 @@ _YEAR = r"(?P<year>[12]\d{3})"
 _AND_YEAR = rf"(?:\.?(?:\s?,\s?|[\s-]|\sof\s){_YEAR})"
 # Where two forms overlap, the earlier one in this list is taken.
 _DATES = (
-    rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.](?P<day>{_DAY})",
-    rf"(?P<one>{_DAY})(?P<mark>[-/.])(?P<other>{_DAY})(?P=mark)(?P<year>[12]\d{{3}}|(?<=/)\d\d)",
-    rf"(?P<day>{_DAY})[-/]{_MONTH}[-/](?P<year>[12]\d{{3}}|\d\d)",
-    rf"{_DAYS}(?:\sof)?[\s-]?{_MONTH}{_AND_YEAR}",
-    rf"{_MONTH}\.?\s(?:the\s)?{_DAYS}{_AND_YEAR}",
+    rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.](?P<day>{_DAY})",  # 2026-04-03
+    rf"(?P<one>{_DAY})(?P<mark>[-/.])(?P<other>{_DAY})(?P=mark)(?P<year>[12]\d{{3}}|(?<=/)\d\d)",  # 25/04/2026
+    rf"(?P<day>{_DAY})[-/]{_MONTH}[-/](?P<year>[12]\d{{3}}|\d\d)",  # 03-Apr-26
+    rf"{_DAYS}(?:\sof)?[\s-]?{_MONTH}{_AND_YEAR}",  # 3 April 2026
+    rf"{_MONTH}\.?\s(?:the\s)?{_DAYS}{_AND_YEAR}",  # April 3, 2026
     rf"{_DAYS}(?:\sof)?[\s-]?{_MONTH}",
     rf"{_MONTH}\.?\s(?:the\s)?{_DAYS}",
-    rf"(?P<day>{ORDINAL})\sof\s{_MONTH}{_AND_YEAR}?",
+    rf"(?P<day>{ORDINAL})\sof\s{_MONTH}{_AND_YEAR}?",  # the third of April
     rf"{_MONTH}(?:\sthe)?\s(?P<day>{ORDINAL})(?![\s-][a-z]){_AND_YEAR}?",
     rf"{_MONTH}{_AND_YEAR}",
-    rf"{_YEAR}[-/](?P<month_or_year>\d\d)(?!-\d)",
+    rf"{_YEAR}[-/](?P<month_or_year>\d\d)(?!-\d)",  # 2026-04, 1990-95
     r"(?P<month>0[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
     rf"FY\s?{_YEAR}",
     rf"{_YEAR}[\s-]?Q(?P<quarter>[1-4])",
     rf"Q(?P<quarter>[1-4]){_AND_YEAR}?",
     rf"(?P<quarter>first|second|third|fourth|[1-4]{_TH})[\s-]quarter{_AND_YEAR}?",
-    r"(?P<decade>[12]\d\d0|(?:(?<=')|(?<=the\s))\d0)'?s",
+    r"(?P<decade>[12]\d\d0|(?:(?<=')|(?<=the\s))\d0|\d0(?='))'?s",  # 1990s, the 90s, 90's
     rf"(?P<century>[12]?\d{_TH}|{ORDINAL})[\s-]century",
     rf"(?P<alone>(?=(?-i:[A-Z]))){_MONTH}",
 )
@@ -63,7 +63,7 @@ def _whole_number(written: str) -> int:
     return int(written.lower().rstrip("stndrh") if written[0].isdecimal() else from_words(written))
 
 
-def _date_figures(parts: dict[str, str]) -> tuple[Figure, ...]:
+def _date_figures(parts: Parts) -> tuple[Figure, ...]:
     if "century" in parts:
         start = 100 * _whole_number(parts["century"]) - 100
         return ((Period.of_years(start, start + 99),),)
@@ -105,13 +105,21 @@ def _time(match: re.Match[str]) -> Time:
     return Time(hour % 24 * 60 + int(minute), float(match["second"] or 0), not half and not is_24_hour)
 
 
-def find_dates(text: str) -> Iterator[Value]:
-    """Yield the dates and times of a text. They may overlap, and then the earlier one is the better."""
+def _candidates(text: str) -> Iterator[Value]:
     for form in _FORMS:
         for match in form.finditer(text):
-            parts = {name: part for name, part in match.groupdict().items() if part is not None}
+            parts = parts_of(match)
             start, end = match.span()
             is_certain = "alone" not in parts or bool(_BEFORE_MONTH.search(text, max(0, start - 8), start))
             yield Value(start, end, match[0], _date_figures(parts), is_certain=is_certain)
     for match in _TIME.finditer(text):
         yield Value(*match.span(), match[0], ((_time(match),),))
+
+
+def find_dates(text: str) -> Iterator[Value]:
+    """Yield the dates and times of a text, without overlaps."""
+    taken: set[int] = set()
+    for date in _candidates(text):
+        if taken.isdisjoint(range(date.start, date.end)):
+            taken.update(range(date.start, date.end))
+            yield date

@@ -27,32 +27,37 @@ ORDINAL = (
     rf"|{_TENS.replace('ty', 'tieth')})"
 )
 _DIGITS = r"\d{1,3}(?:(?:,\d{2,3}){0,5},\d{3}|(?:[\u00a0\u202f\u2009]\d{3}){1,5}|(?:\ \d{3}){0,4}\ 000)(?!\d)|\d{1,15}"
+_BEFORE_UNIT = rf"(?=\s(?:{_SCALE}|(?-i:{UNIT})))"
+_IN_DIGITS = rf"""
+    (?:(?P<whole>\d{{1,9}})(?:[\s-]|(?=\D)))?
+    (?P<fraction> [¼½¾⅐-⅞] | (?<!/)[1-9]/(?:[2-9]|1[06])(?![\d/]) )  # 1½, 3/4
+  | (?P<decimal_comma> \d{{1,3}}(?:\.\d{{3}}){{0,4}},\d\d? ) (?!,?\d)  # 1.250,50
+  | (?P<digits> (?:{_DIGITS})(?:\.\d{{1,20}})? | (?<![^\s($])\.\d{{1,20}} )  # 1,250.50
+    (?: (?: [eE] | \s?[×x]\s?10\^? | (?P<ten>(?<=\b10))\^? )  # 3e8, 3 × 10^8, 10⁸
+        (?P<power> (?<=[eE^])[-+]?\d\d? | ⁻?[⁰¹²³⁴-⁹]{{1,2}} ) )?
+    (?P<nth>st|nd|rd|th)?
+"""
+_IN_WORDS = rf"""
+    (?: (?P<parts>{_SMALL}|an?) [\s-] (?P<part>half|quarter|tenth|{_NTH})
+        # "A third of them" is a fraction, and "a third time" is not.
+        (?: s | (?<=half) | (?<=one.third) | (?![\s-]\w) | (?=\s(?:of|to|and|or|more|less|are|were|said)\b) )
+      | (?<!first\s)(?<!second\s)(?<!latter\s)(?<!the\s) (?P<half>half) )
+    (?P<of>(?=\s(?:of|the)\b))? (?:\s(?:of\s)?an?{_BEFORE_UNIT})?  # half of them, a quarter of an hour
+  | (?P<ordinal>{ORDINAL})
+  | (?P<words> (?:{_WORDS}) (?:\spoint(?:\s(?:zero|{_ONES})){{1,4}})? )
+  | (?P<two>both|twice|couple|pair)
+  | (?P<article>an?){_BEFORE_UNIT}  # a million, an hour
+"""
 _NUMBER = re.compile(
     rf"""(?<![A-Za-z\d])(?<!\d[.,])
     (?: (?<![A-Z]-) | (?<=[\d°]\w-) | (?<=\d\w\w-) | (?<=\d\s\w\w-) )  # Not in "F-16", but in "5MB-10MB".
     (?P<sign> (?<![^\s(:=\[])-(?<!\d\s-) | (?i:minus|negative)\s )?
     (?: (?P<currency>{CURRENCY})(?<![a-z]{{3}}) \s? (?P<late_sign>-)? )?
-    (?: (?:(?P<whole>\d{{1,9}})(?:[\s-]|(?=\D)))? (?P<fraction> [¼½¾⅐-⅞] | (?<!/)[1-9]/(?:[2-9]|1[06])(?![\d/]) )
-      | (?P<decimal_comma> \d{{1,3}}(?:\.\d{{3}}){{0,4}},\d\d? ) (?!,?\d)
-      | (?P<digits> (?:{_DIGITS})(?:\.\d{{1,20}})? | (?<![^\s($])\.\d{{1,20}} )
-        (?: (?:[eE] | \s?[×x]\s?10\^? | (?P<ten>(?<=\b10))\^?) (?P<power>(?<=[eE^])[-+]?\d\d? | ⁻?[⁰¹²³⁴-⁹]{{1,2}}) )?
-        (?P<nth>st|nd|rd|th)?
-      | (?i: (?: (?P<parts>{_SMALL}|an?) [\s-] (?P<part>half|quarter|tenth|{_NTH})
-                 # "A third of them" is a fraction, and "a third time" is not.
-                 (?: s | (?<=half) | (?<=one.third) | (?![\s-]\w) | (?=\s(?:of|to|and|or|more|less|are|were|said)\b) )
-               | (?P<half>(?<!first\s)(?<!second\s)(?<!the\s)half) (?P<of>(?=\s(?:of|the)\b))?
-             ) (?:\s(?:of\s)?an?(?=\s(?:{_SCALE}|(?-i:{UNIT}))))?
-           | (?P<ordinal>{ORDINAL})
-           | (?P<words> (?:{_WORDS}) (?:\spoint(?:\s(?:zero|{_ONES})){{1,4}})? )
-           | (?P<two>both|twice|couple|pair)
-           | (?P<article>an?)(?=\s(?:{_SCALE}|(?-i:{UNIT})))
-        )
-    )
+    (?: {_IN_DIGITS} | (?i:{_IN_WORDS}) )
     (?P<and_half>[\s-]and[\s-]a[\s-]half)?
-    (?: [\s-]?(?P<scale>{_SCALE})\b | (?<=\d)(?P<letter> [kKMB] | (?(currency)\s?[mbMB]|(?!)) )\b )?
-    (?P<plus>\+(?!\d))?
-    (?: (?(nth)(?!)) (?(ordinal)(?!)) (?:\s|-|(?<![a-z])) (?P<unit>(?(currency)(?:{CURRENCY})|{UNIT}))
-        (?P<late_half>\sand\sa\shalf)?
+    (?: [\s-]?(?P<scale>{_SCALE})s?\b | (?<=\d)(?P<letter> [kKMB] | (?(currency)\s?[mbMB]|(?!)) )\b )?
+    (?: (?(nth)(?!)) (?(ordinal)(?!))  # An ordinal has no unit, and an amount of money has no other.
+        (?:\s|-|(?<![a-z])) (?P<unit>(?(currency)(?:{CURRENCY})|{UNIT})) (?P<late_half>\sand\sa\shalf)?
       | (?<=\d)(?:[a-z]{{2,4}}|x)  # An unknown unit, as in "120bpm".
     )?
     (?![A-Za-z\d]|(?<=\d)\.\d)""",
@@ -67,7 +72,7 @@ _COLUMN_UNIT = re.compile(
     rf"(?:in\s)?(?P<currency>{CURRENCY})?[\s,]*(?:in\s)?'?(?:(?P<scale>{_SCALE}|000|(?(currency)[kmbKMB]|(?!)))s?)?"
     rf"\s?(?:of\s)?(?P<unit>{UNIT})?(?:(?:/|\sper\s)\w+)?"
 )
-# The named groups of `_NUMBER` that took part in a match.
+# The named groups that took part in a match.
 Parts = dict[str, str]
 
 
@@ -78,7 +83,7 @@ def from_words(words: str) -> Decimal:
     return Decimal(number[0] if number else 0)
 
 
-def _parts(match: re.Match[str] | None) -> Parts:
+def parts_of(match: re.Match[str] | None) -> Parts:
     return {name: part for name, part in match.groupdict().items() if part is not None} if match else {}
 
 
@@ -158,11 +163,12 @@ def _compound(first: Parts, between: str, last: Parts) -> tuple[Figure, ...] | N
 
 def _is_certain(parts: Parts) -> bool:
     """Say whether the words are surely a figure. "One", "second", "half" and "a year" often are not."""
+    if "two" in parts:
+        return False
     if parts.keys() & {"scale", "late_half", "and_half", "of"}:
         return True
-    if parts.get("words", "").lower() == "one" or "half" in parts:
-        return "unit" in parts
-    return not parts.keys() & {"article", "two"} and parts.get("ordinal", "").lower() not in ("first", "second")
+    word = next((parts[name].lower() for name in ("words", "ordinal", "part", "half") if name in parts), "")
+    return "unit" in parts if word in ("one", "half") else "article" not in parts and word not in ("first", "second")
 
 
 def _column_parts(text: str, start: int, cell: Parts) -> Parts:
@@ -171,23 +177,8 @@ def _column_parts(text: str, start: int, cell: Parts) -> Parts:
         return {}
     column = _COLUMN.search(text, max(0, start - 48), start)
     written = column[1] or column[2] if column else ""
-    parts = _parts(_COLUMN_UNIT.fullmatch(re.sub("usd|eur|gbp", lambda code: code[0].upper(), written)))
+    parts = parts_of(_COLUMN_UNIT.fullmatch(re.sub("usd|eur|gbp", lambda code: code[0].upper(), written)))
     return {name: part for name, part in parts.items() if name not in cell}
-
-
-def _value(text: str, start: int, end: int, figures: tuple[Figure, ...], parts: Parts, column: Parts) -> Value:
-    scale = {"000": "thousand"}.get(column.get("scale", ""), column.get("scale"))
-    template = " ".join(filter(None, (column.get("currency"), "{}", scale, column.get("unit"))))
-    return Value(
-        start,
-        end,
-        text[start:end],
-        figures,
-        bound="above" if "plus" in parts else "",
-        template=re.sub(r"(?<=[$€£¥₹]) | (?=%)", "", template),
-        is_ordinal="nth" in parts or "ordinal" in parts,
-        is_certain=_is_certain(parts),
-    )
 
 
 def find_numbers(text: str) -> Iterator[Value]:
@@ -195,13 +186,21 @@ def find_numbers(text: str) -> Iterator[Value]:
     matches = _NUMBER.finditer(text)
     match = next(matches, None)
     while match:
-        following, (start, end), parts = next(matches, None), match.span(), _parts(match)
+        following, (start, end), parts = next(matches, None), match.span(), parts_of(match)
         column, figures = _column_parts(text, start, parts), None
-        if following and following.start() - end < 10 and _is_certain(last := _parts(following)):
+        if following and following.start() - end < 10 and _is_certain(last := parts_of(following)):
             between = text[end : following.start()]
             is_interval = between == "-" or text.endswith(("between ", "Between "), 0, start)
             figures = _range(parts, between, column | last, is_interval) or _compound(parts, between, last)
             if figures:
                 end, parts, following = following.end(), last, next(matches, None)
-        yield _value(text, start, end, figures or (_figure(column | parts),), parts, column)
+        yield Value(
+            start,
+            end,
+            text[start:end],
+            figures or (_figure(column | parts),),
+            column_unit=" ".join(column.values()),
+            is_ordinal="nth" in parts or "ordinal" in parts,
+            is_certain=_is_certain(parts),
+        )
         match = following

@@ -3,8 +3,9 @@
 import calendar
 import re
 
-from nkt_hf.values.comparison import counterparts, equals, meets_bound, rounds_to, shared_words
+from nkt_hf.values.comparison import equals, meets_bound, rounds_to
 from nkt_hf.values.finding import find_values
+from nkt_hf.values.matching import counterparts, shared_words
 from nkt_hf.values.units import converted
 from nkt_hf.values.value import YEAR, Amount, Period, Time, Value
 
@@ -32,7 +33,7 @@ def _in_claims_unit(value: Value, source: Value) -> str | None:
     scale = ours.number / float(digits[0].replace(",", "") or 1)
     number = f"{round((converted(theirs.number, theirs.unit, ours.unit) or 0) / scale, 3):,.15g}"
     is_new = number.replace(",", "") not in source.text.replace(",", "") and number not in (digits[0], "0")
-    return value.text.replace(digits[0], number).replace("+", "") if is_new else None
+    return value.text.replace(digits[0], number) if is_new else None
 
 
 def _are_same_shape(value: Value, source: Value) -> bool:
@@ -57,7 +58,7 @@ def _in_claims_form(value: Value, claim: str, source: Value, evidence: str) -> s
         return None
     is_related = shared_words(value, claim, source, evidence) > 0
     if is_equal:
-        return value.text.replace("+", "") if (is_related or value.unit) and "+" not in source.text else None
+        return value.text if is_related or value.unit else None
     if not is_related or source.bound not in ("", "about") or source not in counterparts(value, claim, evidence)[:1]:
         return None
     if value.bound in ("above", "below"):

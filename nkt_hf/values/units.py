@@ -37,6 +37,7 @@ _SPELLINGS = {
     "hour": r"hrs?",
     "second": r"secs?",
     "year": r"yrs?",
+    "decayear": r"decades?",  # For pint, a decade is a factor of ten.
     "century": r"centur(?:y|ies)",
     "lb": r"lbs?",
     "inch": r"inch(?:es)?",
@@ -54,12 +55,13 @@ _KNOWN_TO_PINT = (
     rf"(?:square|sq\.?|cubic)[\s-](?:{_LENGTH})"
     rf"|(?:{_LENGTH})(?:\^?[23]|[²³]|(?:/|\sper\s|\san\s)(?:hour|second|h|s))?"
     r"|(?:kilo|mega|giga|tera|milli|micro)?(?:gram|lit(?:er|re)|watt(?:[\s-]hour)?|byte|bit|hertz|volt|joule|second)s?"
-    r"|(?:minute|hour|day|week|fortnight|month|year|decade|pound|ounce|ton|gallon|pint|cup|acre|hectare|knot)s?"
+    r"|(?:minute|hour|day|week|fortnight|month|year|pound|ounce|ton|gallon|pint|cup|acre|hectare|knot)s?"
     r"|(?:tea|table)spoons?|tsp|tbsp|[km]?g|m?[lL]|[kMGT]?Wh?|[kMGTP]i?B|[kMG]?Hz|[km]?V|mAh?|k?J|kcal"
     r"|[hkM]Pa|psi|mph|oz|ha|ms|h|s|(?:(?<=\d)|(?<=ft\s\d\s)|(?<=ft\s\d\d\s))in"
 )
 CURRENCY = "|".join(_SPELLINGS[code] for code in _CURRENCIES)
 UNIT = rf"(?:{'|'.join(_SPELLINGS.values())}|{_KNOWN_TO_PINT})(?![A-Za-z\d])"
+_PINT_SYNTAX = {r"^sq\.? ": "square ", r"\^?([23])$": r"**\1", " (per|an) ": "/", " hour": "_hour"}
 _AMBIGUOUS = {"pound": ("lb", "GBP"), "ton": ("tonne", "ton")}
 _HUNDREDTHS = {"basis points": "points", "cents": "USD", "pence": "GBP"}
 # Units that pint lacks. Those of one family measure alike, but do not convert.
@@ -74,13 +76,8 @@ def unit_names(written: str) -> tuple[str, ...]:
     for name, spellings in _SPELLINGS.items():
         if re.fullmatch(spellings, written):
             return (name,)
-    for pattern, for_pint in (
-        (r"^sq\.? ", "square "),
-        (r"\^?([23])$", r"**\1"),
-        (" (per|an) ", "/"),
-        (" hour", "_hour"),
-    ):
-        written = re.sub(pattern, for_pint, written)
+    for pattern, replacement in _PINT_SYNTAX.items():
+        written = re.sub(pattern, replacement, written)
     return _AMBIGUOUS.get(written.removesuffix("s"), (written,))
 
 

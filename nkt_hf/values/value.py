@@ -58,7 +58,7 @@ class Value:
         bound: The kind of bound or hedge on it, such as "above" or "about". `finding.py` lists them.
         hedge: The words before it that give the bound, such as "more than ".
         label: The word that it numbers, such as "Pier" in "Pier 2".
-        template: How to write a table's cell with the unit from its column's name, such as "${} million".
+        column_unit: For a table's cell, the unit in its column's name, such as "$ million".
         is_certain: False for words such as "one" and "second", which may be no figure. They can bear out a claim's
             value, but need not be borne out themselves.
     """
@@ -70,7 +70,7 @@ class Value:
     bound: str = ""
     hedge: str = ""
     label: str = ""
-    template: str = "{}"
+    column_unit: str = ""
     is_ordinal: bool = False
     is_certain: bool = True
 

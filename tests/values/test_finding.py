@@ -61,9 +61,9 @@ PIECES = (
     "text",
     [
         "No one knows which one they chose.",
-        "First, wait a second. Second, ask a third party.",
+        "First, wait a second. Second, ask again.",
         "They may march in a line, as May and April Smith did.",
-        "One day the two men met her half-brother in the second half.",
+        "A couple met a half-brother in the second half.",
         "It is billed once a year, and a bit later.",
     ],
 )

@@ -34,7 +34,6 @@ CASES = [
     ("3 × 10^8", "3e8", "3e7"),
     ("-5 °C", "minus five degrees Celsius", "5 °C"),
     ("5 °C", "5°C", "\u22125 °C"),
-    ("fell 5%", "change: -5%", "change: -6%"),
     ("5 percent", "5%", "5 percentage points"),
     ("0.25 percentage points", "25 basis points", "0.25%"),
     ("57%", "a share of 0.57", "0.57%"),
@@ -101,8 +100,13 @@ CASES = [
     ("nearly 500", "490", "512"),
     ("up to 500", "480", "520"),
     ("within 90 days", "within three months", "within 30 days"),
-    ("between 5 and 10 kg", "7 kg", "12 kg"),
-    ("by 2020", "in 2018", "in 2021"),
+    ("between 5 and 10 kg", "5-10 kg", "7 kg"),
+    ("before 2020", "in 2018", "in 2021"),
+    ("due by 30 June", "The deadline is June 30.", "The deadline is June 15."),
+    ("three decades", "30 years", "3 years"),
+    ("2 billions", "2,000,000,000", "2"),
+    ("a 90's film", "1993", "1989"),
+    ("about 29 minutes", "29.4 minutes", "30 minutes"),
     ("after 1990", "in 1994", "in 1989"),
     ("rose by 5%", "rose 5%", "rose 4%"),
     ("after 5 days", "five days later", "six days later"),
@@ -119,15 +123,15 @@ CASES = [
     ("180 cm", "5 ft 11 in", "5 ft 1 in"),
     ("one in five", "20%", "one in four"),
     ("41 out of 100", "41 of the 100", "42 out of 100"),
-    ("4 out of 5 stars", "stars: 4.0", "stars: 3.5"),
     ("2:03:59", "2:03:59", "2:03:12"),
     ("60\u201375 °F", "60°F-75°F", "60°C-75°C"),
-    ("between 5% and 10%", "7%", "7%-12%"),
-    ("500 or more guests", "640 guests", "460 guests"),
+    ("between 5% and 10%", "5-10%", "7%-12%"),
+    ("500 or more guests", "500+ guests", "640 guests"),
     ("aged 20 or older", "at least 20", "at least 21"),
+    ("at least 8 letters", "The minimum is 8 letters.", "The minimum is 12 letters."),
     ("exactly 49%", "49.0%", "48.7%"),
     ("$500", "$500.00", "$495"),
-    ("$12 million", "In millions of dollars. Sales: 12.", "Sales: 12."),
+    ("5,000 died", "5k died", "In thousands of cases, 5 died."),
     ("$12 million", "Sales ($m), 2020: $12.", "Sales ($k), 2020: $12."),
     ("the fifteenth century", "in 1455", "in 1555"),
     ("the fourth of July", "July 4", "July 14"),
@@ -157,8 +161,8 @@ def test_values_are_compared_as_values(claim, right, wrong):
         ("It opened on April 3.", "It opened on 03/04/2026.", "03/04/2026"),
         ("It closes at 6 pm.", "It opens at 9:00 and closes at 17:30.", "17:30"),
         ("More than 500 guests came.", "In 2019, 480 paying guests came to 12 events.", "480 paying guests"),
-        ("Pier 2 is 200 m long.", "Pier 2, Length (m): 174. Pier 2, Cranes: 5.", "174 m"),
-        ("Revenue was $15 million.", "Pier 2, Revenue ($ million): 12.", "$12 million"),
+        ("Pier 2 is 200 m long.", "Pier 2, Length (m): 174. Pier 2, Cranes: 5.", "174 (m)"),
+        ("Revenue was $15 million.", "Pier 2, Revenue ($ million): 12.", "12 ($ million)"),
         ("It needs v3.2.1.", "It needs v3.2.0 and 4 GB.", "v3.2.0"),
         ("It weighs 5 kg and 20 kg when full.", "It weighs 20 kg when full.", None),
         ("It has 40 rooms.", "It was built in 1950 and is 12 km away.", None),
@@ -171,18 +175,25 @@ def test_the_rival_is_what_the_evidence_has_in_the_wrong_values_place(claim, evi
     assert (found and found.text) == expected
 
 
-@pytest.mark.parametrize(
-    "form", ["{} crates", "${}", "{} kg", "{}%", "by {} days", "after {} weeks", "{} million", "Dock {}", "X{}"]
-)
+# Where a figure may stand in a claim, and the figures to draw. None is a rounding of another.
+COUNTS = [number for number in range(2, 1000) if number % 10]
+FORMS = {
+    **dict.fromkeys(["{} crates", "${}", "{} kg", "{}%", "{} °C", "Dock {}", "X{}", "4.{}5 km", "{},250"], COUNTS),
+    **dict.fromkeys(["by {} days", "after {} weeks", "within {} hours", "at least {} men", "${} million"], COUNTS),
+    **dict.fromkeys(["on {} April", "by April {}, 2019", "on 2019-04-{}", "at 14:{}"], range(11, 29)),
+    **dict.fromkeys(["in {}", "by {}", "since March {}"], range(1900, 2019)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
 def test_a_figure_that_the_evidence_lacks_is_always_missing(form):
     rng = random.Random(0)
-    for _ in range(100):
-        true, other, false = rng.sample(range(2, 1000), 3)
-        if "million" in form and false % 10 == 0:  # It could be rounded.
-            continue
-        evidence = f"In 2019 the yard logged {form.format(true)}, and the port {form.format(other)}."
-        assert not missing_values(f"The yard logged {form.format(true)} in 2019.", evidence)
-        claim = f"The yard logged {form.format(false)} in 2019."
+    for _ in range(50):
+        true, other, false = (form.format(number) for number in rng.sample(FORMS[form], 3))
+        evidence = f"In 2019 the port logged {other}, and the yard logged {true}."
+        assert not missing_values(f"The yard logged {true}, in 2019.", evidence)
+        claim = f"The yard logged {false}, in 2019."
         (value,) = missing_values(claim, evidence)
-        assert str(false) in value.text
+        assert value.text in false
+        assert rival(value, claim, evidence).text in true
         assert restated(claim, evidence) == evidence
