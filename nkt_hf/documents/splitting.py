@@ -26,13 +26,15 @@ _LONGEST_CONTEXT_PART = 160
 _LEAD_IN_WORDS = 12
 _CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
 
+NO_TEXT = "it holds no text. If it is a scan, it needs text recognition (OCR) first."
+
 
 def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
     """Return a file's passages, and why each unread page was not read. Raise `DataError` for an unreadable file."""
     document = read_document(path)
     passages = passages_of(document, name)
     if not passages:
-        raise DataError("it holds no text. If it is a scan, it needs text recognition (OCR) first.")
+        raise DataError(NO_TEXT)
     return passages, {f"{name}, {position}": cause for position, cause in document.unread.items()}
 
 

@@ -12,7 +12,8 @@ from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.user_rows import Claim, Row
 from nkt_hf.documents.finding import find_documents
-from nkt_hf.documents.sources import read_sources
+from nkt_hf.documents.sources import ReadSources, read_sources
+from nkt_hf.documents.splitting import NO_TEXT
 from nkt_hf.errors import DataError, RowError
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.reports.claim_tables import verdict_columns
@@ -105,10 +106,7 @@ class TextTask:
 
     def __init__(self, files: Sequence[Path], by_line: bool) -> None:
         self.files, self.by_line = files, by_line
-        self.shared_sources = read_sources(files) if files else None
-        if self.shared_sources and self.shared_sources.unread and not self.shared_sources.passages:
-            name, cause = next(iter(self.shared_sources.unread.items()))
-            raise DataError(f"There is nothing to check against. {name} cannot be read: {cause}")
+        self.shared_sources = _read_shared(files) if files else None
         self._shared_digest = hashlib.sha256(ascii(self.shared_sources).encode()).hexdigest()
 
     def inputs(self, item: TextRow) -> tuple[object, ...]:
@@ -143,3 +141,12 @@ class TextTask:
         roots = self.files if index is None else [path for path in index.documents if Path(path).exists()]
         unreadable, own_sources = index.unreadable if index else {}, index is None and not self.files
         return texts_page(rows, answers, models.name, find_documents(roots), folder, unreadable, own_sources)
+
+
+def _read_shared(files: Sequence[Path]) -> ReadSources:
+    """Empty files support nothing. If a damaged one leaves nothing to check against, that is an error."""
+    sources = read_sources(files)
+    for name, cause in sources.unread.items():
+        if cause != NO_TEXT and not sources.passages:
+            raise DataError(f"There is nothing to check against. {name} cannot be read: {cause}")
+    return sources

@@ -153,6 +153,13 @@ def test_a_row_with_no_sources_supports_nothing_and_is_no_error(check, name):
     assert (status, labels) == (0, [*["not_enough_info"] * 5, "supports"])
 
 
+def test_an_empty_file_supports_nothing_and_is_no_error(check):
+    Path("found.json").write_text("[]")
+    Path("found.txt").write_text("\n")
+    status, output, _ = check("text.md", "--sources", "found.json", "found.txt", "--min-supported", 0.5)
+    assert (status, "Supported: 0 of 2 claims." in output) == (3, True)
+
+
 def test_a_sheet_shows_both_sides_of_a_dispute_and_wrong_citations(check):
     open_yard = {"answer": "The yard is open.", "contexts": ["The yard is open.", "The yard is not open."]}
     cited = [{"answer": f"Norvik builds ferries [{mark}].", "contexts": ["Rain fell.", SOURCE]} for mark in (1, 2)]
