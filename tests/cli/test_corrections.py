@@ -77,8 +77,12 @@ def test_against_documents_the_evidence_is_what_was_found(nkt, berts, tmp_path):
     )
     search = ("--documents", tmp_path / "port.md", "--encoder", "none")
     assert nkt("verify", tmp_path / "c.csv", *search, "--model", berts.nli, "--out", tmp_path / "out.xlsx")[0] == 0
-    review(tmp_path / "out.xlsx", correction=["supports", "ok"])
-    assert triples(tmp_path / "out.xlsx") == [("The quay opened.", "Port. The quay opened in May.", "supports")]
+    review(tmp_path / "out.xlsx", correction=["supports", "not_enough_info"])
+    read = "Port. The quay opened in May."
+    assert triples(tmp_path / "out.xlsx") == [
+        ("The quay opened.", read, "supports"),
+        ("Cats fly.", read, "not_enough_info"),
+    ]
 
 
 def test_a_checked_text_trains_on_its_claims_as_they_were_checked(nkt, by_words, berts, tmp_path):
