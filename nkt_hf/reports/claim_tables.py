@@ -1,13 +1,15 @@
 """The columns that `nkt verify` and `nkt rank` add to a row."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from nkt_hf.data.files.records import Record
 from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_READ
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.labels import LABELS, label_system
+from nkt_hf.labels import LABELS
 from nkt_hf.reports.columns import renamed
+from nkt_hf.reports.verdicts import key_passages
 
 if TYPE_CHECKING:
     from nkt_hf.inference.ranker import Hit
@@ -50,14 +52,10 @@ def verdict_columns(answer: Verdict | str, taken: Collection[str], cites: bool, 
 
 
 def passage_columns(verdict: Verdict, parts: Sequence[str]) -> Record:
-    """Return `cited_*` for the passage that decided and, in a dispute, `opposing_*` for one on the other side."""
-    cited, opposing = next(iter(verdict.passages), None), None
-    if verdict.disputed:
-        sides = [passage for passage in verdict.passages if passage.label in label_system(2)]
-        cited, opposing = sides[0], next(passage for passage in sides if passage.label != sides[0].label)
+    """Return `cited_*` for the passage that decided. In a dispute, that one supports and `opposing_*` refutes."""
     return {
         f"{role}_{part}": getattr(passage, part, None) or ""
-        for role, passage in (("cited", cited), ("opposing", opposing))
+        for role, passage in zip_longest(("cited", "opposing"), key_passages(verdict).values())
         for part in parts
     }
 

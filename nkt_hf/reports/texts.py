@@ -16,7 +16,7 @@ from nkt_hf.documents.sources import source_name
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.pages import render
-from nkt_hf.reports.verdicts import one_line, quoted
+from nkt_hf.reports.verdicts import key_passages, one_line, printable, quoted
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 # Two kinds of not_enough_info that a reader should not take for "the sources do not mention it".
@@ -29,8 +29,6 @@ WORDS = {
     UNKNOWN: "Not in the sources",
 }
 _TEXT_WORDS = {SUPPORTS: "Supported", REFUTES: "Refuted", UNKNOWN: "Not all supported", NO_CLAIM: "No claim"}
-# Printed as they are, these would move a terminal's cursor and could overwrite a verdict.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -65,7 +63,7 @@ def text_lines(answer: TextVerdict | str, title: str | None) -> str:
         lines += [line for sentence in answer.sentences for line in _sentence_lines(sentence)]
         lines += [f"{'not read':22}{name}: {one_line(cause)}" for name, cause in answer.unread.items()]
         lines += filter(None, [_citation_scores(answer), summary_line([answer])])
-    shown = "\n".join(_CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", line) for line in lines)
+    shown = "\n".join(map(printable, lines))
     return shown + "\n" if title else shown
 
 
@@ -74,7 +72,7 @@ def _sentence_lines(sentence: SentenceVerdict) -> list[str]:
         return [f"{f'({sentence.kind})':22}{one_line(sentence.text)}"]
     note = " (disputed)" if sentence.disputed else " (unsure)" if sentence.unsure else ""
     details = [("reason", one_line(sentence.reason))] if sentence.reason else []
-    details += [(role, quoted(passage)) for role, passage in _key_passages(sentence).items()]
+    details += [(role, quoted(passage)) for role, passage in key_passages(sentence).items()]
     details += [("rightly cites" if right else "wrongly cites", name) for name, right in sentence.cited_sources.items()]
     head = f"{sentence.label:16}{_confidence(sentence):>4}  {one_line(sentence.text)}{note}"
     return [head, *(f"{role:>20}  {detail}" for role, detail in details)]
@@ -84,15 +82,6 @@ def _confidence(sentence: SentenceVerdict) -> str:
     """Return the label's probability, or nothing if the label is not the model's answer to some evidence."""
     is_the_models = sentence.passages and finding(sentence) == sentence.label
     return f"{sentence.probabilities[sentence.label]:.0%}" if is_the_models else ""
-
-
-def _key_passages(sentence: SentenceVerdict) -> dict[str, Citation]:
-    """Return the passage that decided, or one for each side of a dispute, keyed by its role."""
-    if sentence.disputed:
-        first = {passage.label: passage for passage in reversed(sentence.passages)}
-        return {"supported by": first[SUPPORTS], "refuted by": first[REFUTES]}
-    role = "nearest" if sentence.label == UNKNOWN else "by"
-    return {role: sentence.passages[0]} if sentence.passages else {}
 
 
 def _citation_scores(result: TextVerdict) -> str:
@@ -177,7 +166,7 @@ def texts_page(
         as_text=as_text,
         finding=finding,
         confidence=_confidence,
-        key_passages=_key_passages,
+        key_passages=key_passages,
         citation_scores=_citation_scores,
         needs_attention=_needs_attention,
         is_settled=_is_settled,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nkt_hf.inference.ranker import Hit
     from nkt_hf.retrieval.index import PassageIndex
 
+SUPPORTS, REFUTES, UNKNOWN = LABELS
 _WORDS = dict(zip(LABELS, ("Supported", "Refuted", "Not enough information"), strict=True))
 _CAUSES = {
     True: "its evidence was found",
@@ -22,6 +23,15 @@ _CAUSES = {
     None: "the row gives no evidence, so whether it was found is not known",
 }
 _SAYS = dict(zip(LABELS, ("supports the claim", "refutes the claim", "does not settle it"), strict=True))
+
+
+def key_passages(verdict: Verdict) -> dict[str, Citation]:
+    """Return the passage that decided, or one for each side of a dispute, keyed by its role."""
+    if verdict.disputed:
+        first = {passage.label: passage for passage in reversed(verdict.passages)}
+        return {"supported by": first[SUPPORTS], "refuted by": first[REFUTES]}
+    role = "nearest" if verdict.label == UNKNOWN else "by"
+    return {role: verdict.passages[0]} if verdict.passages else {}
 
 
 def verdicts_page(
@@ -39,10 +49,10 @@ def verdicts_page(
         failures=len(rows) - counts.total(),
         model=public_name(model),
         cites=index is not None,
-        documents=len(index.hashes) if index else 0,
         unreadable=index.unreadable if index else {},
         words=_WORDS,
         says=_SAYS,
+        key_passages=key_passages,
     )
 
 
@@ -58,11 +68,8 @@ def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> st
     # The probabilities are the model's own, so that of a withheld verdict's label would mislead.
     shown = f"{probability:.0%}" if probability == max(verdict.probabilities.values()) else ""
     head = f"{verdict.label:16}{shown:>4}  {one_line(claim)}"
-    cited = [one for one in verdict.passages if one.label in LABELS[:2]] or verdict.passages[:1]
-    if verdict.truncated and all(passage.file is None for passage in cited):  # Sentences of long evidence are many.
-        cited = cited[:1]
     lines = [f"    {one_line(verdict.reason)}"] if verdict.reason else []
-    lines += [f"    {passage.label:16}{quoted(passage)}" for passage in cited]
+    lines += [f"    {passage.label:16}{quoted(passage)}" for passage in key_passages(verdict).values()]
     return "\n".join([head + "".join(f" ({note})" for note, holds in notes.items() if holds), *lines])
 
 
@@ -76,8 +83,12 @@ def quoted(passage: "Hit | Citation") -> str:
 
 
 def one_line(text: str) -> str:
-    """Collapse white space, and replace the control characters that would move a terminal's cursor."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", " ".join(text.split()))
+    return printable(" ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """Replace the control characters, which would move a terminal's cursor and could overwrite a verdict."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def document_scores_text(scores: Mapping[str, Mapping[str, Any]]) -> str:

@@ -158,6 +158,12 @@ def test_a_claim_with_no_evidence_is_unsure_with_a_notice(verify, berts):
     assert [verdict.unsure for verdict in verdicts] == [True, False]
 
 
+def test_of_the_passages_that_were_read_together_only_the_deciding_one_is_printed(verify, by_words, tmp_path):
+    (tmp_path / "notes.txt").write_text("Rain fell.\n\nMars is red.")
+    _, text, _ = verify("--claim", "Mars is red.", "--documents", "notes.txt", "--encoder", "none")
+    assert ("notes.txt, line 3: Mars is red." in text, "Rain" in text) == (True, False)
+
+
 def test_documents_say_that_a_tables_evidence_is_not_read(verify, table, tmp_path):
     (tmp_path / "notes.txt").write_text("Mars is red.")
     assert "'evidence' is not read" in verify(table, "--documents", "notes.txt", "--encoder", "none")[2]
