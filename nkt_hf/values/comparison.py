@@ -62,8 +62,6 @@ def _excess(claimed: Reading, source: Reading) -> float | None:
         if (claimed.first < YEAR) != (source.first < YEAR):
             claimed, source = (Period(one.first % YEAR, one.last % YEAR) for one in (claimed, source))
         return (source.first > claimed.last) - (source.last < claimed.first)
-    if isinstance(claimed, Time) and isinstance(source, Time):
-        return source.minutes - claimed.minutes
     return None
 
 

@@ -22,7 +22,7 @@ _AND_YEAR = rf"(?:\.?(?:\s?,\s?|[\s-]|\sof\s){_YEAR})"
 _DATES = (
     rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.](?P<day>{_DAY})",  # 2026-04-03
     rf"(?P<one>{_DAY})(?P<mark>[-/.])(?P<other>{_DAY})(?P=mark)(?P<year>[12]\d{{3}}|(?<=/)\d\d)",  # 25/04/2026
-    rf"(?P<day>{_DAY})[-/]{_MONTH}[-/](?P<year>[12]\d{{3}}|\d\d)",  # 03-Apr-26
+    rf"(?P<day>{_DAY})[-/]?{_MONTH}[-/]?(?P<year>[12]\d{{3}}|\d\d)",  # 03-Apr-26
     rf"{_DAYS}(?:\sof)?[\s-]?{_MONTH}{_AND_YEAR}",  # 3 April 2026
     rf"{_MONTH}\.?\s(?:the\s)?{_DAYS}{_AND_YEAR}",  # April 3, 2026
     rf"{_DAYS}(?:\sof)?[\s-]?{_MONTH}",
@@ -42,14 +42,14 @@ _DATES = (
 )
 _END = r"(?![\d%]|(?!T\d)[a-z]|[.,:]\d{1,3}\b)"
 _FORMS = [re.compile(rf"(?<![a-z\d$])(?<!\d[.,/:]){form}{_END}", re.IGNORECASE) for form in _DATES]
-# A month without a day or a year may be a person's name, unless one of these comes before it.
-_BEFORE_MONTH = re.compile(r"\b(?:in|since|until|during|before|after|last|next|early|late|mid)[\s-]$", re.IGNORECASE)
+_SURNAME = re.compile(r" [A-Z]")  # A month alone may be a name, as in "April Smith".
 _TIME = re.compile(
     rf"""(?<![\d.$])(?<!\d,)(?<![a-su-z])
     (?: \b(?P<word>noon|midday|midnight)
       | (?P<hour>2[0-4]|[01]?\d)
         (?: (?::|\.(?=\d\d\s?[ap]\.?m)) (?P<minute>[0-5]\d|0) (?::(?P<second>[0-5]\d(?:\.\d+)?))? )?
         (?: \s?(?P<half>[ap])(?:m|\.m\.?)
+          | (?:\so'clock)?\sin\sthe\s(?P<daytime>morning|afternoon|evening)
           | (?={_TO}(?P<next_hour>\d\d?)(?::\d\d)?\s?(?P<next_half>[ap])\.?m\b)  # The 9 of "9-5 pm".
           | \so'clock
           | (?(minute)|(?!))  # Without any of these, the minutes are needed.
@@ -98,6 +98,8 @@ def _time(match: re.Match[str]) -> Time:
         return Time(0 if match["word"].lower() == "midnight" else 12 * 60)
     hour, minute = int(match["hour"]), match["minute"] or "00"
     half = match["half"] or match["next_half"]
+    if match["daytime"]:
+        half = "a" if match["daytime"].lower() == "morning" else "p"
     if half and hour <= 12:
         is_other_half = bool(match["next_half"]) and hour % 12 > int(match["next_hour"]) % 12
         hour = hour % 12 + 12 * ((half in "pP") != is_other_half)
@@ -109,9 +111,8 @@ def _candidates(text: str) -> Iterator[Value]:
     for form in _FORMS:
         for match in form.finditer(text):
             parts = parts_of(match)
-            start, end = match.span()
-            is_certain = "alone" not in parts or bool(_BEFORE_MONTH.search(text, max(0, start - 8), start))
-            yield Value(start, end, match[0], _date_figures(parts), is_certain=is_certain)
+            is_name = "alone" in parts and _SURNAME.match(text, match.end())
+            yield Value(*match.span(), match[0], _date_figures(parts), is_certain=not is_name)
     for match in _TIME.finditer(text):
         yield Value(*match.span(), match[0], ((_time(match),),))
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from nkt_hf.values.dates import find_dates
 from nkt_hf.values.numbers import find_numbers
-from nkt_hf.values.value import Amount, Period, Time, Value
+from nkt_hf.values.value import Amount, Period, Value
 
 STOP_WORD = (
     r"(?i:the|and|for|was|were|are|has|had|have|with|that|this|from|than|more|less|over|under|about|its|their|his|her"
@@ -68,9 +68,9 @@ def _bounded(value: Value, text: str) -> Value:
     match = _before(_BOUND, text, value.start)
     if not match:
         return value
-    is_moment = isinstance(value.reading, Period | Time)
-    if match.lastgroup in ("after", "before") and not is_moment:
-        return value  # "After 5 days" is exact.
+    is_period = isinstance(value.reading, Period) and value.reading.first < value.reading.last
+    if match.lastgroup in ("after", "before") and not is_period:
+        return value  # "After 5 days" and "before 3 April" need that very value.
     return replace(value, bound=match.lastgroup or "", hedge=match[0])
 
 

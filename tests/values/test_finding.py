@@ -62,7 +62,7 @@ PIECES = (
     [
         "No one knows which one they chose.",
         "First, wait a second. Second, ask again.",
-        "They may march in a line, as May and April Smith did.",
+        "They may march in a line, as April Smith did.",
         "A couple met a half-brother in the second half.",
         "It is billed once a year, and a bit later.",
     ],
