@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.corpora import build_cv_corpus
@@ -49,7 +50,7 @@ def main(argv: Sequence[str]) -> None:
     ]
     parts = dict(zip(distinct([source_name(spec) for spec in flags.data]), loaded, strict=False))
     fitted, others = build_cv_corpus(parts) if len(parts) > 1 else loaded[0], loaded[len(parts) :]
-    verifier = models.load_verifier(flags)
+    verifier = loading.load_verifier(flags)
     model, tokenizer = verifier.model, verifier.tokenizer
     own_limit = record_for_task(model, tokenizer, verifier.task, record_of(model, tokenizer)).max_length
     with naming_lines(specs, table_options(flags)):
@@ -59,7 +60,7 @@ def main(argv: Sequence[str]) -> None:
     verifier.record = replace(verifier.record, max_length=own_limit)  # --max-length holds for this run only.
     before = {spec: found.scores() for spec, found in answers.items()}
     after = {spec: replace(found, temperature=temperature, offsets=offsets).scores() for spec, found in answers.items()}
-    if not models.is_main(flags):
+    if not loading.is_main(flags):
         return
     with saving_to(folder):
         if flags.out:

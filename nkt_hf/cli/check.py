@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from nkt_hf.checking.results import TextVerdict
-from nkt_hf.cli import model_options as models
+from nkt_hf.cli import loading
 from nkt_hf.cli.check_options import input_file, is_table, parse_flags, read_texts
 from nkt_hf.data.files.records import as_json
 from nkt_hf.data.files.text_rows import TextRow
@@ -25,7 +25,7 @@ _PAST_A_LIMIT = 3
 def main(argv: Sequence[str]) -> int:
     flags = parse_flags(argv)
     rows, task = read_texts(flags), TextTask(flags.sources or [], flags.lines)
-    models.warn_of_unread(task.shared_sources.unread if task.shared_sources else {})
+    loading.warn_of_unread(task.shared_sources.unread if task.shared_sources else {})
     runner = Runner(task, lambda: rows, flags.out, is_table(flags))
     results: list[TextVerdict] = []
 
@@ -36,9 +36,9 @@ def main(argv: Sequence[str]) -> int:
             title = row.place if runner.is_table else None
             _print(flags, as_json(text_record(row, answer)) if flags.json else text_lines(answer, title))
 
-    with models.out_lock(flags):
-        runner.run(models.load_models(flags, input_file(flags)), models.is_main(flags), collect, flags.doubtful_first)
-    if not models.is_main(flags):
+    with loading.out_lock(flags):
+        runner.run(loading.load_models(flags, input_file(flags)), loading.is_main(flags), collect, flags.doubtful_first)
+    if not loading.is_main(flags):
         return 0
     if flags.out or len(rows) > 1:
         logger.info("%s", summary_line(results))

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.extras import require
@@ -39,7 +40,7 @@ def main(argv: Sequence[str]) -> None:
         port = bound.getsockname()[1]
         if not is_loopback(bound):
             logger.warning("Warning: the demo has no login, so anyone who can reach %s can use it.", flags.host)
-        demo = build_demo(models.load_models(flags).checker, name, has_documents)
+        demo = build_demo(loading.load_models(flags).checker, name, has_documents)
     _, url, _ = demo.launch(
         server_name=flags.host, server_port=port, prevent_thread_lock=True, quiet=True, **LAUNCH_OPTIONS
     )

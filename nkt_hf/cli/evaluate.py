@@ -8,6 +8,7 @@ from typing import Any
 
 from datasets import Dataset
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data import schema
@@ -86,7 +87,7 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _show(flags: argparse.Namespace, scores: dict[str, Any], text: str, draw: Callable[..., Any] | None = None) -> None:
-    if not models.is_main(flags):
+    if not loading.is_main(flags):
         return
     print(json.dumps(scores, indent=2) if flags.json else text)
     if flags.out and flags.out.suffix.lower() == ".json":
@@ -102,8 +103,8 @@ def _on_documents(flags: argparse.Namespace) -> None:
     data = {spec: labelled_claims(spec, flags.data_dir, table_options(flags)) for spec in flags.data}
     with naming_lines(flags.data, table_options(flags)):
         samples = _labelled_samples(flags, data)
-        verifier, index = models.load_verifier(flags, threshold=flags.threshold), models.load_index(flags, flags.data)
-        options = models.check_options(flags, flags.ranker[0] if flags.ranker else None)
+        verifier, index = loading.load_verifier(flags, threshold=flags.threshold), loading.load_index(flags, flags.data)
+        options = loading.check_options(flags, flags.ranker[0] if flags.ranker else None)
         options["model_only"] = flags.model_only
         scores = {spec: evaluate_on_documents(verifier, rows, index, **options) for spec, rows in samples.items()}
     _show(flags, scores, document_scores_text(scores))
@@ -118,7 +119,7 @@ def _labelled_samples(flags: argparse.Namespace, data: dict[str, Dataset]) -> di
 
 def _verifying(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
     samples = _labelled_samples(flags, data)
-    verifier = models.load_verifier(flags)
+    verifier = loading.load_verifier(flags)
     return {spec: verifier.evaluate(rows) for spec, rows in samples.items()}
 
 
@@ -129,7 +130,7 @@ def _comparing(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str,
 
     def assessed(name: str) -> dict[str, Any]:
         """One model is in memory at a time."""
-        verifier = models.load_verifier(argparse.Namespace(**vars(flags) | {"model": name}))
+        verifier = loading.load_verifier(argparse.Namespace(**vars(flags) | {"model": name}))
         return {spec: verifier.assess(rows) for spec, rows in samples.items()}
 
     first, second = map(assessed, flags.models)
@@ -140,7 +141,7 @@ def _checking_texts(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict
     from nkt_hf.evaluation.texts import evaluate_texts
 
     samples = _labelled_samples(flags, data)
-    verifier = models.load_verifier(flags, threshold=flags.threshold)
+    verifier = loading.load_verifier(flags, threshold=flags.threshold)
     return {spec: evaluate_texts(verifier, rows, flags.model_only) for spec, rows in samples.items()}
 
 
@@ -151,6 +152,6 @@ def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, A
     tasks = {spec: RankingTask.of(rows, flags.max_rows) for spec, rows in data.items()}
     names = [name for name in (flags.model, *(flags.ranker or ())) if name]
     shown = distinct([public_name(name).rpartition("/")[2] for name in names])
-    rankers = {title: models.load_ranker(flags, name) for title, name in zip(shown, names, strict=True)}
-    encoder = models.load_encoder(flags)
+    rankers = {title: loading.load_ranker(flags, name) for title, name in zip(shown, names, strict=True)}
+    encoder = loading.load_encoder(flags)
     return {spec: study_ranking(task, rankers, encoder, flags.exhaustive).scores() for spec, task in tasks.items()}

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
 from nkt_hf.data import schema
@@ -54,16 +55,16 @@ def main(argv: Sequence[str]) -> None:
             if is_workbook(flags.out):
                 check_sheet_row([*claim.record.values(), *HIT_COLUMNS], (len(asked) + 1) * flags.top_k, claim.place)
             asked.append((claim.record, claim.row[0]))
-    ranker = models.load_ranker(flags, flags.model)
+    ranker = loading.load_ranker(flags, flags.model)
     if has_documents:
-        index = models.load_index(flags, [flags.data])
+        index = loading.load_index(flags, [flags.data])
     else:
         texts = schema.texts(load_spec(pool, "validation", *options), "evidence").unique().to_pylist()
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
     with naming_lines([flags.data] if flags.data else [], table_options(flags)):
         found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)
     records = hit_records([record for record, _ in asked], found)
-    if not models.is_main(flags):
+    if not loading.is_main(flags):
         return
     if flags.out:
         write_records(records, flags.out)

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.data.specs import public_name
@@ -43,9 +44,9 @@ def main(argv: Sequence[str]) -> None:
     with bound_socket(flags.host, flags.port) as bound:
         if token is None and not is_loopback(bound):
             logger.warning("Warning: anyone who can reach %s can use this server. Set %s.", flags.host, TOKEN_VARIABLE)
-        verifier = models.load_verifier(flags, threshold=flags.threshold)
-        index = models.load_index(flags) if models.searches(flags) else None
-        search = models.check_options(flags, flags.ranker)
+        verifier = loading.load_verifier(flags, threshold=flags.threshold)
+        index = loading.load_index(flags) if models.searches(flags) else None
+        search = loading.check_options(flags, flags.ranker)
         service = Service(verifier, index, limits=limits, model_only=flags.model_only, **search)
         app = create_app(service, public_name(flags.model or defaults.VERIFIER), token)
         bound.listen()

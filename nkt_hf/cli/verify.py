@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data.files.records import as_json
@@ -44,9 +45,9 @@ def main(argv: Sequence[str]) -> int:
     filled = [name for name, is_filled in runner.columns.items() if is_filled]
     if task.cites and (unused := table_options(flags).candidates("evidence", filled)):
         logger.warning("The column %r is not read. To check against it, leave out --documents and --index.", unused[0])
-    with models.out_lock(flags):
-        runner.run(models.load_models(flags, flags.data), models.is_main(flags), show, flags.doubtful_first)
-    if flags.out and flags.json and models.is_main(flags):
+    with loading.out_lock(flags):
+        runner.run(loading.load_models(flags, flags.data), loading.is_main(flags), show, flags.doubtful_first)
+    if flags.out and flags.json and loading.is_main(flags):
         errors = {"errors": runner.failures} if runner.failures else {}
         print(json.dumps({"rows": runner.rows, "out": str(flags.out), **errors}))
     return int(runner.failures > 0)

@@ -6,7 +6,7 @@ import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from nkt_hf import EvidenceRanker, Verdict, Verifier
-from nkt_hf.cli import model_options
+from nkt_hf.cli import loading
 from nkt_hf.reports.verdicts import verdicts_page
 from nkt_hf.retrieval.scores import Encoder
 
@@ -120,7 +120,7 @@ def test_an_encoder_that_finds_all_texts_alike_lets_in_no_unrelated_one(literal,
 def test_evaluate_says_of_each_error_whether_its_evidence_was_found(
     nkt, literal, documents, monkeypatch, with_evidence
 ):
-    monkeypatch.setattr(model_options, "load_verifier", lambda flags, threshold: literal)
+    monkeypatch.setattr(loading, "load_verifier", lambda flags, threshold: literal)
     folder = documents(a="The harbour bridge is open.\n\nNo vessel sails on Sundays.")
     rows = pd.DataFrame(
         [

@@ -11,7 +11,7 @@ import pytest
 from openpyxl.comments import Comment
 
 import nkt_hf
-from nkt_hf.cli import model_options
+from nkt_hf.cli import loading
 from nkt_hf.runs.tasks import ClaimTask
 
 CLAIMS = "claim,evidence,label\nMars is red.,It is red.,supports\nIce is hot.,Ice is cold.,refutes\n"
@@ -34,7 +34,7 @@ def refusal(nkt, run, monkeypatch):
         before = out.is_file() and out.read_bytes()
         with monkeypatch.context() as patch:
             for name in ("load_verifier", "load_ranker"):
-                patch.setattr(model_options, name, lambda *args, **kwargs: pytest.fail("The model was loaded."))
+                patch.setattr(loading, name, lambda *args, **kwargs: pytest.fail("The model was loaded."))
             status, _, log = nkt(*argv)
         assert (status, out.is_file() and out.read_bytes()) == (1, before)
         return log

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 from support.processes import python
 
 import nkt_hf
-from nkt_hf.cli import model_options
+from nkt_hf.cli import loading
 from nkt_hf.disk import locked
 
 READ = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet, ".json": pd.read_json}
@@ -56,7 +56,7 @@ def scored(monkeypatch):
 
 @pytest.fixture
 def no_model(monkeypatch):
-    monkeypatch.setattr(model_options, "load_verifier", lambda *args, **kwargs: pytest.fail("The model was loaded."))
+    monkeypatch.setattr(loading, "load_verifier", lambda *args, **kwargs: pytest.fail("The model was loaded."))
 
 
 @pytest.mark.parametrize("suffix", READ)
