@@ -82,7 +82,7 @@ def test_an_install_from_a_git_url_runs_from_another_folder(clone, install, hub,
 
 
 def test_a_missing_extra_names_its_install_command(nkt, berts, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pdfplumber", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
     (tmp_path / "report.pdf").write_bytes(b"%PDF-1.4")
     status, _, error = nkt("verify", "--claim", "It is so.", "--documents", tmp_path, "--model", berts.nli)
     assert (status, "pip install" in error, "[documents]" in error) == (1, True, True)

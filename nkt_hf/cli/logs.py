@@ -12,7 +12,6 @@ from typing import Any
 from tqdm import tqdm
 
 _LIBRARIES = (
-    "pdfminer",
     "accelerate",
     "bm25s",
     "datasets",

@@ -118,7 +118,8 @@ def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
         # Two columns with no numbers are often keys and values, with no header.
         is_wide = len(top[0].cells) > 2
         has_numbers = any(map(is_number, rows[at + 1].cells[1:])) and any(map(is_number, rows[-1].cells[1:]))
-        is_header = top[0].is_header or (holds_names(top[0]) and (is_wide or has_numbers))
+        is_label = top[0].cells[0].endswith(":")
+        is_header = top[0].is_header or (holds_names(top[0]) and (is_wide or has_numbers) and not is_label)
     else:
         is_header = top[0].is_header and holds_names(top[0])
     size = int(is_header)

@@ -72,7 +72,7 @@ def test_unreadable_files_are_named_and_the_rest_is_read(tmp_path, caplog):
 
 
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pdfplumber", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
     (tmp_path / "a.pdf").write_bytes(b"%PDF")
     with pytest.raises(DataError, match=r"pip install .*documents"):
         passages(tmp_path / "a.pdf")

@@ -1,10 +1,15 @@
 """PDF, as its pages are displayed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from fpdf import FPDF
 from fpdf.enums import EncryptionMethod
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from support.documents import in_context, passages_of, texts_of
+from support.pdf import field, shown, write_pdf
 
 from nkt_hf import PassageIndex
 from nkt_hf.documents.sources import read_sources
@@ -129,3 +134,178 @@ def test_a_scanned_page_is_listed_by_every_route_and_is_never_checked(pdf, saved
     assert PassageIndex.from_documents(path, None, store).unreadable == PassageIndex.load(store).unreadable == unread
     path.unlink()
     assert PassageIndex.load(store).unreadable == unread
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.pdf"
+
+
+_FEE = "The fee is 1100 euros."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        shown(_FEE) + shown(_FEE, 50.4),
+        "".join(shown(_FEE, 50 + shift, 700 + shift) + shown("-", 300, 40 * shift) * 9 for shift in (0, 0.9)),
+        "BT /F 11 Tf 50 700 Td [(The fee is 1) 530 (11) 530 (10) 530 (00) 530 (0 euros.)] TJ ET",
+        shown(_FEE) + shown("1100", 101.7),
+    ],
+    ids=["at once", "as a later shadow", "digit by digit", "only the figure"],
+)
+def test_text_printed_twice_is_read_once(path, content):
+    assert texts_of(write_pdf(path, content)) == [_FEE]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_only_the_crop_box_is_read(path, rotation):
+    content = shown(_FEE, 120, 500) + shown("Proof 3.", 20, 500) + shown("Trim here.", 120, 750)
+    assert texts_of(write_pdf(path, content, page=f"/CropBox [100 300 500 700] /Rotate {rotation}")) == [_FEE]
+
+
+@pytest.mark.parametrize(
+    ("background", "state", "is_read"),
+    [
+        ("/G sh", "1 g", True),
+        ("q /Pattern cs /P scn 0 600 600 200 re f Q", "1 g", True),
+        ("q 600 0 0 200 0 600 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 40> EI Q", "1 g", True),
+        ("q 600 0 0 200 0 600 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID FF> EI Q", "1 g", False),
+        ("q 600 0 0 200 0 600 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID C0> EI Q", "3 Tr", True),
+        ("", "/Pattern cs /P scn", True),
+        ("", "1 g 2 Tr", True),
+        ("", "0 0 0 0 k", False),
+        ("", "3 Tr", False),
+        (shown("Other words are in black.", 48), "1 g", False),
+    ],
+)
+def test_white_and_transparent_text_is_read_where_something_shows(path, background, state, is_read):
+    content = f"{background}\n{shown(_FEE, state=state)}{shown('It is due in May.', y=400)}"
+    assert ("1100" in " ".join(texts_of(write_pdf(path, content)))) == is_read
+
+
+def test_a_comment_is_not_read_and_a_strike_out_removes_its_letters(path):
+    comment = "/Subtype /FreeText /Rect [50 600 300 620] /DA (/F 11 Tf) /T (Zo\xeb) /Contents (It is 7 caf\xe9s.)"
+    strike = "/Subtype /StrikeOut /Rect [50 690 300 715] /QuadPoints [103 710 115 710 103 697 115 697]"
+    assert texts_of(write_pdf(path, shown("The pier is unsafe."), annotations=[comment, strike])) == [
+        "The pier is safe."
+    ]
+
+
+def test_form_fields_are_read_beside_their_labels(path):
+    values = {
+        "Owner": "/FT /Tx /V (Zo\xeb Marr)",
+        "Berths": "/FT /Tx /V (4)",
+        "Harbour": "/FT /Ch /Ff 131072 /Opt [[(h) (Holm)] [(s) (Skerry)]] /V (s)",
+        "Insured": "/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes 3 0 R >> >>",
+        "Resident": "/FT /Btn /V /Off /AS /Off /AP << /N << /Yes 3 0 R >> >>",
+        "Boats": "/FT /Tx /V (2)",
+    }
+    content = "".join(shown(label, y=700 - 25 * row) for row, label in enumerate(values))
+    fields = [field(label, 170, 700 - 25 * row, one) for row, (label, one) in enumerate(values.items())]
+    fields += [
+        field("hidden", 350, 700, "/FT /Tx /F 2 /V (77)"),
+        field("password", 350, 675, "/FT /Tx /Ff 8192 /V (88)"),
+        field("empty", 350, 650, "/FT /Tx"),
+        field("remarks", 50, 380, "/FT /Tx /V (The mast is 9 metres tall.)"),
+    ]
+    content += shown("Remarks:", y=400) + shown("Sign below.", y=200)
+    assert [passage.body for passage in passages_of(write_pdf(path, content, annotations=fields))] == [
+        "Owner: Zoë Marr.",
+        "Berths: 4.",
+        "Harbour: Skerry.",
+        "Insured: [ticked].",
+        "Resident: [not ticked].",
+        "Boats: 2.",
+        "Remarks:",
+        "The mast is 9 metres tall.",
+        "Sign below.",
+    ]
+
+
+_PORTS = [("Port", "Ships", "Cranes"), ("Holm", "12", "3"), ("Skerry", "40", "7")]
+_PORT_ROWS = [("Port | Ships | Cranes", "Holm | 12 | 3"), ("Port | Ships | Cranes", "Skerry | 40 | 7")]
+
+
+@pytest.mark.parametrize("is_ruled", [True, False])
+@pytest.mark.parametrize("matrix", ["1 0 0 1 100 200", "0 1 -1 0 400 200", "-1 0 0 -1 500 500", "0 -1 1 0 100 600"])
+def test_a_table_is_read_whichever_way_it_is_turned(path, matrix, is_ruled):
+    cells = [(cell, 100 * x, 100 - 20 * y) for y, row in enumerate(_PORTS) for x, cell in enumerate(row)]
+    table = "".join(shown(cell, x + 9, y + 6) + f"{x} {y} 100 20 re S\n" * is_ruled for cell, x, y in cells)
+    write_pdf(path, f"{shown('The text above is upright.')} q {matrix} cm /X Do Q", form_object=table)
+    assert sorted(in_context(path)) == [("", "The text above is upright."), *_PORT_ROWS]
+
+
+def test_cells_that_are_spaced_by_letter_spacing_stay_apart(path):
+    header = "".join(shown(name, 50 + 106 * column) for column, name in enumerate(_PORTS[0]))
+    rows = shown("A47", y=685, state="100 Tc") + shown("B58", y=670, state="100 Tc")
+    assert texts_of(write_pdf(path, header + rows)) == ["A | 4 | 7", "B | 5 | 8"]
+
+
+def test_a_table_on_the_next_page_with_its_own_header_keeps_it(pdf, saved_pdf):
+    for rows in (_PORTS, [("Ferry", "Seats", "Decks"), ("Tern", "90", "2"), ("Auk", "60", "1")]):
+        with pdf.table(rows, first_row_as_headings=False):
+            pass
+        pdf.add_page()
+    assert in_context(saved_pdf())[:3] == [*_PORT_ROWS, ("Ferry | Seats | Decks", "Tern | 90 | 2")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "damaged"), ("BT /Odd 11 Tf 50 700 Td <003100320033> Tj ET", "font")]
+)
+def test_a_page_that_cannot_be_read_is_listed_and_the_others_are_read(path, content, cause):
+    sources = read_sources(write_pdf(path, shown(_FEE), content, shown("It is due in May.")))
+    assert [(one.position, one.text) for one in sources.passages] == [("page 1", _FEE), ("page 3", "It is due in May.")]
+    assert list(sources.unread) == ["a.pdf, page 2"] and cause in sources.unread["a.pdf, page 2"]
+
+
+def test_threads_can_read_at_once(path):
+    write_pdf(path, *(shown(f"Pier {number} is open.") for number in range(10)))
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(texts_of, [path] * 8)) == [[f"Pier {number} is open." for number in range(10)]] * 8
+
+
+_FIGURES = st.builds(
+    str.format,
+    st.sampled_from(["{:.0f}", "{:,.0f}", "{:.2f}", "-{:,.1f}", "{:.1f}%", "${:,.2f}", "({:,.0f})"]),
+    st.floats(0, 10) | st.floats(0, 1e7),
+)
+
+
+@given(
+    prose=st.lists(_FIGURES, min_size=4, max_size=12),
+    cells=st.integers(2, 60).flatmap(
+        lambda rows: st.lists(st.tuples(_FIGURES, _FIGURES), min_size=rows, max_size=rows)
+    ),
+    note=_FIGURES,
+    font=st.sampled_from(["helvetica", "times", "courier"]),
+    size=st.integers(8, 13),
+    borders=st.sampled_from(["ALL", "NONE", "HORIZONTAL_LINES", "INTERNAL"]),
+    align=st.sampled_from(["LEFT", "RIGHT", "CENTER"]),
+    repeats_header=st.booleans(),
+)
+def test_figures_come_back_unchanged_each_with_its_row(
+    tmp_path_factory, prose, cells, note, font, size, borders, align, repeats_header
+):
+    sentences = [f"The survey of pier {number} gave {figure} in all." for number, figure in enumerate(prose)]
+    rows = [(f"Quay {number}", *figures) for number, figures in enumerate(cells)]
+    pdf = FPDF()
+    pdf.set_auto_page_break(True, 35)
+    pdf.add_page()
+    pdf.set_font(font, size=size)
+    pdf.multi_cell(0, size * 0.45, " ".join(sentences))
+    pdf.ln(12)
+    with pdf.local_context(font_size_pt=0.8 * size):
+        pdf.text(10, 280, f"* The audit found {note} more.")
+    with pdf.table(
+        [("Place", "Spring", "Autumn"), *rows],
+        borders_layout=borders,
+        text_align=align,
+        repeat_headings=int(repeats_header),
+    ):
+        pass
+    pdf.output(path := tmp_path_factory.mktemp("figures") / "a.pdf")
+    found = read_sources(path).passages
+    assert [tuple(one.cells) for one in found if one.columns] == rows
+    assert {one.columns for one in found if one.columns} == {("Place", "Spring", "Autumn")}
+    assert [one.text for one in found if not one.columns] == [*sentences, f"The audit found {note} more."]

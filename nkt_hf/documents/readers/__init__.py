@@ -18,7 +18,7 @@ READERS = {
     ".jsonl": ("text", None),
     ".html": ("html", None),
     ".htm": ("html", None),
-    ".pdf": ("pdf", "pdfplumber"),
+    ".pdf": ("pdf", "pypdfium2"),
     ".docx": ("word", "mammoth"),
     ".pptx": ("slides", "pptx"),
     ".xlsx": ("sheets", None),

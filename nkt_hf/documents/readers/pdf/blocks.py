@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from nkt_hf.documents.readers.pdf.lines import Line
 from nkt_hf.documents.sentences import ends_a_sentence
+from nkt_hf.documents.tables import holds_names
 from nkt_hf.documents.tidying import join_broken_words
-from nkt_hf.documents.tree import Block, Heading, Paragraph, Piece, Table
+from nkt_hf.documents.tree import Block, Heading, Paragraph, Piece, Row, Table
 
 _HEADING_WORDS = 20
+_HEADER_ROWS = 3
 _TITLE_SIZE = 22
 _NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹*†‡]|\d{1,2} ?[A-Za-z]")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){6}\s*\w{1,5}$")
@@ -24,7 +26,9 @@ def blocks_of(parts: list[Line | Table]) -> list[Block]:
     in_note = False
     for part in parts:
         last = runs[-1] if runs else None
-        if isinstance(part, Table):
+        if isinstance(last, Table) and (rows := _further_rows(last, part)):
+            runs[-1] = Table(last.rows + rows)
+        elif isinstance(part, Table):
             runs.append(part)
             in_note = False
         elif layout.starts_a_note(part):
@@ -40,6 +44,22 @@ def blocks_of(parts: list[Line | Table]) -> list[Block]:
                 runs.append([part])
     blocks: list[Block] = [run if isinstance(run, Table) else layout.block(run) for run in runs]
     return [*_with_logos_demoted(blocks), *(Paragraph(layout.pieces(note), is_note=True) for note in notes)]
+
+
+def _further_rows(table: Table, part: Line | Table) -> tuple[Row, ...]:
+    """Return the rows by which a new page continues a table: those of the same width, under no header of their own."""
+    if isinstance(part, Line):
+        if part.is_bold:
+            return ()
+        part = Table((Row(part.position, tuple(span.text for span in part.spans)),))
+    first, last = part.rows[0], table.rows[-1]
+    if first.position == last.position or len(first.cells) != len(last.cells):
+        return ()
+    if first.cells == table.rows[0].cells:
+        repeated = {row.cells for row in table.rows[:_HEADER_ROWS]}
+        return tuple(dropwhile(lambda row: row.cells in repeated, part.rows))
+    is_header = holds_names(first) and (first.is_header or not holds_names(last))
+    return () if is_header else part.rows
 
 
 def _with_logos_demoted(blocks: list[Block]) -> list[Block]:
@@ -86,6 +106,8 @@ class _Layout:
             return False
         starts_in_lower_case = line.text[:1].islower()
         if line.is_bold != last.is_bold and not starts_in_lower_case:
+            return False
+        if line.turns != last.turns:
             return False
         if line.page != last.page or line.baseline < last.baseline:
             return is_mid_sentence and not self._stands_out(last) and len(last.text.split()) > 2

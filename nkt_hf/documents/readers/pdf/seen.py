@@ -1,76 +1,78 @@
-"""Keep a page's visible characters. Drop those that are struck out, white on white, tiny or off the page."""
+"""Decide which characters a reader sees: not the struck, white on white, tiny, cropped or repeated ones."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from ctypes import c_uint
 
-from pdfplumber.page import Page
+import numpy as np
+import pypdfium2.raw as pdfium
+from scipy.spatial import KDTree
 
-from nkt_hf.documents.readers.pdf.drawn import Box, Drawn, is_rule, middle
+from nkt_hf.documents.readers.pdf.drawn import Box, Drawn, outputs
 
-_WHITE = ((1,), (1, 1, 1), (0, 0, 0, 0))
 _SMALLEST_TEXT = 1.0
-_MOST_BACKGROUNDS = 200
+_OVERPRINT = 0.15  # As a share of the font's size.
+_WHITE = 250
+_MOST_PIXELS_A_SIDE = 1500
 
 
-def seen_characters(page: Page, drawn: Drawn) -> list[Box]:
-    """Return the characters in the order in which the file draws them, which is the order of reading."""
-    strikes = _strikes(page, drawn)
-    backgrounds = [one for one in drawn.shapes if one["object_type"] == "image" or (one["fill"] and not _is_white(one))]
-    left, top, right, bottom = page.bbox
-    found, places = [], set()
-    for char in drawn.chars:
-        x, y = middle(char)
-        place = char["text"], round(x, 1), round(y, 1)
-        is_on_page = left <= x <= right and top <= y <= bottom and max(char["width"], char["height"]) >= _SMALLEST_TEXT
-        if not is_on_page or place in places or _is_struck(char, strikes):
-            continue
-        if (
-            _is_white(char)
-            and len(backgrounds) <= _MOST_BACKGROUNDS
-            and not any(_holds(one, x, y) for one in backgrounds)
-        ):
-            continue
-        places.add(place)
-        found.append(char)
-    return found
+def is_seen(drawn: Drawn, strikes: list[Box]) -> np.ndarray:
+    """Return a mask of the characters. `strikes` are the strike-out annotations."""
+    left, top, right, bottom = drawn.boxes
+    x, y = (left + right) / 2, (top + bottom) / 2
+    size, baseline, turns = np.array([(one.size, one.baseline, one.turns) for one in drawn.styles])[drawn.owners].T
+    seen = (x >= 0) & (x <= drawn.width) & (y >= 0) & (y <= drawn.height) & (size >= _SMALLEST_TEXT)
+    for turn in np.unique(turns).astype(int):
+        along = Box(x, y, x, y).turned(turn, drawn.width, drawn.height).left
+        middle = np.where(turns == turn, baseline - 0.3 * size, np.inf)
+        spans = defaultdict(list)
+        for rule in (*drawn.rules, *strikes):
+            start, upper, end, lower = rule.turned(turn, drawn.width, drawn.height)
+            if end - start > lower - upper or rule in strikes:
+                spans[round((upper + lower) / 2, 1)].append((start, end))
+        for level, ends in spans.items():
+            # A strike runs through the middle third of a character. An underline or a table's rule does not.
+            crossed = np.flatnonzero(abs(middle - level) <= size / 6)
+            for start, end in ends if len(crossed) else ():
+                seen[crossed] &= (along[crossed] < start) | (along[crossed] > end)
+    seen &= ~np.isin(drawn.owners, list(_blank_texts(drawn)))
+    # For bold or a shadow, a letter is printed again, slightly shifted. PDFium drops only the repeats that follow soon.
+    shown = np.flatnonzero(seen)
+    places = np.column_stack([x[shown] / size[shown], y[shown] / size[shown], drawn.codes[shown], size[shown]])
+    one, other = shown[KDTree(places, balanced_tree=False).query_pairs(_OVERPRINT, output_type="ndarray")].T
+    seen[one[drawn.owners[one] > drawn.owners[other]]] = False
+    seen[other[drawn.owners[other] > drawn.owners[one]]] = False
+    return seen
 
 
-def _holds(box: Box, x: float, y: float) -> bool:
-    return box["x0"] <= x <= box["x1"] and box["top"] <= y <= box["bottom"]
+def _blank_texts(drawn: Drawn) -> Iterator[int]:
+    """Render the page with and without its white and transparent text, and yield the text objects on blank paper.
+
+    Transparent text over ink is kept, because that is how a scan holds its recognized text.
+    """
+    least_ink = {}
+    for owner, text in enumerate(drawn.texts):
+        *colour, alpha = outputs(pdfium.FPDFPageObj_GetFillColor, c_uint, 4, text.raw)
+        if not alpha or pdfium.FPDFTextObj_GetTextRenderMode(text.raw) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE:
+            least_ink[owner] = 0.01
+        elif min(colour) >= _WHITE:
+            least_ink[owner] = 0.6
+    if not least_ink:
+        return
+    scale = min(1, _MOST_PIXELS_A_SIDE / max(drawn.width, drawn.height))
+    page = pixels(drawn, scale)
+    for owner in least_ink:
+        pdfium.FPDFPageObj_SetIsActive(drawn.texts[owner].raw, False)
+    background = pixels(drawn, scale)
+    for owner, share in least_ink.items():
+        left, top, right, bottom = (np.maximum(0, side[drawn.owners == owner] * scale) for side in drawn.boxes)
+        if len(left):
+            area = np.s_[int(top.min()) : int(bottom.max()) + 1, int(left.min()) : int(right.max()) + 1]
+            # PDFium reports text that is outlined, or filled with a gradient, as white.
+            is_darker = (page[area] < background[area]).any()
+            if not is_darker and (background[area] < _WHITE).sum() < share * background[area].size:
+                yield owner
 
 
-def _is_white(shape: Box) -> bool:
-    """In a space of spot colours, 1 is full ink."""
-    color = shape["non_stroking_color"]
-    is_ink = shape.get("ncs") in ("Separation", "DeviceN", "Indexed")
-    return not is_ink and (tuple(color) if isinstance(color, list | tuple) else (color,)) in _WHITE
-
-
-def _strikes(page: Page, drawn: Drawn) -> dict[int, list[Box]]:
-    """Return the horizontal lines and the strike-out annotations, by their vertical position."""
-    rules = [shape for shape in drawn.shapes if is_rule(shape) and shape["width"] > shape["height"]]
-    for note in page.annots:
-        if getattr(note["data"].get("Subtype"), "name", "") == "StrikeOut":
-            rules += _struck_spans(note, page)
-    by_height = defaultdict(list)
-    for rule in rules:
-        by_height[round(middle(rule)[1])].append(rule)
-    return by_height
-
-
-def _struck_spans(note: Box, page: Page) -> list[Box]:
-    """An annotation has four corners for each line that it covers, measured from the foot of the page."""
-    points, spans = note["data"].get("QuadPoints") or [], []
-    for at in range(0, len(points) - 7, 8):
-        xs, ys = points[at : at + 8 : 2], points[at + 1 : at + 8 : 2]
-        spans.append({"x0": min(xs), "x1": max(xs), "top": page.height - max(ys), "bottom": page.height - min(ys)})
-    return spans or [note]
-
-
-def _is_struck(char: Box, strikes: dict[int, list[Box]]) -> bool:
-    """A strike runs through the middle third of a character. An underline or a table's rule does not."""
-    if not strikes or not char["upright"]:
-        return False
-    x, y = middle(char)
-    reach = min(char["height"], 100) / 6
-    rules = (rule for height in range(round(y - reach), round(y + reach) + 1) for rule in strikes.get(height, ()))
-    return any(rule["x0"] <= x <= rule["x1"] and abs(middle(rule)[1] - y) <= reach for rule in rules)
+def pixels(drawn: Drawn, scale: float) -> np.ndarray:
+    return drawn.page.render(scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_numpy().copy()

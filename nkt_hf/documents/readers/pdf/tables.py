@@ -3,84 +3,88 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
-from statistics import median
-from typing import Any
+from itertools import pairwise
+from statistics import median, mode
 
-from pdfplumber.page import Page
+import numpy as np
+from scipy import ndimage
 
-from nkt_hf.documents.readers.pdf.drawn import Box, is_rule, middle
-from nkt_hf.documents.readers.pdf.lines import Line, lines_of
+from nkt_hf.documents.readers.pdf.drawn import Drawn
+from nkt_hf.documents.readers.pdf.lines import Line, Phrase, lines_of
 from nkt_hf.documents.tree import Row, Table
 
-# A page with more edges is taken for a drawing, because the search for cells takes quadratic time.
-_MOST_EDGES = 3000
-_FEWEST_RULES = 3
+# Rules are drawn on a bitmap with pixels of this size, in points, or larger ones on a large page.
+_PIXEL, _MOST_PIXELS_A_SIDE = 1.5, 1000
 _WORDS_IN_A_CELL = 6
 _ROWS_IN_A_CELL = 3
 
 
-def with_ruled_tables(page: Page, chars: list[Box], shapes: list[Box]) -> list[Line | Table]:
+def with_ruled_tables(phrases: list[Phrase], drawn: Drawn, page: int) -> list[Line | Table]:
     """Return a page's lines, with each ruled table after the line that stands above it."""
     tables = []
-    for found in _grids(page, shapes):
-        table, others = _ruled_table(found, chars, page)
-        if table is not None:
-            tables.append((found.bbox, table))
-            chars = others
-    lines = lines_of(chars, page)
+    taken: set[Phrase] = set()
+    for grid, cells in _grids(phrases, drawn):
+        lines = {cell: lines_of([one for one in own if one not in taken], drawn, page) for cell, own in cells.items()}
+        inside = [line for own in lines.values() for line in own]
+        turns = mode([line.turns for line in inside] or [0])
+        rows = [row for own in np.rot90(grid, -turns) for row in _rows([lines.get(cell, []) for cell in own])]
+        if sum(len(set(filter(None, row.cells))) > 1 for row in rows) > 1:  # Otherwise it is only a frame.
+            tables.append(([line for line in inside if line.turns == turns], Table(tuple(rows))))
+            taken.update(*cells.values())
+    others = lines_of([phrase for phrase in phrases if phrase not in taken], drawn, page)
     following: dict[Line | None, list[Table]] = defaultdict(list)
-    for (left, top, right, _), table in tables:
-        above = [line for line in lines if line.baseline <= top + line.size and line.left < right and line.right > left]
+    for inside, table in sorted(tables, key=lambda one: one[0][0].baseline):
+        left, right = min(line.left for line in inside), max(line.right for line in inside)
+        top = min(line.baseline for line in inside)
+        above = [one for one in others if one.turns == inside[0].turns and one.baseline < top]
+        above = [one for one in above if one.left < right and one.right > left] or above
         following[max(above, key=lambda line: line.baseline, default=None)].append(table)
-    parts: list[Line | Table] = [*following[None]]
-    for line in lines:
-        parts += [line, *following[line]]
-    return parts
+    return [*following[None], *(part for line in others for part in (line, *following[line]))]
 
 
-def _grids(page: Page, shapes: list[Box]) -> list[Any]:
-    if sum(map(_is_drawn_as_line, shapes)) < _FEWEST_RULES:
-        return []
-    ruled = page.filter(lambda one: one["object_type"] != "char" and _is_drawn_as_line(one))
-    return ruled.find_tables() if len(ruled.edges) <= _MOST_EDGES else []
+def _grids(phrases: list[Phrase], drawn: Drawn) -> Iterator[tuple[np.ndarray, dict[int, list[Phrase]]]]:
+    """Yield each connected set of rules, smallest first, as a grid of cell numbers and the phrases in each cell.
+
+    A cell is a rectangular area that the rules enclose. A merged cell has the same number in several places.
+    """
+    if not drawn.rules:
+        return
+    pixel = max(_PIXEL, max(drawn.width, drawn.height) / _MOST_PIXELS_A_SIDE)
+    ink = np.zeros((int(drawn.height / pixel) + 1, int(drawn.width / pixel) + 1), bool)
+    for left, top, right, bottom in np.maximum(0, np.array(drawn.rules) / pixel + [-1, -1, 2, 2]).astype(int):
+        ink[top:bottom, left:right] = True  # Thickened, so that rules that nearly meet are joined.
+    networks, _ = ndimage.label(ink)
+    extents = sorted(enumerate(ndimage.find_objects(networks), 1), key=lambda one: ink[one[1]].size)
+    for number, (down, across) in extents:
+        areas, count = ndimage.label(networks[down, across] != number)
+        if count < 4:
+            continue
+        boxes = enumerate(ndimage.find_objects(areas), 1)
+        corners = {cell: (box[0].start, box[1].start) for cell, box in boxes if (areas[box] == cell).mean() > 0.8}
+        cells = defaultdict(list)
+        # A phrase on a rule belongs to the nearest cell.
+        areas = np.where(areas, areas, ndimage.maximum_filter(areas, 5))
+        for phrase in phrases:
+            y, x = int(phrase.y / pixel) - down.start, int(phrase.x / pixel) - across.start
+            if 0 <= y < areas.shape[0] and 0 <= x < areas.shape[1] and areas[y, x] in corners:
+                cells[areas[y, x]].append(phrase)
+        if cells:
+            yield areas[np.ix_(*(_distinct(side) for side in zip(*corners.values(), strict=True)))], cells
 
 
-def _is_drawn_as_line(shape: Box) -> bool:
-    """The edges of a shaded row are not rules."""
-    return bool(shape.get("stroke")) or is_rule(shape)
+def _distinct(places: tuple[int, ...]) -> list[int]:
+    """Return the last of each group of places that are only a rule's thickness apart."""
+    return [place for place, following in pairwise([*sorted(places), np.inf]) if following - place > 2]
 
 
-def _ruled_table(found: Any, chars: list[Box], page: Page) -> tuple[Table | None, list[Box]]:
-    """Return the table, unless it is only a frame, and the characters that are not in it."""
-    xs, ys = (sorted({cell[side] for cell in found.cells for side in sides}) for sides in ((0, 2), (1, 3)))
-    cell_at = {}
-    for cell in found.cells:
-        left, top, right, bottom = cell
-        covered = product(range(ys.index(top), ys.index(bottom)), range(xs.index(left), xs.index(right)))
-        cell_at.update(dict.fromkeys(covered, cell))
-    inside = defaultdict(list)
-    for char in chars:
-        x, y = middle(char)
-        inside[cell_at.get((bisect_right(ys, y) - 1, bisect_right(xs, x) - 1))].append(char)
-    others = inside.pop(None, [])
-    lines = {cell: lines_of(own, page) for cell, own in inside.items()}
-
-    rows: list[Row] = []
-    for row in range(len(ys) - 1):
-        cells = [lines.get(cell_at.get((row, column)), []) for column in range(len(xs) - 1)]
-        rows += _rows(cells, f"page {page.page_number}")
-    is_table = sum(len(set(filter(None, row.cells))) > 1 for row in rows) > 1
-    return Table(tuple(rows)) if is_table else None, others
-
-
-def _rows(cells: list[list[Line]], position: str) -> Iterator[Row]:
+def _rows(cells: list[list[Line]]) -> Iterator[Row]:
     """Yield one row, or one for each line if all cells have equally many, as in a table with only vertical rules."""
+    position = next((line.position for cell in cells for line in cell), "")
     heights = {len(cell) for cell in cells if cell}
     if len(heights) == 1 and max(heights) >= _ROWS_IN_A_CELL:
         for at in range(max(heights)):
             yield Row(position, tuple(cell[at].text if cell else "" for cell in cells))
-    else:
+    elif heights:
         is_bold = all(line.is_bold for cell in cells for line in cell)
         yield Row(position, tuple(" ".join(line.text for line in cell) for cell in cells), is_bold)
 
@@ -101,7 +105,7 @@ def with_unruled_tables(parts: list[Line | Table]) -> Iterator[Line | Table]:
 
 def _continues(run: list[Line], line: Line) -> bool:
     """Say whether a line continues a table. One with a single span must be to the right of the first column."""
-    is_near = 0 < line.baseline - run[-1].baseline < 3.5 * line.size
+    is_near = 0 < line.baseline - run[-1].baseline < 3.5 * line.size and line.turns == run[-1].turns
     return is_near and (len(line.spans) > 1 or line.left > run[0].spans[0].right)
 
 
