@@ -16,8 +16,9 @@ import numpy as np
 
 import nkt_hf
 from benchmarks import documents, texts
+from nkt_hf.checking.deciding import Reading, decide
 from nkt_hf.checking.guards import GUARDS, Guard
-from nkt_hf.checking.judging import Case, Reading, decide
+from nkt_hf.checking.judging import Case
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.sources import read_sources
 from nkt_hf.labels import LABELS
@@ -52,7 +53,7 @@ def document_cases(verifier: nkt_hf.Verifier, source: Path, half: str) -> list[L
 
 
 def table_cases(checker: TextChecker, path: Path) -> Iterator[Labelled]:
-    """State a cell of one of TabFact's tables. The false claim has the cell of another row."""
+    """State a cell of one of TabFact's tables, or the cells of two rows. The false claim swaps the two cells."""
     with gzip.open(path, "rt", encoding="utf-8") as file:
         tables = [json.loads(line) for line in file]
     usable = [table for table in tables if _has_distinct_rows(table["rows"])]
@@ -62,8 +63,10 @@ def table_cases(checker: TextChecker, path: Path) -> Iterator[Labelled]:
         column = rng.choice([at for at in range(1, len(header)) if row[at] != other[at]])
         records = [dict(zip(header, cells, strict=True)) for cells in table["rows"]]
         sources = checker.judge.selector.index(read_sources([records]).passages)
-        for cell, label in ((row[column], SUPPORTS), (other[column], REFUTES)):
-            yield Labelled(Case(f"For the {header[0]} {row[0]}, the {header[column]} is {cell}.", sources), label)
+        for (first, second), label in (((row, other), SUPPORTS), ((other, row), None)):
+            one = f"For the {header[0]} {row[0]}, the {header[column]} is {first[column]}"
+            both = f"{one}, and for the {header[0]} {other[0]} it is {second[column]}"
+            yield from (Labelled(Case(f"{claim}.", sources), label) for claim in (one, both))
 
 
 def _has_distinct_rows(rows: list[list[str]]) -> bool:

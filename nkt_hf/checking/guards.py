@@ -14,14 +14,15 @@ from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.retrieval.rows import Naming, is_row, named_rows
-from nkt_hf.retrieval.terms import words
-from nkt_hf.values import find_values, missing_values, rival
+from nkt_hf.retrieval.terms import plain_words, shared, words
+from nkt_hf.values import missing_values, rival
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 
 # A passage about a claim's own subject has at least this share of the claim's words.
 _MIN_SHARED_WORDS = 0.5
-_CAPITALIZED_WORDS = re.compile(r"(?<![\w-])[^\W\da-z_][^\W\d]*(?: [^\W\da-z_][^\W\d]*)*")
+_CAPITALIZED_WORDS = re.compile(r"(?<![\w-])[^\W\da-z_]\w*(?: [^\W\da-z_]\w*)*")
+_SENTENCE_START = re.compile(r"(?:^|[.:!?] )\W*$")
 _CLAUSE_BREAK = re.compile(r";|\b(?:and|but|while|whereas|than|to|from|against|versus)\b")
 
 
@@ -37,40 +38,34 @@ def wrong_value(claim: str, passages: Sequence[Passage]) -> str | None:
 
 
 def other_row(claim: str, passages: Sequence[Passage]) -> str | None:
-    """The figures of each clause must come from one row of a table, unless the clause names several rows."""
+    """Each clause must take its cells from one row of a table, unless it names several rows."""
     rows = list(filter(is_row, passages))
     prose = [passage for passage in passages if not is_row(passage)]
     for clause in _CLAUSE_BREAK.split(claim) if len(rows) > 1 else ():
         naming, named = named_rows(clause, rows)
         if naming == Naming.FULLY and len({row.cells[0] for row in named}) > 1:
             continue
-        if all(missing_values(clause, joined_text([row, *prose])) for row in named):
-            return "The figure is from another row of the table."
+        cells = (words(cell) for row in rows for cell in row.cells[1:])
+        stated = frozenset().union(*(cell for cell in cells if cell <= words(clause)))
+        texts = (joined_text([row, *prose]) for row in named)
+        if all(missing_values(clause, text) or stated - words(text) for text in texts):
+            return "The value is from another row of the table."
     return None
 
 
 def missing_name(claim: str, passages: Sequence[Passage]) -> str | None:
     """The passages must have at least one word of each name in the claim."""
-    missing = _missing_names(claim, joined_text(passages))
+    missing = missing_names(claim, joined_text(passages))
     return _sentence(f"The source does not mention {missing[0]}") if missing else None
 
 
 def other_subject(claim: str, passages: Sequence[Passage]) -> str | None:
-    """A false claim differs from its evidence in one detail. Evidence that lacks more is about something else.
+    """A refutation must come from one passage, or two neighbours, about the claim's own subject.
 
     An NLI model learned from pairs that describe one scene. So it takes "Pier 7 is 359 metres long" to refute "Pier 2
     is 174 metres long".
     """
-    evidence = joined_text(passages)
-    rows = list(filter(is_row, passages))
-    if rows and named_rows(claim, rows)[0] == Naming.FULLY:
-        return None
-    names = _missing_names(claim, evidence)
-    own_words = words(claim) - words(" ".join([*names, *(value.text for value in find_values(claim))]))
-    has_words = len(own_words & words(evidence)) >= _MIN_SHARED_WORDS * len(own_words)
-    if has_words and len(names) + len(missing_values(claim, evidence)) <= 1:
-        return None
-    return "The nearest passage is about something else."
+    return None if _on_subject(claim, passages) else "The nearest passage is about something else."
 
 
 class Guard(NamedTuple):
@@ -93,22 +88,10 @@ def guarded(verdict: Verdict, claim: str, passages: Sequence[Passage], guards: S
     for guard in guards:
         if guard.label == verdict.label and (reason := guard.check(claim, passages)):
             return replace(verdict, label=UNKNOWN, reason=reason)
-    if guards and verdict.label != SUPPORTS and not other_subject(claim, passages):
-        return replace(verdict, reason=wrong_value(claim, passages))
+    if guards and verdict.label != SUPPORTS and wrong_value(claim, passages):
+        nearest = _on_subject(claim, passages)
+        return replace(verdict, reason=wrong_value(claim, nearest) if nearest else None)
     return verdict
-
-
-def are_rivals(claim: str, supporting: Sequence[Passage], refuting: Sequence[Passage]) -> bool:
-    """Say whether refuting passages speak of the same fact as the supporting ones, and not of a similar one."""
-    if other_subject(claim, refuting):
-        return False
-    figures = " ".join(value.text for value in find_values(claim))
-    borne_out = (words(claim) - words(figures)) & words(joined_text(supporting))
-    lacking = borne_out - words(joined_text(refuting))
-    is_one_source = supporting[0].file == refuting[0].file
-    if is_one_source and (is_row(refuting[0]) or lacking):
-        return False
-    return len(lacking) + len(missing_values(claim, joined_text(refuting))) <= 1
 
 
 def with_threshold(verdict: Verdict, threshold: float) -> Verdict:
@@ -120,12 +103,32 @@ def with_threshold(verdict: Verdict, threshold: float) -> Verdict:
     return replace(verdict, unsure=is_unsure)
 
 
-def _missing_names(claim: str, evidence: str) -> list[str]:
-    """A name is a run of capitalized words. The claim's first word counts only if it starts a longer run."""
-    runs = (run for run in _CAPITALIZED_WORDS.finditer(claim) if run[0][0].isupper())
-    names = (run[0] for run in runs if run.start() or not run[0][1:].islower())
-    dates = words(" ".join(value.text for value in find_values(claim)))
-    return [name for name in names if words(name) - dates and not words(name) & words(evidence)]
+def _on_subject(claim: str, passages: Sequence[Passage]) -> Sequence[Passage]:
+    """Return the passage or the two neighbours that best match the claim, of those that are about its subject."""
+    groups = [passages[at : at + size] for size in (1, 2) for at in range(len(passages))]
+    found = [group for group in groups if _is_on_subject(claim, group)]
+    return max(found, key=lambda group: shared(claim, joined_text(group)), default=())
+
+
+def _is_on_subject(claim: str, passages: Sequence[Passage]) -> bool:
+    """A false claim differs from its evidence in one detail. Evidence that lacks more is about something else."""
+    rows = list(filter(is_row, passages))
+    if rows and named_rows(claim, rows)[0] == Naming.FULLY:
+        return True
+    evidence = joined_text(passages)
+    names, values = missing_names(claim, evidence), missing_values(claim, evidence)
+    if rows and (names or any(value.label or isinstance(value.reading, str) for value in values)):
+        return False  # The claim names another row.
+    own_words = plain_words(claim) - words(" ".join(names))
+    has_words = len(own_words & words(evidence)) >= _MIN_SHARED_WORDS * len(own_words)
+    return has_words and len(names) + len(values) <= 1
+
+
+def missing_names(claim: str, evidence: str) -> list[str]:
+    """A name is a run of capitalized words. One word that opens a sentence is none, and nor is an abbreviation."""
+    runs = (run for run in _CAPITALIZED_WORDS.finditer(claim) if run[0][0].isupper() and not run[0].isupper())
+    names = (run[0] for run in runs if " " in run[0] or not _SENTENCE_START.search(claim, 0, run.start()))
+    return [name for name in names if words(name) & plain_words(claim) and not words(name) & words(evidence)]
 
 
 def _sentence(text: str) -> str:

@@ -1,22 +1,19 @@
 """The one path from a claim to its verdict: select passages, ask the model, apply the guards."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from nkt_hf.checking.guards import GUARDS, Guard, are_rivals, guarded, wrong_value
-from nkt_hf.documents.passages import Passage
+from nkt_hf.checking.deciding import Reading, decide
+from nkt_hf.checking.guards import GUARDS
 from nkt_hf.inference.reader import Row
 from nkt_hf.inference.verdicts import Verdict
-from nkt_hf.labels import LABELS
+from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
 from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
-from nkt_hf.retrieval.terms import shared
-from nkt_hf.values import restated
-
-SUPPORTS, REFUTES, UNKNOWN = LABELS
+from nkt_hf.values import missing_values, restated, rival
 
 
 class Case(NamedTuple):
@@ -25,13 +22,6 @@ class Case(NamedTuple):
     claim: str
     sources: SourceIndex
     model_only: bool = False
-
-
-class Reading(NamedTuple):
-    """Some passages as the model read them, and its verdict, which cites them."""
-
-    passages: list[Passage]
-    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -58,12 +48,12 @@ class Judge:
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
         """Return each claim's readings. The first is that of all its selected passages."""
         selections = list(map(self._selections, cases, self._shortlists(cases)))
-        rows = [[_row(case, places) for places in own] for case, own in zip(cases, selections, strict=True)]
-        distinct = list(dict.fromkeys(row for own in rows for row in own))
+        questions = [[_rows(case, places) for places in own] for case, own in zip(cases, selections, strict=True)]
+        distinct = list(dict.fromkeys(row for own in questions for rows in own for row in rows))
         answers = dict(zip(distinct, self.ask(distinct), strict=True))
         return [
-            [_reading(case, places, row, answers[row]) for places, row in zip(own, own_rows, strict=True)]
-            for case, own, own_rows in zip(cases, selections, rows, strict=True)
+            [_reading(case, places, rows, answers) for places, rows in zip(own, own_rows, strict=True)]
+            for case, own, own_rows in zip(cases, selections, questions, strict=True)
         ]
 
     def _shortlists(self, cases: Sequence[Case]) -> list[dict[int, float]]:
@@ -80,47 +70,33 @@ class Judge:
             return []
         claim, sources, _ = case
         together = fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
-        alone = map(sources.with_antecedents, strong_matches(claim, sources, shortlist))
+        alone = map(sources.with_context, strong_matches(claim, sources, shortlist))
         return [together, *(places for places in alone if set(places) != set(together))]
 
 
-def _row(case: Case, places: list[int]) -> Row:
-    return case.claim, restated(case.claim, case.sources.text(case.claim, places)), 3
+def _rows(case: Case, places: list[int]) -> list[Row]:
+    """Return the row that the model is asked.
 
-
-def _reading(case: Case, places: list[int], row: Row, answer: Verdict) -> Reading:
+    If one source of several lacks a value of the claim, a second row has the claim with that source's own value.
+    """
     claim, sources, _ = case
+    evidence = restated(claim, sources.text(claim, places))
+    claims = [claim]
+    is_one_of_several = len({sources.passages[at].file for at in places}) == 1 < sources.count
+    if is_one_of_several and len(missing := missing_values(claim, evidence)) == 1:
+        ours, theirs = missing[0], rival(missing[0], claim, evidence)
+        if theirs:
+            claims.append(claim[: ours.start] + evidence[theirs.start : theirs.end] + claim[ours.end :])
+    return [(one, evidence, 3) for one in claims]
+
+
+def _reading(case: Case, places: list[int], rows: list[Row], answers: Mapping[Row, Verdict]) -> Reading:
+    claim, sources, _ = case
+    answer, *on_rival = (answers[row] for row in rows)
     cited = [sources.passages[at] for at in deciding_first(claim, sources, places)]
-    return Reading(sources.read(claim, places), answer.citing(cited, evidence=row[1]))
-
-
-def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> Verdict:
-    """Take the verdict of the deciding reading, unless a passage disputes it or a guard withholds it."""
-    if not readings:
-        nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
-        return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
-    deciding = _deciding(readings)
-    if disputed := _disputed(claim, readings, deciding.verdict):
-        return disputed
-    verdict = guarded(deciding.verdict, claim, deciding.passages, guards)
-    if verdict.label == UNKNOWN and not shared(claim, verdict.evidence):
-        return replace(verdict, passages=[])
-    return verdict
-
-
-def _deciding(readings: Sequence[Reading]) -> Reading:
-    """Go by the passages together. If they take no side, go by the first passage that takes one alone."""
-    return next((reading for reading in readings if reading.verdict.label != UNKNOWN), readings[0])
-
-
-def _disputed(claim: str, readings: Sequence[Reading], verdict: Verdict) -> Verdict | None:
-    """If one passage supports the claim and another refutes it, withhold the verdict and cite both."""
-    alone = readings[1:]
-    supporting = [one for one in alone if one.verdict.label == SUPPORTS and not wrong_value(claim, one.passages)]
-    refuting = [one for one in alone if one.verdict.label == REFUTES]
-    for ours in supporting:
-        for theirs in refuting:
-            if are_rivals(claim, ours.passages, theirs.passages):
-                both = [*ours.verdict.passages, *theirs.verdict.passages]
-                return replace(verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
-    return None
+    return Reading(
+        sources.read(claim, places),
+        answer.citing(cited, evidence=rows[0][1]),
+        is_whole=len(places) == len(sources.passages),
+        supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
+    )

@@ -41,14 +41,9 @@ def row_name(row: Passage) -> str:
 def named_rows(claim: str, rows: Sequence[Passage]) -> tuple[Naming, list[Passage]]:
     """Return how clearly the claim names any of a table's rows, and those rows. If it names none, return them all."""
     said = _phrase(claim)
-    mentions = {row: _mention(said, row) for row in rows}
-    found = set(filter(None, mentions.values()))
-    # A claim about "Pro Max" does not name the row "Pro".
-    found = {
-        one for one in found if said.count(one) > sum(said.count(other) for other in found - {one} if one in other)
-    }
-    if found:
-        return Naming.FULLY, [row for row in rows if mentions[row] in found]
+    for names in (_numbered_names, _own_names, _names_by_other_cells):
+        if named := _mentioned(said, {row: names(row) for row in rows}):
+            return Naming.FULLY, named
     keys = {row: terms(f"{row.cells[0]} {row_name(row)}") for row in rows}
     in_every_key = frozenset.intersection(*keys.values()) if len(set(keys.values())) > 1 else frozenset()
     if partly := [row for row in rows if terms(claim) & (keys[row] - in_every_key)]:
@@ -89,11 +84,29 @@ def _named_columns(claim: str, row: Passage) -> set[int]:
     return {at for at, own in enumerate(matches) if own and not any(own < other for other in matches)}
 
 
-def _mention(said: str, row: Passage) -> str | None:
-    """Return the phrase by which a claim names a row. A number names it only after its column's name: "Pier 2"."""
-    names = [f"{row.columns[0]} {row.cells[0]}" if row.columns[0] else "", row_name(row)]
-    phrases = (_phrase(name) for name in names if any(map(str.isalpha, name)))
-    return next((phrase for phrase in phrases if phrase in said), None)
+def _numbered_names(row: Passage) -> list[str]:
+    """A number names a row only after its column's name: "Pier 2"."""
+    return [f"{row.columns[0]} {row.cells[0]}"] if is_number(row.cells[0]) else []
+
+
+def _own_names(row: Passage) -> list[str]:
+    return [f"{row.columns[0]} {row.cells[0]}", row_name(row)]
+
+
+def _names_by_other_cells(row: Passage) -> list[str]:
+    return [f"{column} {cell}" for column, cell in zip(row.columns, row.cells, strict=True) if is_number(cell)]
+
+
+def _mentioned(said: str, names: dict[Passage, list[str]]) -> list[Passage]:
+    """Return the rows that have one of their names in the claim. "Pro Max" does not name the row "Pro"."""
+    phrases = {row: (_phrase(name) for name in own if any(map(str.isalpha, name))) for row, own in names.items()}
+    mentions = {row: next((phrase for phrase in own if phrase in said), "") for row, own in phrases.items()}
+    found = set(filter(None, mentions.values()))
+
+    def stands_alone(phrase: str) -> bool:
+        return said.count(phrase) > sum(said.count(longer) for longer in found - {phrase} if phrase in longer)
+
+    return [row for row, phrase in mentions.items() if phrase and stands_alone(phrase)]
 
 
 def _phrase(text: str) -> str:

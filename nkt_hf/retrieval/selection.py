@@ -14,9 +14,9 @@ import numpy as np
 from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.documents.sentences import refers_back
 from nkt_hf.retrieval.index import PassageIndex
-from nkt_hf.retrieval.rows import with_named_columns, without_other_rows
+from nkt_hf.retrieval.rows import Naming, is_row, named_rows, row_name, with_named_columns, without_other_rows
 from nkt_hf.retrieval.scores import Encoder, stems
-from nkt_hf.retrieval.terms import shared, terms
+from nkt_hf.retrieval.terms import plain_words, shared, terms
 
 # The most characters that are selected for a claim: about 200 tokens.
 CHARACTERS_READ = 900
@@ -26,7 +26,8 @@ _SHORTLIST, _RANKED = 30, 12
 _LOG_ODDS_WEIGHT = 0.1
 _NEW_WORDS_WEIGHT = 2.0
 _MOST_ANTECEDENTS = 2
-# A strong match has this share of a claim's terms. Only the best few count.
+_COMMENT = re.compile(r"\W*(?:This|That|These|Those|But|However)\b")
+# A strong match has this share of a claim's words. Only the best few count.
 _MIN_SHARED, _STRONG_MATCHES = 0.5, 3
 
 
@@ -52,6 +53,11 @@ class SourceIndex:
         return cls([passage for texts in sorted(sources) for passage in sources[texts]], encoder)
 
     @cached_property
+    def count(self) -> int:
+        """The number of sources."""
+        return len({passage.file for passage in self.passages})
+
+    @cached_property
     def first_stage(self) -> PassageIndex:
         return PassageIndex.from_passages(self.passages, self.encoder)
 
@@ -63,7 +69,7 @@ class SourceIndex:
     @cached_property
     def rarity(self) -> dict[str, float]:
         """The inverse document frequency of each stem."""
-        counts = Counter(word for words in self.words for word in words)
+        counts = Counter(word for own in self.words for word in own)
         return {word: math.log(1 + len(self.passages) / count) for word, count in counts.items()}
 
     @cached_property
@@ -87,6 +93,16 @@ class SourceIndex:
             at -= 1
             places.append(at)
         return places
+
+    def with_context(self, at: int) -> list[int]:
+        """Also add the next sentence if it comments on this one. It may take it back, as "That was false" does."""
+        following = self.passages[at + 1 : at + 2]
+        comments = any(one.file == self.passages[at].file and _comments(one.text) for one in following)
+        return self.with_antecedents(at) + [at + 1] * comments
+
+
+def _comments(text: str) -> bool:
+    return refers_back(text) or bool(_COMMENT.match(text))
 
 
 def shortlists(claims: Sequence[str], source: SourceIndex, ranker: Ranker | None = None) -> list[dict[int, float]]:
@@ -131,15 +147,24 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
 
 
 def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float]) -> list[int]:
-    """Return the few passages that have enough of the claim's terms to settle it alone, the best first."""
-    shares = {at: shared(claim, source.text(claim, source.with_antecedents(at))) for at in shortlist}
-    strong = [at for at in shortlist if shares[at] >= _MIN_SHARED]
-    return sorted(strong, key=lambda at: -shares[at] - shortlist[at])[:_STRONG_MATCHES]
+    """Return the few passages that have enough of the claim's words to settle it alone, the best first.
+
+    Figures do not count, because a passage that refutes the claim has others. One row of a table cannot settle a claim
+    that names several.
+    """
+    rows = [source.passages[at] for at in shortlist if is_row(source.passages[at])]
+    naming, named = named_rows(claim, rows)
+    names_several = naming == Naming.FULLY and len(set(map(row_name, named))) > 1
+    candidates = [at for at in shortlist if not (names_several and is_row(source.passages[at]))]
+    own = plain_words(claim) or terms(claim)
+    texts = {at: source.text(claim, source.with_antecedents(at)) for at in candidates}
+    strong = [at for at in candidates if len(own & terms(texts[at])) >= _MIN_SHARED * len(own)]
+    return sorted(strong, key=lambda at: -shared(claim, texts[at]) - shortlist[at])[:_STRONG_MATCHES]
 
 
 def deciding_first(claim: str, source: SourceIndex, places: list[int]) -> list[int]:
     """Put the passage that a reader should see first. It may be an "It ..." after the best one, which has the name."""
     statement = terms(claim) - terms(" ".join(re.findall(r"\b[A-Z]\w*", claim)))
     on_the_subject = [at for at in places if places[0] in source.with_antecedents(at)]
-    first = max(on_the_subject, key=lambda at: len(statement & source.words[at]))
+    first = max(on_the_subject, key=lambda at: len(statement & terms(source.text(claim, source.with_antecedents(at)))))
     return list(dict.fromkeys([first, *places]))

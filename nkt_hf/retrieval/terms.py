@@ -4,9 +4,11 @@ import re
 from functools import lru_cache
 
 from nkt_hf.retrieval.scores import stems
+from nkt_hf.values import find_values
 
 # Chinese and Japanese put no space between words, so each ideograph counts as a word.
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_AUXILIARIES = frozenset({"has", "have", "had", "were", "been", "can", "do", "doe", "did"})  # As stems.
 
 
 @lru_cache(maxsize=4096)
@@ -17,12 +19,17 @@ def terms(text: str) -> frozenset[str]:
     ['2', 'ferri', 'pier']
     """
     [found] = stems([_IDEOGRAPH.sub(r" \g<0> ", text.replace("_", " "))])
-    return frozenset(filter(None, found))
+    return frozenset(filter(None, found)) - _AUXILIARIES
 
 
 def words(text: str) -> frozenset[str]:
     """Return the terms that are not numbers."""
     return frozenset(term for term in terms(text) if not term.isdecimal())
+
+
+def plain_words(claim: str) -> frozenset[str]:
+    """Return a claim's words without those of its figures and dates, such as "million" and "May"."""
+    return words(claim) - words(" ".join(value.text for value in find_values(claim)))
 
 
 def shared(claim: str, evidence: str) -> float:

@@ -137,3 +137,49 @@ def test_a_passage_about_a_like_thing_is_no_dispute(answering, other):
     claim = "Berth 2 is 174 metres long."
     verdict = answering(claim, [claim, other], lambda text: "supports" if "174" in text else "refutes")
     assert (verdict.label, verdict.disputed) == ("supports", False)
+
+
+def test_another_source_disputes_in_other_words_if_it_supports_the_claim_with_its_own_figure(tiny_folder, monkeypatch):
+    claim, reworded = "The hall has 300 seats.", "The hall holds 450 people."
+    verifier = Verifier.from_pretrained(tiny_folder)
+
+    def label(supported):
+        def ask(rows):
+            labels = ["supports" if row[:2] in supported else "refutes" for row in rows]
+            return [Verdict(one, {name: 0.8 if name == one else 0.1 for name in LABELS}, False) for one in labels]
+
+        monkeypatch.setattr(verifier, "_ask", ask)
+        return verifier.check_text(claim, [claim, reworded]).sentences[0]
+
+    together = (claim, f"{claim} {reworded}")
+    assert not label({(claim, claim), together}).disputed
+    assert label({(claim, claim), together, ("The hall has 450 seats.", reworded)}).disputed
+
+
+def test_a_passage_that_refutes_counts_for_more_than_the_words_of_its_neighbours(answering):
+    def rule(text):
+        return "refutes" if "never" in text and "Pilots" not in text else "supports"
+
+    source = "Pilots may board ships at night. Visitors may never board ships, whether it is day or night."
+    verdict = answering("Visitors may board ships at night.", source, rule)
+    assert (verdict.label, verdict.passages[0].text[:8]) == ("refutes", "Visitors")
+
+
+@pytest.mark.parametrize("filler", ["", " Rain fell on the quay all week." * 60])
+def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, filler):
+    source = "A paper wrote that Hale took the money. That report was false." + filler
+    verdict = answering("Hale took the money.", source, lambda text: "refutes" if "false" in text else "supports")
+    assert verdict.label == "refutes"
+
+
+@pytest.mark.parametrize(
+    ("claim", "label"),
+    [
+        ("Ashby has 410 bricks and Corran has 95.", "supports"),
+        ("Ashby has 95 bricks and Corran has 410.", "not_enough_info"),
+        ("Ashby burns coal and Corran burns peat.", "supports"),
+        ("Ashby burns peat and Corran burns coal.", "not_enough_info"),
+    ],
+)
+def test_the_cells_of_two_rows_cannot_be_swapped(answering, claim, label):
+    assert answering(claim, "kiln,bricks,burns\nAshby,410,coal\nCorran,95,peat\n", "supports").label == label
