@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from nkt_hf.documents.readers.markdown import _escaped, _parser
+from nkt_hf.documents.readers.markdown import escaped_lines, markdown_parser
 from nkt_hf.documents.readers.records import find_json
 from nkt_hf.documents.sentences import ends_a_sentence
 from nkt_hf.errors import DataError
 
 PARAGRAPH, ITEM, HEADING, TABLE, CODE, REASONING = "paragraph", "item", "heading", "table", "code", "reasoning"
-PARSER = _parser(has_html=False, has_front_matter=False)
+PARSER = markdown_parser(has_html=False, has_front_matter=False)
 
 # A tag in the middle of a sentence, in quotes or in code is only being talked about.
 _THINK_TAG = re.compile(r"(?<![a-z] )(?<![`'\"])<(?P<closes>/?)think(?:ing)?>", re.IGNORECASE)
@@ -19,8 +19,8 @@ _CLOSING_THINK_TAG = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _TAG = re.compile(r"</?(?:answer|b|br|div|em|i|li|ol|p|span|strong|u|ul) ?/?>")
 _QUOTE_MARKERS = re.compile(r"^(?:[ \t]*>(?! ?[\d$=]))+", re.MULTILINE)
 _LIST_MARKERS = re.compile(r"(?:\s*(?:[-*+]\s|[•◦▪●‣]|\d{1,3}[.)]\s))*")
-# Markers that the parser takes for words: "a)", the number of a title, and that of a lone item after a sentence.
-_OTHER_MARKER = re.compile(r"(?:^|(?<=^\*\*)|(?<=[.!?:]\n)|(?<=[.!?:] \n)) *(?:[-+*•]|\d\d?[.)]|\(?\w\)) (?=.*\w)")
+# Markers that the parser takes for words: "a)", and the number of a title.
+_OTHER_MARKER = re.compile(r"(?:^|(?<=^\*\*)|(?<=[.!?:]\n)|(?<=[.!?:] \n)) *(?:\d\d?[.)]|\(?\w\)) (?=.*\w)")
 _HEADING_OR_NOTE_MARKER = re.compile(r"\s*(?:#{1,6}\s|\[\^\w+\]:)?")
 _FENCE_MARKER = re.compile(r"(?:`{3,}|~{3,})(?: ?\w+(?= *$))?", re.MULTILINE)
 _PROSE_LANGUAGES = ("text", "txt", "plain", "plaintext", "markdown", "md", "json", "jsonl", "jsonc", "json5")
@@ -81,7 +81,7 @@ def _reasoning_spans(text: str) -> Iterator[tuple[int, int]]:
 def _markdown_blocks(text: str, offset: int) -> Iterator[Block]:
     lines = text.split("\n")
     line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    for token in PARSER.parse("\n".join(_escaped(lines))):
+    for token in PARSER.parse("\n".join(escaped_lines(lines))):
         if token.level >= PARSER.options["maxNesting"] - 1:
             raise DataError("The text's lists are nested too deeply to be read.")
         if token.map is None or token.type not in ("paragraph_open", "heading_open", "table_open", "fence"):

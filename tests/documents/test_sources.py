@@ -268,3 +268,17 @@ def test_an_unreadable_file_is_listed_and_a_missing_one_is_an_error(tmp_path):
         read_sources(tmp_path / "b.txt")
     with pytest.raises(DataError, match="folder"):
         read_sources(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ("- Dogs travel free.", ["Dogs travel free."]),
+        (
+            "1. Dogs travel\nfree of charge.\n2. Bikes cost\nfour euros.",
+            ["Dogs travel free of charge.", "Bikes cost four euros."],
+        ),
+    ],
+)
+def test_a_list_may_directly_follow_a_sentence(items, expected):
+    assert texts(f"The ferry sails daily.\n{items}") == ["The ferry sails daily.", *expected]

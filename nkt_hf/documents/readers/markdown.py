@@ -36,8 +36,8 @@ _ENDS_A_BLOCK = re.compile(r"\s*(?:#+\s|```|~~~|[-=*_]{3,}\s*$|<.*>\s*$|$)")
 
 def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool) -> Document:
     """`line_numbers` has the number by which each line of the text is cited."""
-    parser = _parser(is_markdown_file or bool(_CLOSING_TAG.search(text)), is_markdown_file)
-    text = _TIMES.sub(lambda stars: _STAR * len(stars[0]), "\n".join(_escaped(text.split("\n"))))
+    parser = markdown_parser(is_markdown_file or bool(_CLOSING_TAG.search(text)), is_markdown_file)
+    text = _TIMES.sub(lambda stars: _STAR * len(stars[0]), "\n".join(escaped_lines(text.split("\n"))))
     environment: dict[str, object] = {}
     tokens = parser.parse(text, environment)
     for at, token in enumerate(tokens):
@@ -56,7 +56,7 @@ def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool
 
 
 @cache
-def _parser(has_html: bool, has_front_matter: bool) -> MarkdownIt:
+def markdown_parser(has_html: bool, has_front_matter: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST, "html": has_html})
     parser.enable(["table", "strikethrough"]).disable("code")
     # Left at its place, a footnote is read even if the text has no mark for it.
@@ -70,7 +70,7 @@ def _is_prose(text: str) -> bool:
     return text.endswith(".") or len(text) > _LONGEST_UNDERLINED_HEADING or ("\n" in text and ends_a_sentence(text))
 
 
-def _escaped(lines: list[str]) -> Iterator[str]:
+def escaped_lines(lines: list[str]) -> Iterator[str]:
     """Yield the lines, with an escape before each marker that is part of a sentence."""
     kinds: set[str | None] = set()  # Of the markers since the last empty line.
     above = ""  # The line above, if this one may continue it.
@@ -92,12 +92,13 @@ def _escaped(lines: list[str]) -> Iterator[str]:
 def _starts_a_list(above: str, marker: re.Match[str], following: list[str]) -> bool:
     """Say whether a marker inside a paragraph starts a list or a quote.
 
-    It does after a colon, and before an indented line or a line with the same kind of marker.
+    It does after a colon or a sentence, and before an indented line or a line with the same kind of marker.
     """
     below = next(filter(str.strip, following), "")
     next_marker = _MARKER.match(below)
     is_repeated = next_marker is not None and next_marker.lastgroup == marker.lastgroup
-    return above.rstrip("*_").endswith(":") or is_repeated or _indent(below) > _indent(marker.string)
+    follows_an_end = above.rstrip("*_").endswith(":") or ends_a_sentence(above)
+    return follows_an_end or is_repeated or _indent(below) > _indent(marker.string)
 
 
 def _indent(line: str) -> int:
