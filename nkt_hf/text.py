@@ -11,8 +11,8 @@ _RAISE = str.maketrans(_LEVEL + "\u2212\u2013", _RAISED + "⁻⁻")
 _LOWER = str.maketrans(_RAISED, _LEVEL)
 _SUPERSCRIPT = re.compile(f"[{_RAISED}]+(?:,[{_RAISED}]+)*")
 _ORDINALS = ("st", "nd", "rd", "th")
-# What takes an exponent: a number of one digit, ten, or a unit or a variable of one or two letters.
-_BASE = re.compile(r"(?:(?<![\d.,])(?:10|\d)|(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|mi|yd))$")
+# What takes an exponent: a number under 1,000, a unit, or a variable of one letter.
+_BASE = re.compile(r"(?:(?<![\d.,])\d{1,3}(?:\.\d+)?|(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|mi|yd))$")
 
 
 def without_surrogates(text: str) -> str:
@@ -51,13 +51,13 @@ def raised(text: str) -> str:
 def without_superscripts(text: str) -> str:
     """Write exponents with a caret, and leave out footnote marks. Tokenizers would read 10⁵ as 105.
 
-    >>> without_superscripts("10⁵ cells per m², and 14² injured.³")
-    '10^5 cells per m^2, and 14 injured.'
+    >>> without_superscripts("14² cells per m² in 2019², at most.³")
+    '14^2 cells per m^2 in 2019, at most.'
     """
 
     def spelled(match: re.Match[str]) -> str:
-        before = text[max(0, match.start() - 4) : match.start()]
-        is_signed = match[0][0] in "⁺⁻"
-        return f"^{match[0].translate(_LOWER)}" if is_signed or _BASE.search(before) else ""
+        before = text[max(0, match.start() - 12) : match.start()]
+        is_exponent = match[0][0] in "⁺⁻" or ("," not in match[0] and _BASE.search(before))
+        return f"^{match[0].translate(_LOWER)}" if is_exponent else ""
 
     return _SUPERSCRIPT.sub(spelled, text)

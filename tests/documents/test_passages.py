@@ -136,7 +136,8 @@ def test_a_long_row_is_split_and_each_part_keeps_its_first_cell(tmp_path):
     [
         ("10⁵ and 10⁻¹²", "10^5 and 10^-12"),
         ("2³² of 4 km²", "2^32 of 4 km^2"),
-        ("27² people in 2019.³", "27 people in 2019."),
+        ("27² cells, and 1.05¹⁰ times 128³", "27^2 cells, and 1.05^10 times 128^3"),
+        ("27¹,² people in 2019² or 2020.³", "27 people in 2019 or 2020."),
         ("83,190,510² or the fund¹,²", "83,190,510 or the fund"),
     ],
 )
