@@ -57,7 +57,7 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
             digest = sha256_of(path)
             if old.reader_version == READER_VERSION and old.hashes.get(name) == digest:
                 own = known[name]
-                unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, page ")}
+                unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, ")}
             else:
                 own, unread = read_file(path, name)
             if str(path) not in roots and _is_table_of_claims(path, own):

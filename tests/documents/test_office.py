@@ -6,12 +6,16 @@ from docx import Document
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from openpyxl import Workbook
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
-from support.documents import in_context, passages_of, texts_of
+from support.documents import edit_part, in_context, passages_of, texts_of
 
+from nkt_hf import PassageIndex, read_pairs
+from nkt_hf.documents.collection import read_collection
+from nkt_hf.documents.readers import read_document
+from nkt_hf.documents.splitting import read_file
 from nkt_hf.errors import DataError
 
 BY = 'w:id="1" w:author="A"'
@@ -26,8 +30,14 @@ def field(code, shown):
     return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{middle}{run(shown)}{end}"
 
 
+def math(name, **arguments):
+    """An OMML structure. An argument that is not markup is a run."""
+    inner = {key: text if text[:1] in "<" else f"<m:r><m:t>{text}</m:t></m:r>" for key, text in arguments.items()}
+    return f"<m:{name}>{''.join(f'<m:{key}>{text}</m:{key}>' for key, text in inner.items())}</m:{name}>"
+
+
 def paragraph(inner):
-    return parse_xml(f'<w:p {nsdecls("w", "wp", "a")} xmlns:v="urn:schemas-microsoft-com:vml">{inner}</w:p>')
+    return parse_xml(f'<w:p {nsdecls("w", "wp", "a", "m")} xmlns:v="urn:schemas-microsoft-com:vml">{inner}</w:p>')
 
 
 @pytest.mark.parametrize(
@@ -56,6 +66,53 @@ def test_word_gives_the_text_that_is_displayed(tmp_path, middle, text):
     document.element.body.insert(0, paragraph(run("It is ") + middle + run("open.")))
     document.save(tmp_path / "a.docx")
     assert texts_of(tmp_path / "a.docx") == [text]
+
+
+@pytest.mark.parametrize(
+    ("equation", "text"),
+    [
+        ("<m:r><m:t>3</m:t></m:r><m:r><m:t>50</m:t></m:r>", "350"),
+        (f"<w:del {BY}><m:r><m:t>9</m:t></m:r></w:del><m:r><m:t>5</m:t></m:r>", "5"),
+        ("<m:r><w:rPr><w:vanish/></w:rPr><m:t>8</m:t></m:r><m:r><m:t>5</m:t></m:r>", "5"),
+        ("<m:r><m:t>2</m:t></m:r>" + math("f", num="1", den="4"), "2 1/4"),
+        (math("sSup", e="10", sup="-3"), "10⁻³"),
+        (math("sSup", e=math("d", dPr='<m:begChr m:val="["/><m:endChr m:val="]"/>', e="x+1"), sup="2"), "[x+1]^2"),
+        (math("rad", deg="", e="49"), "√49"),
+        (math("nary", naryPr='<m:chr m:val="∑"/>', sub="i=1", sup="9", e="2i"), "∑_(i=1)^9 2i"),
+        (math("func", fName="sin", e="30"), "sin 30"),
+    ],
+)
+def test_word_gives_an_equation_in_its_sentence(tmp_path, equation, text):
+    document = Document()
+    document.element.body.insert(0, paragraph(f"{run('It is ')}<m:oMath>{equation}</m:oMath>{run(' now.')}"))
+    document.save(tmp_path / "a.docx")
+    assert texts_of(tmp_path / "a.docx") == [f"It is {text} now."]
+
+
+def test_word_styles_are_inherited_and_can_be_overridden(tmp_path):
+    document = Document()
+    draft, old, shown = (document.styles.add_style(name, 1) for name in ("Draft", "Old", "Shown"))
+    draft.font.hidden, shown.font.hidden = True, False
+    draft.base_style, old.base_style, shown.base_style = old, draft, old  # The first two make a loop.
+    document.styles.add_style("Raised", 2).font.superscript = True
+    document.styles.add_style("Power", 2).base_style = document.styles["Raised"]
+    document.styles.add_style("Secret", 3).font.hidden = True
+    document.add_paragraph("It is shut.", old).add_run("It is open.").font.hidden = False
+    document.add_paragraph("It holds 10", shown).add_run("4", "Power")
+    document.add_table(1, 1, "Secret").cell(0, 0).text = "It was shut."
+    document.save(tmp_path / "a.docx")
+    assert texts_of(tmp_path / "a.docx") == ["It is open.", "It holds 10⁴"]
+
+
+def test_a_damaged_part_of_a_word_file_is_listed_and_stays_listed_in_an_index(tmp_path):
+    document = Document()
+    document.add_paragraph("It is open.")
+    document.sections[0].footer.paragraphs[0].text = "The firm is in Holm."
+    document.save(tmp_path / "a.docx")
+    edit_part(tmp_path / "a.docx", "word/footer1.xml", lambda xml: xml[:-20])
+    index = PassageIndex.from_documents(tmp_path, None)
+    assert [one.text for one in index.passages] == ["It is open."]
+    assert read_collection([str(tmp_path)], index).unreadable == {"a.docx, footer1": "it is damaged."}
 
 
 def test_word_gives_text_boxes_and_footers_but_no_running_head_or_page_number(tmp_path):
@@ -155,6 +212,27 @@ def test_a_workbook_gives_its_visible_cells_as_they_are_shown(tmp_path):
     context = "our ports > North > Calls > Port | Share"
     assert in_context(tmp_path / "our_ports.xlsx") == [(context, "Holm | 25%"), (context, "Holm | 50%")]
     assert passages_of(tmp_path / "our_ports.xlsx")[1].position == "sheet North, row 5"
+
+
+def test_a_damaged_sheet_is_listed_and_the_others_are_read(tmp_path):
+    book = Workbook()
+    book.active.append(["It is shut."])
+    book.create_sheet("South").append(["It is open."])
+    book.save(tmp_path / "a.xlsx")
+    edit_part(tmp_path / "a.xlsx", "xl/worksheets/sheet1.xml", lambda xml: xml[:-20])
+    passages, unread = read_file(tmp_path / "a.xlsx", "a")
+    assert ([one.text for one in passages], unread) == (["It is open."], {"a, sheet Sheet": "it is damaged."})
+
+
+def test_coloured_empty_cells_at_the_edge_of_a_sheet_add_no_columns(tmp_path):
+    book = Workbook()
+    for number in range(100):
+        book.active.append([f"Pier {number}", "It is open."] if number else ["claim", "evidence"])
+        book.active.cell(number + 1, 2**14).fill = PatternFill("solid", "FFFF00")
+    book.save(tmp_path / "a.xlsx")
+    [_, table] = read_document(tmp_path / "a.xlsx").blocks
+    assert {len(row.cells) for row in table.rows} == {2}
+    assert read_pairs(tmp_path / "a.xlsx")[98]["claim"] == "Pier 99"
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 """HTML and Markdown, as a browser shows them."""
 
+from email.message import EmailMessage
+
 import pytest
 from support.documents import in_context, passages_of, texts_of
 
+from nkt_hf.documents.splitting import read_file
 from nkt_hf.errors import DataError
 
 SEEN = "The quay is open."
@@ -25,9 +28,99 @@ def test_what_is_hidden_cancelled_or_navigation_is_no_evidence(tmp_path, unseen)
     assert texts_of(tmp_path / "a.html", f"{unseen}<p>{SEEN}") == [SEEN]
 
 
-def test_what_a_later_rule_shows_again_is_read(tmp_path):
-    page = f"<style>body, .a {{display: none}} .a.on {{display: block}}</style><p class='a on'>{SEEN}<p class=a>No."
-    assert texts_of(tmp_path / "a.html", page) == [SEEN]
+CASCADES = [
+    ("body, .a { display: none } .a.b { display: block }", True),
+    ("#c { display: block } .a.b { display: none }", True),
+    ("p.a, h1 { display: none } .b { display: block }", False),
+    (".a { display: none !important } #c { display: block }", False),
+    (".a { display: none } :where(#c) { display: block }", False),
+    ("@layer base { #c { display: none } } p { display: block }", True),
+    ("@supports (display: grid) { .a { display: none } }", False),
+    ("@supports not (display: grid) { .a { display: none } }", True),
+    ("div { color: red; > .a { display: none } }", False),
+    (".a { @media screen { display: none } }", False),
+    ("<!-- .a { display: none } -->", False),
+    (".a:hover, .a::before { display: none }", True),
+    ("div { visibility: hidden }", False),
+    ("div { visibility: hidden } .a { visibility: visible }", True),
+    (".a { text-decoration: line-through } .b { text-decoration-line: none }", True),
+    ("@media print { .a { display: none } }", True),
+    ("@media not print { .a { display: none } }", False),
+    ("@media print, only screen { .a { display: none } }", False),
+    ("@media (max-width: 600px) { .a { display: none } }", True),
+    (".a { display: none } @media screen and (min-width: 48em) { .b { display: block } }", True),
+    ("@media (400px <= width < 700px) { .a { display: none } }", True),
+    ("@media (width >= 40rem) { @media (orientation: landscape) { .a { display: none } } }", False),
+    ("@media (prefers-color-scheme: dark) { .a { display: none } }", True),
+    ("</style><style media='print, speech'> .a { display: none }", True),
+]
+
+
+@pytest.mark.parametrize(("css", "is_shown"), CASCADES)
+def test_the_cascade_decides_what_is_shown_on_a_desktop(tmp_path, css, is_shown):
+    page = f"<style>{css}</style><p>{SEEN}<div><p class='a b' id=c>It is May.</div>"
+    assert texts_of(tmp_path / "a.html", page) == [SEEN, "It is May."][: 1 + is_shown]
+
+
+def test_a_style_attribute_overrides_all_but_an_important_rule(tmp_path):
+    page = f"""<style>#a {{ display: none }} .b {{ display: none !important }} .c {{ display: block }}</style>
+    <p id=a style="display: block">{SEEN}<p class=b style="display: block">It is shut.<p hidden class=c>It is May."""
+    assert texts_of(tmp_path / "a.html", page) == [SEEN, "It is May."]
+
+
+def tag(name, *children):
+    """A MathML element. A child that is not markup is a token."""
+    inner = (child if child.startswith("<") else f"<mn> {child} </mn>" for child in children)
+    return f"<{name}>\n{' '.join(inner)}</{name}>"
+
+
+@pytest.mark.parametrize(
+    ("formula", "text"),
+    [
+        (tag("mrow", "3", "×", tag("msup", "10", tag("mrow", "−", "5"))), "3×10⁻⁵"),
+        (tag("msup", "1024", "2"), "1024^2"),
+        (tag("msup", "2", tag("mrow", "n", "+", "1")), "2^(n+1)"),
+        (tag("msup", "20", "°"), "20°"),
+        (tag("mrow", "2", tag("mfrac", "1", "2")), "2 1/2"),
+        (tag("mrow", "−", tag("mfrac", tag("mrow", "a", "+", "1"), "2.5")), "−(a+1)/2.5"),
+        (tag("mrow", "5", tag("msqrt", "2"), "+", tag("mroot", "27", "3")), "5√2+27^(1/3)"),
+        (tag("mrow", tag("msub", "log", "2"), "&#x2061;", "8"), "log_2 8"),
+        (tag("mfenced", "1", "2"), "(1, 2)"),
+        (tag("mtable", tag("mtr", tag("mtd", "1"), tag("mtd", "2")), tag("mtr", tag("mtd", "3"))), "1 2; 3"),
+        (tag("semantics", tag("mrow", tag("mphantom", "1"), "7"), "<annotation>seven</annotation>"), "7"),
+    ],
+)
+def test_mathml_keeps_its_figures_apart(tmp_path, formula, text):
+    assert texts_of(tmp_path / "a.html", f"<p>It is <math>{formula}</math> now.") == [f"It is {text} now."]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<span class=katex-mathml>{}</span><span class=katex-html aria-hidden=true>105</span>",
+        "<span class=mwe-math-mathml-a11y style='display: none'>{}</span><img alt='10^{{5}}'>",
+    ],
+)
+def test_a_formula_that_is_also_drawn_is_read_once(tmp_path, markup):
+    formula = markup.format("<math><msup><mn>10</mn><mn>5</mn></msup></math>")
+    assert texts_of(tmp_path / "a.html", f"<p>It is {formula}.") == ["It is 10⁵."]
+
+
+@pytest.mark.parametrize("has_html", [False, True])
+def test_an_email_gives_its_subject_header_and_body_and_lists_its_attachments(tmp_path, has_html):
+    message = EmailMessage()
+    message["Subject"], message["From"] = "Café prices", "ida@example.org"
+    message.set_content("A day pass costs €18.", charset="cp1252", cte="quoted-printable")
+    if has_html:
+        message.add_alternative("<p>A day pass costs <s>€25</s> €18.", subtype="html")
+    message.add_attachment("It costs €9.", filename="old.txt")
+    (tmp_path / "a.eml").write_bytes(bytes(message))
+    passages, unread = read_file(tmp_path / "a.eml", "a.eml")
+    assert [(one.context, one.text) for one in passages] == [
+        ("Café prices", "From: ida@example.org"),
+        ("Café prices", "A day pass costs €18."),
+    ]
+    assert list(unread) == ["a.eml, old.txt"]
 
 
 @pytest.mark.parametrize(

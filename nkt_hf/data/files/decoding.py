@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from nkt_hf.data.files.limits import MAX_CELL, MAX_DOCUMENT
+from nkt_hf.data.files.limits import MAX_CELL
 from nkt_hf.errors import DataError, OptionError
 
 logger = logging.getLogger(__name__)
 
 _NAME_THE_ENCODING = "If its letters look wrong, name the right one with --encoding (or encoding=)."
 _WESTERN = "windows-1252"
+_LARGEST_DECODED = 2**26
 
 
 def decode(content: bytes, path: Path, advice: str = _NAME_THE_ENCODING, is_html: bool = False) -> str:
@@ -41,10 +42,10 @@ def _has_utf8_letters(content: bytes) -> bool:
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
-    """Open a file, which may be gzipped. A file over `MAX_DOCUMENT` is streamed, as UTF-8 unless `encoding` is set."""
+    """Open a file, which may be gzipped. A file over 64 MiB is streamed, as UTF-8 unless `encoding` is set."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rb") as file:
-        if encoding is None and file.seek(MAX_DOCUMENT) >= 0 and not file.read(1):
+        if encoding is None and file.seek(_LARGEST_DECODED) >= 0 and not file.read(1):
             file.seek(0)
             file, encoding = io.BytesIO(decode(file.read(), path).encode()), "utf-8"
         file.seek(0)

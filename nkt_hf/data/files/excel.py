@@ -20,7 +20,7 @@ from nkt_hf.data.files import limits
 from nkt_hf.data.files.number_formats import DATES, as_shown
 from nkt_hf.data.files.records import HEADER_WITHIN, HeaderScore, Placed, Shown, as_text, column_names, stored
 from nkt_hf.data.files.reviewed import CHOICES, CORRECTION, has_verdicts, our_column
-from nkt_hf.data.files.sheet_layout import SheetLayout, filled_down, sheet_layout
+from nkt_hf.data.files.sheet_layout import MOST_COLUMNS, SheetLayout, filled_down, sheet_layout
 from nkt_hf.errors import DataError, NktError
 
 _MOST_ROWS, _MOST_CHARACTERS = 2**20, 2**15 - 1  # Excel's own.
@@ -44,11 +44,11 @@ def read_sheet(path: Path, header_score: HeaderScore, sheet: str | None) -> Plac
 
 
 def _cells(values: Any, typed: Any, layout: SheetLayout) -> Iterator[list[Any]]:
-    for sheet in (values, typed):
-        sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
-    for row, formulas in zip(values.iter_rows(), typed.iter_rows(values_only=True), strict=True):
+    for row, formulas in zip(layout.rows(values), layout.rows(typed), strict=True):
         cells = [
-            own if layout.has_no_value(cell) and cell.data_type != "str" else as_shown(cell.value, cell.number_format)
+            own.value
+            if layout.has_no_value(cell) and cell.data_type != "str"
+            else as_shown(cell.value, cell.number_format)
             for cell, own in zip(row, formulas, strict=True)
         ]
         yield [unescape(cell).replace("\r\n", "\n") if type(cell) is str else cell for cell in cells]
@@ -64,10 +64,8 @@ def _choose(book: Any, header_score: HeaderScore, asked: str | None, path: Path)
         if asked not in names:
             raise DataError(f"{path} has no sheet named {asked!r}. It has {', '.join(map(repr, names))}.")
         return asked
-    tops = {
-        name: [_texts(row) for row in islice(_cells(book[name], book[name], SheetLayout()), HEADER_WITHIN)]
-        for name in names
-    }
+    top = SheetLayout(widths=dict.fromkeys(range(1, HEADER_WITHIN + 1), MOST_COLUMNS))
+    tops = {name: [_texts(row) for row in _cells(book[name], book[name], top)] for name in names}
     found = [name for name, rows in tops.items() if any(map(header_score, rows))]
     if len(found) > 1:
         raise DataError(

@@ -8,6 +8,7 @@ from typing import Any
 from xml.etree.ElementTree import iterparse
 
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import coordinate_to_tuple
 from openpyxl.worksheet.cell_range import CellRange
 
 MOST_COLUMNS = 2**14  # Excel's own.
@@ -24,6 +25,13 @@ class SheetLayout:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     uncalculated: set[str] = field(default_factory=set)
+    widths: dict[int, int] = field(default_factory=dict)  # Each row's last column with a value or a formula.
+
+    def rows(self, sheet: Any) -> Iterator[tuple[Any, ...]]:
+        """Yield each row's cells up to its last value. Empty cells with a colour may reach the sheet's edge."""
+        sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
+        for number, row in enumerate(sheet.iter_rows(max_row=max(self.widths, default=1)), 1):
+            yield row[: self.widths.get(number, 0)]
 
     def has_no_value(self, cell: Any) -> bool:
         return cell.value is None or (cell.value == 0 and cell.coordinate in self.uncalculated)
@@ -38,15 +46,25 @@ def sheet_layout(path: Path, sheet: str) -> SheetLayout:
         part = next(link.target for found, link in reader.parser.find_sheets() if found.name == sheet)
         awaits_calculation = b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name)
         with reader.archive.open(part) as xml:
+            number = width = column = 0
             for _, element in iterparse(xml):
-                is_hidden = element.get("hidden") in ("1", "true")
-                if element.tag.endswith("}mergeCell"):
+                tag, is_hidden = element.tag.rpartition("}")[2], element.get("hidden") in ("1", "true")
+                if tag == "c":
+                    place = element.get("r", "")
+                    column = coordinate_to_tuple(place)[1] if place else column + 1
+                    width = column if len(element) else width
+                    if awaits_calculation and element.find("{*}f") is not None:
+                        layout.uncalculated.add(place)
+                elif tag == "row":
+                    number = int(element.get("r", number + 1))
+                    if width:
+                        layout.widths[number] = width
+                    if is_hidden:
+                        layout.hidden_rows.add(number)
+                    width = column = 0
+                elif tag == "mergeCell":
                     layout.merged.append(CellRange(element.get("ref")))
-                elif awaits_calculation and element.tag.endswith("}c") and element.find("{*}f") is not None:
-                    layout.uncalculated.add(element.get("r", ""))
-                elif is_hidden and element.tag.endswith("}row"):
-                    layout.hidden_rows.add(int(element.get("r", 0)))
-                elif is_hidden and element.tag.endswith("}col"):
+                elif is_hidden and tag == "col":
                     last = min(int(element.attrib["max"]), MOST_COLUMNS)
                     layout.hidden_columns.update(range(int(element.attrib["min"]), last + 1))
                 element.clear()

@@ -1,5 +1,7 @@
 """Read the visible content of each kind of document into one tree. A reader is imported when it is first needed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -19,12 +21,14 @@ READERS = {
     ".html": ("html", None),
     ".htm": ("html", None),
     ".pdf": ("pdf", "pypdfium2"),
+    ".eml": ("mail", None),
     ".docx": ("word", "mammoth"),
     ".pptx": ("slides", "pptx"),
     ".xlsx": ("sheets", None),
     ".csv": ("delimited", None),
     ".tsv": ("delimited", None),
 }
+DAMAGED = "it is damaged."
 
 
 def check_readable(path: Path) -> None:
@@ -51,6 +55,17 @@ def read_document(path: Path) -> Document:
         raise DataError(
             f"it is damaged, locked or not what its name says ({type(error).__name__}: {error})."
         ) from error
+
+
+@contextmanager
+def or_unread(document: Document, position: str) -> Iterator[None]:
+    """List a damaged part as unread, and go on with the rest of the file. A limit still refuses the whole file."""
+    try:
+        yield
+    except (NktError, MemoryError):
+        raise
+    except Exception:
+        document.unread[position] = DAMAGED
 
 
 def text_of(path: Path, is_html: bool = False) -> str:

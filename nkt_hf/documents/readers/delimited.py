@@ -26,7 +26,8 @@ _MARKDOWN_RULE = re.compile(r"[-|: ]*-[-|: ]*\n")
 
 
 def read(path: Path) -> Document:
-    lines = _lines(text_of(path))
+    limits.check_cells(text := text_of(path))
+    lines = _lines(text)
 
     # csv.Sniffer fails on a file with a title row or with one column.
     def usual_width(delimiter: str) -> tuple[bool, int]:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from nkt_hf.data.files import limits
 from nkt_hf.documents.readers import text_of
-from nkt_hf.documents.readers.unseen import unseen_elements
+from nkt_hf.documents.readers.formulas import from_mathml
+from nkt_hf.documents.readers.unseen import unseen_nodes
 from nkt_hf.documents.tables import SpanningCell, spread
 from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
 from nkt_hf.text import raised
@@ -33,7 +35,12 @@ _NOTE_ID = re.compile(r"(?:footnote|endnote|fn|cite_note)[-:_\d]")
 
 
 def read(path: Path) -> Document:
-    return from_html(with_line_numbers(text_of(path, is_html=True)))
+    return from_page(text_of(path, is_html=True))
+
+
+def from_page(markup: str) -> Document:
+    limits.check_count(markup.count("\n") + limits.markup_size(markup.encode()), limits.MAX_IN_HTML)
+    return from_html(with_line_numbers(markup))
 
 
 def with_line_numbers(markup: str, first: int = 1) -> str:
@@ -63,14 +70,14 @@ def from_html(markup: str, by_line: bool = True) -> Document:
     title = page.css_first("head > title")
     if page.body is None:
         return Document([])
-    _simplify(page.body, unseen_elements(page))
+    _simplify(page.body, unseen_nodes(page))
     return Document(_Blocks(page, by_line).read(page.body), title.text() if title else "")
 
 
 def _simplify(body: LexborNode, unseen: set[int]) -> None:
-    """Remove hidden elements and footnote marks, and replace line breaks and superscripts by text."""
+    """Remove hidden elements and footnote marks, and replace line breaks, superscripts and formulas by text."""
     dropped = unseen | {node.mem_id for node in body.css("a, sup") if _is_mark(node)}
-    for node in reversed(list(body.traverse())):  # Children come before their parent is removed.
+    for node in reversed(list(body.traverse(include_text=True))):  # Children come before their parent is removed.
         if node.tag in _BLOCKS or node.tag == "br":
             node.insert_before(" ")
             node.insert_after(" ")
@@ -80,6 +87,8 @@ def _simplify(body: LexborNode, unseen: set[int]) -> None:
             node.decompose()
         elif node.tag == "sup":
             node.replace_with(raised(node.text()))
+        elif node.tag == "math":
+            node.replace_with(from_mathml(node))
 
 
 class _Blocks:
@@ -94,6 +103,7 @@ class _Blocks:
         self._texts: dict[int, list[str]] = {}  # Of the open block, by line.
         self._is_all_links = True
         self._level = 0
+        self._cells = 0
 
     def read(self, body: LexborNode) -> list[Block]:
         for node, step in _walk(body):
@@ -153,6 +163,8 @@ class _Blocks:
         grid = spread(map(_cell, own) for own in cells)
         found = []
         for row, own, texts in zip(rows, cells, grid, strict=True):
+            self._cells += len(texts)
+            limits.check_count(self._cells, limits.MAX_CELLS)
             is_header = (row.parent is not None and row.parent.tag == "thead") or all(map(_is_set_as_header, own))
             found.append(Row(self._position(_number(row, LINE, self._line)), texts, is_header))
         return Table(tuple(found), caption)

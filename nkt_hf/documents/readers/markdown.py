@@ -36,6 +36,10 @@ _ENDS_A_BLOCK = re.compile(r"\s*(?:#+\s|```|~~~|[-=*_]{3,}\s*$|<.*>\s*$|$)")
 
 def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool) -> Document:
     """`line_numbers` has the number by which each line of the text is cited."""
+    return from_html(_as_html(text, line_numbers, is_markdown_file))
+
+
+def _as_html(text: str, line_numbers: Sequence[int], is_markdown_file: bool) -> str:
     parser = markdown_parser(is_markdown_file or bool(_CLOSING_TAG.search(text)), is_markdown_file)
     text = _TIMES.sub(lambda stars: _STAR * len(stars[0]), "\n".join(escaped_lines(text.split("\n"))))
     environment: dict[str, object] = {}
@@ -52,7 +56,7 @@ def from_markdown(text: str, line_numbers: Sequence[int], is_markdown_file: bool
             token.tag = tokens[at + 2].tag = "p"  # The dashes below it are a separator.
         token.attrSet(LINE, line)
     html = parser.renderer.render(tokens, parser.options, environment)
-    return from_html(html.replace(_ESCAPE, "").replace(_STAR, "*"))
+    return html.replace(_ESCAPE, "").replace(_STAR, "*")
 
 
 @cache

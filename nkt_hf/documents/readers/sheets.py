@@ -12,40 +12,41 @@ from openpyxl.utils.escape import unescape
 from nkt_hf.data.files import limits
 from nkt_hf.data.files.number_formats import as_shown
 from nkt_hf.data.files.sheet_layout import sheet_layout
+from nkt_hf.documents.readers import or_unread
 from nkt_hf.documents.tables import split_into_tables
-from nkt_hf.documents.tree import Block, Document, Heading, Row
+from nkt_hf.documents.tree import Document, Heading, Row
 from nkt_hf.text import raised
 
 
 def read(path: Path) -> Document:
-    return Document(list(_workbook(path)), path.stem.replace("_", " "))
-
-
-def _workbook(path: Path) -> Iterator[Block]:
-    limits.check_archive(path)
-    with closing(load_workbook(path, read_only=True, data_only=True, rich_text=True)) as book:
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
+    limits.check_office_document(path)
+    document, cells = Document([], path.stem.replace("_", " ")), 0
+    with closing(load_workbook(path, read_only=True, data_only=True, rich_text=True, keep_links=False)) as book:
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+            position, rows = f"sheet {sheet.title}", []
+            with or_unread(document, position):
+                for row in _sheet_rows(path, sheet):
+                    cells += len(row.cells)
+                    limits.check_count(cells, limits.MAX_CELLS)
+                    rows.append(row)
                 is_unnamed = sheet.title.rstrip("0123456789 ") == "Sheet"
-                yield Heading(f"sheet {sheet.title}", "" if is_unnamed else sheet.title, 1)
-                yield from split_into_tables(_sheet_rows(path, sheet))
+                document.blocks.append(Heading(position, "" if is_unnamed else sheet.title, 1))
+                document.blocks.extend(split_into_tables(rows))
+    return document
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
-    layout, size = sheet_layout(path, sheet.title), 0
+    layout = sheet_layout(path, sheet.title)
     pending = sorted(layout.merged, key=lambda merged: merged.min_row, reverse=True)
     open_ranges: list[tuple[Any, str]] = []
-    sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        texts = {column: "" if layout.has_no_value(cell) else _shown(cell) for column, cell in enumerate(cells, 1)}
+    for number, cells in enumerate(layout.rows(sheet), 1):
+        texts = {column: _shown(cell) for column, cell in enumerate(cells, 1) if not layout.has_no_value(cell)}
         while pending and pending[-1].min_row <= number:
             merged = pending.pop()
             open_ranges.append((merged, texts.get(merged.min_col, "")))
-        open_ranges = [(merged, text) for merged, text in open_ranges if merged.max_row >= number]
+        open_ranges = [(merged, text) for merged, text in open_ranges if text and merged.max_row >= number]
         for merged, text in open_ranges:
             texts.update(dict.fromkeys(range(merged.min_col, merged.max_col + 1), text))
-        size += sum(map(len, texts.values())) + len(texts)
-        limits.check_size(path, limits.MAX_DOCUMENT, size)
         if number not in layout.hidden_rows:
             columns = (column for column in range(1, max(texts, default=0) + 1) if column not in layout.hidden_columns)
             yield Row(f"sheet {sheet.title}, row {number}", tuple(texts.get(column, "") for column in columns))

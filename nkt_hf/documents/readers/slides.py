@@ -4,34 +4,51 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from lxml import etree
 from pptx import Presentation
 from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.oxml.ns import qn
+from pptx.oxml.ns import nsuri, qn
 from pptx.shapes.group import GroupShape
 
-from nkt_hf.data.files import limits
+from nkt_hf.documents.readers import or_unread
+from nkt_hf.documents.readers.charts import chart_tables
+from nkt_hf.documents.readers.office import packed, write_out_equations, xml_parts
 from nkt_hf.documents.tables import SpanningCell, spread
 from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Piece, Row, Table
 from nkt_hf.text import raised
 
 _RUNNING = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.HEADER)
+_NEWER_CHART = "it is a kind of chart that is not read, such as a waterfall or a map."
 
 
 def read(path: Path) -> Document:
-    limits.check_archive(path)
     blocks: list[Block] = []
-    for number, slide in enumerate(Presentation(str(path)).slides, 1):
-        if slide.element.get("show") in ("0", "false"):
-            continue
-        position, title = f"slide {number}", slide.shapes.title
-        is_cover = not blocks and title is not None and _role(title) == PP_PLACEHOLDER.CENTER_TITLE
-        blocks.append(Heading(position, "" if title is None else _text(title.text_frame), 1 if is_cover else 2))
-        for shape in _shown(slide.shapes):
-            if shape != title:
-                blocks += _blocks(shape, position)
-        if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
-            blocks += _paragraphs(slide.notes_slide.notes_text_frame, f"{position}, notes")
-    return Document(blocks)
+    deck, document = Presentation(packed(_parts(path))), Document(blocks)
+    for number, link in enumerate(deck.element.xpath("p:sldIdLst/p:sldId/@r:id"), 1):
+        position = f"slide {number}"
+        with or_unread(document, position):
+            slide = deck.part.related_slide(link)
+            if slide.element.get("show") in ("0", "false"):
+                continue
+            shapes = list(_shown(slide.shapes))
+            title = slide.shapes.title if slide.shapes.title in shapes else None
+            is_cover = not blocks and title is not None and _role(title) == PP_PLACEHOLDER.CENTER_TITLE
+            blocks.append(Heading(position, "" if title is None else _text(title.text_frame), 1 if is_cover else 2))
+            for shape in shapes:
+                if shape.element.xpath("a:graphic/a:graphicData[contains(@uri, 'chartex')]"):
+                    document.unread[f"{position}, {shape.name}"] = _NEWER_CHART
+                with or_unread(document, f"{position}, {shape.name}"):
+                    blocks += _blocks(shape, position) if shape != title else ()
+            with or_unread(document, f"{position}, notes"):
+                if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
+                    blocks += _paragraphs(slide.notes_slide.notes_text_frame, f"{position}, notes")
+    return document
+
+
+def _parts(path: Path) -> Iterator[tuple[str, etree._Element]]:
+    for name, root in xml_parts(path):
+        write_out_equations(root, nsuri("a"))
+        yield name, root
 
 
 def _role(shape: Any) -> PP_PLACEHOLDER | None:
@@ -52,7 +69,7 @@ def _blocks(shape: Any, position: str) -> Iterator[Block]:
     elif getattr(shape, "has_table", False):
         yield _table(shape.table, position)
     elif getattr(shape, "has_chart", False):
-        yield from _chart(shape.chart, position)
+        yield from chart_tables(etree.fromstring(shape.chart_part.blob), position)
 
 
 def _paragraphs(frame: Any, position: str) -> Iterator[Paragraph]:
@@ -85,12 +102,3 @@ def _table(table: Any, position: str) -> Table:
 
     grid = spread(map(own_cells, table.rows))
     return Table(tuple(Row(position, cells, table.first_row and at == 0) for at, cells in enumerate(grid)))
-
-
-def _chart(chart: Any, position: str) -> Iterator[Table]:
-    caption = _text(chart.chart_title.text_frame) if chart.has_title else ""
-    for plot in chart.plots:
-        rows = [Row(position, ("", *(series.name for series in plot.series)), is_header=True)]
-        for category, *values in zip(plot.categories, *(series.values for series in plot.series), strict=False):
-            rows.append(Row(position, (str(category), *("" if one is None else f"{one:.12g}" for one in values))))
-        yield Table(tuple(rows), caption)

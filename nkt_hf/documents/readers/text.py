@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from pathlib import Path
 
+from nkt_hf.data.files import limits
 from nkt_hf.documents.passages import closed
 from nkt_hf.documents.readers import text_of
 from nkt_hf.documents.readers.delimited import find_tables
@@ -19,12 +20,14 @@ from nkt_hf.text import without_surrogates
 _PLACEHOLDER = "\ue001"
 _HASH_HEADING = re.compile(r"^#{1,6} \D", re.MULTILINE)
 _HEADING_WORDS = 12
+_MARKS = (*"\n*_`~[<&|\\", "- ", "+ ", "> ")
 _FIELD = re.compile(r"(?:[\w-]+|[A-Z][^\s,.:]*(?: [^\s,.:]+){1,3}): +\S")
 
 
 def read(path: Path) -> Document:
     text, suffix = text_of(path), path.suffix.lower()
     if suffix in (".json", ".jsonl"):
+        limits.check_cells(text)
         return Document(record_blocks(json_values(text), _blocks))
     return from_text(text, is_markdown_file=suffix != ".txt")
 
@@ -32,6 +35,8 @@ def read(path: Path) -> Document:
 def from_text(text: str, is_markdown_file: bool = False) -> Document:
     """Read a string. Front matter is skipped only in a Markdown file: elsewhere, dashes often separate chunks."""
     text = without_surrogates(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    limits.check_cells(text)
+    limits.check_count(sum(map(text.count, _MARKS)), limits.MAX_IN_MARKDOWN)
     prose, line_numbers, data = _without_data(text)
     document = from_markdown(prose, line_numbers, is_markdown_file)
     blocks: list[Block] = []
