@@ -10,7 +10,7 @@ from pathlib import Path
 from nkt_hf.disk import sha256_of
 from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.passages import Passage
-from nkt_hf.documents.readers import check_readable
+from nkt_hf.documents.readers import NEEDS_OCR, check_readable, has_ocr
 from nkt_hf.documents.splitting import read_file
 from nkt_hf.errors import DataError
 from nkt_hf.progress import tracked
@@ -55,9 +55,10 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
         try:
             check_readable(path)
             digest = sha256_of(path)
-            if old.reader_version == READER_VERSION and old.hashes.get(name) == digest:
+            unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, ")}
+            can_read_more = any(NEEDS_OCR in cause for cause in unread.values()) and has_ocr()
+            if old.reader_version == READER_VERSION and old.hashes.get(name) == digest and not can_read_more:
                 own = known[name]
-                unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, ")}
             else:
                 own, unread = read_file(path, name)
             if str(path) not in roots and _is_table_of_claims(path, own):

@@ -26,7 +26,7 @@ _LONGEST_CONTEXT_PART = 160
 _LEAD_IN_WORDS = 12
 _CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
 
-NO_TEXT = "it holds no text. If it is a scan, it needs text recognition (OCR) first."
+NO_TEXT = "it holds no text."
 
 
 def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
@@ -34,7 +34,7 @@ def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
     document = read_document(path)
     passages = passages_of(document, name)
     if not passages:
-        raise DataError(NO_TEXT)
+        raise DataError(next(iter(document.unread.values()), NO_TEXT))
     return passages, {f"{name}, {position}": cause for position, cause in document.unread.items()}
 
 

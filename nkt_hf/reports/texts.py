@@ -120,7 +120,7 @@ class _Links:
             return None
         relative = Path(os.path.relpath(self.files[passage.file], self.folder))
         address = "./" + quote(relative.as_posix(), errors="surrogateescape")
-        page = re.fullmatch(r"page (\d+)", passage.position or "")
+        page = re.match(r"page (\d+)", passage.position or "")
         return f"{address}#page={page[1]}" if page else address
 
 

@@ -1,11 +1,13 @@
 """PDF, as its pages are displayed."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pypdfium2
 import pytest
 from fpdf import FPDF
 from fpdf.enums import EncryptionMethod
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from support.documents import in_context, passages_of, texts_of
@@ -32,6 +34,11 @@ def saved_pdf(pdf, tmp_path):
         return tmp_path / "a.pdf"
 
     return save
+
+
+@pytest.fixture
+def no_ocr(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
 
 
 def lines(pdf, *texts):
@@ -118,7 +125,7 @@ def test_pdf_gives_pages(pdf, saved_pdf):
 
 
 @pytest.mark.parametrize("stamp", ["", "Page 2", "Scanned at the front desk"])
-def test_a_scanned_page_is_listed_by_every_route_and_is_never_checked(pdf, saved_pdf, tmp_path, stamp):
+def test_a_scanned_page_is_listed_by_every_route_and_is_never_checked(pdf, saved_pdf, tmp_path, no_ocr, stamp):
     lines(pdf, "The pier is open.")
     pdf.image(Image.new("L", (8, 8)), 10, 100, 190, 190)  # A figure on a page with text.
     pdf.text(10, 60, "It has two cranes.")
@@ -253,16 +260,53 @@ def test_a_table_on_the_next_page_with_its_own_header_keeps_it(pdf, saved_pdf):
 @pytest.mark.parametrize(
     ("content", "cause"), [(None, "damaged"), ("BT /Odd 11 Tf 50 700 Td <003100320033> Tj ET", "font")]
 )
-def test_a_page_that_cannot_be_read_is_listed_and_the_others_are_read(path, content, cause):
+def test_a_page_that_cannot_be_read_is_listed_and_the_others_are_read(path, no_ocr, content, cause):
     sources = read_sources(write_pdf(path, shown(_FEE), content, shown("It is due in May.")))
     assert [(one.position, one.text) for one in sources.passages] == [("page 1", _FEE), ("page 3", "It is due in May.")]
     assert list(sources.unread) == ["a.pdf, page 2"] and cause in sources.unread["a.pdf, page 2"]
+
+
+def test_a_file_with_too_much_text_is_refused(path, monkeypatch):
+    monkeypatch.setattr("nkt_hf.data.files.limits.MAX_DOCUMENT", 30)
+    with pytest.raises(DataError, match="which is the limit"):
+        texts_of(write_pdf(path, shown(_FEE), shown(_FEE)))
 
 
 def test_threads_can_read_at_once(path):
     write_pdf(path, *(shown(f"Pier {number} is open.") for number in range(10)))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(texts_of, [path] * 8)) == [[f"Pier {number} is open." for number in range(10)]] * 8
+
+
+def scanned(pdf, page):
+    pdf.add_page()
+    pdf.image(pypdfium2.PdfDocument(page)[0].render(2, grayscale=True).to_pil(), 0, 0, pdf.w, pdf.h)
+
+
+def test_a_scan_is_read_by_ocr_once_that_is_installed_and_is_cited_so(pdf, saved_pdf, path, monkeypatch):
+    table = "".join(
+        shown(cell, 50 + 120 * x, 640 - 22 * y) for y, row in enumerate(_PORTS) for x, cell in enumerate(row)
+    )
+    lines(pdf, "The fees are set by the board, and")
+    scanned(pdf, write_pdf(path, shown(_FEE) + table))
+    store = saved_pdf().with_name("index")
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "rapidocr", None)
+        assert "[ocr]" in PassageIndex.from_documents(path, None, store).unreadable["a.pdf, page 2"]
+    index = PassageIndex.from_documents(path, None, store)
+    assert not index.unreadable
+    assert [(one.shown_context, one.text) for one in index.passages[1:]] == [("", _FEE), *_PORT_ROWS]
+    assert [one.position for one in index.passages] == ["page 1", *["page 2, read by OCR"] * 3]
+
+
+def test_a_scan_is_read_column_by_column_and_a_picture_stays_unread(pdf, saved_pdf, path):
+    columns = [[f"Pier {number} was built in the year {1900 + number}." for number in range(x, x + 4)] for x in (1, 5)]
+    content = [shown(text, 60 + 260 * x, 600 - 15 * y) for x, own in enumerate(columns) for y, text in enumerate(own)]
+    scanned(pdf, write_pdf(path, "".join(content)))
+    scanned(pdf, write_pdf(path, "/G sh"))
+    sources = read_sources(saved_pdf())
+    assert [one.text for one in sources.passages] == [*columns[0], *columns[1]]
+    assert sources.unread == {"a.pdf, page 3": "it is an image in which OCR found no text."}
 
 
 _FIGURES = st.builds(
@@ -272,6 +316,7 @@ _FIGURES = st.builds(
 )
 
 
+@settings(phases=[Phase.generate])  # Shrinking a failure takes minutes.
 @given(
     prose=st.lists(_FIGURES, min_size=4, max_size=12),
     cells=st.integers(2, 60).flatmap(
@@ -293,7 +338,7 @@ def test_figures_come_back_unchanged_each_with_its_row(
     pdf.set_auto_page_break(True, 35)
     pdf.add_page()
     pdf.set_font(font, size=size)
-    pdf.multi_cell(0, size * 0.45, " ".join(sentences))
+    pdf.multi_cell(0, size * 0.45, " ".join(sentences), align="L" if font == "courier" else "J")
     pdf.ln(12)
     with pdf.local_context(font_size_pt=0.8 * size):
         pdf.text(10, 280, f"* The audit found {note} more.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from nkt_hf.data.files import limits
@@ -29,6 +30,11 @@ READERS = {
     ".tsv": ("delimited", None),
 }
 DAMAGED = "it is damaged."
+NEEDS_OCR = 'To read it by OCR, run this in your clone of nkt_hf: pip install ".[ocr]"'
+
+
+def has_ocr() -> bool:
+    return find_spec("rapidocr") is not None
 
 
 def check_readable(path: Path) -> None:

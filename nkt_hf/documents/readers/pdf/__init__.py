@@ -7,6 +7,7 @@ from threading import Lock
 from pypdfium2 import PdfDocument, PdfiumError
 
 from nkt_hf.data.files import limits
+from nkt_hf.documents.readers import NEEDS_OCR, has_ocr
 from nkt_hf.documents.readers.pdf.annotations import annotations_of, with_fields
 from nkt_hf.documents.readers.pdf.blocks import blocks_of
 from nkt_hf.documents.readers.pdf.drawn import UNKNOWN, Drawn
@@ -17,7 +18,8 @@ from nkt_hf.documents.readers.pdf.tables import with_ruled_tables, with_unruled_
 from nkt_hf.documents.tree import Document, Table
 
 _UNMAPPED = "some of its text is in a font that does not say which letters it shows."
-_SCANNED = "it is an image with no text. A scanned page needs text recognition (OCR) first."
+_SCANNED = "it is an image with no text, such as a scanned page."
+_NOT_RECOGNIZED = "it is an image in which OCR found no text."
 # A page is a scan if images cover over `_LOGO` of it and it has no text, or over `_WHOLE_PAGE` and it has only a stamp.
 _LOGO, _WHOLE_PAGE = 0.03, 0.5
 _MARGIN = 0.1
@@ -34,28 +36,40 @@ def read(path: Path) -> Document:
     unread, pictured, size = {}, {}, 0
     with _PDFIUM, PdfDocument(path) as pdf:
         pdf.init_forms()
-        for number in range(1, len(pdf) + 1):
+        for at in range(len(pdf)):
             try:
-                with closing(pdf[number - 1]) as page:
+                with closing(pdf[at]) as page:
                     drawn = Drawn(page)
-                    size += len(drawn.letters)
-                    limits.check_size(path, limits.MAX_DOCUMENT, size)
-                    fields, strikes = annotations_of(drawn)
-                    phrases = with_fields(
-                        phrases_of(drawn, is_seen(drawn, strikes), (box for box, _ in fields)), fields
-                    )
-                    pages.append(with_ruled_tables(phrases, drawn, number))
+                    pages.append(_parts(drawn, at + 1))
             except (PdfiumError, ValueError, ArithmeticError) as error:
-                unread[number] = f"it is damaged ({error})."
+                unread[at] = f"it is damaged ({str(error).rstrip('.')})."
                 pages.append([])
                 continue
-            pictured[number] = max(drawn.pictured, _WHOLE_PAGE * (drawn.curves >= _CURVES_OF_TEXT))
+            size += len(drawn.letters)
+            limits.check_size(path, limits.MAX_DOCUMENT, size)
+            pictured[at] = max(drawn.pictured, _WHOLE_PAGE * (drawn.curves >= _CURVES_OF_TEXT))
             if drawn.letters.count(UNKNOWN) > _MOST_UNMAPPED * len(drawn.letters):
-                unread[number] = _UNMAPPED
-    pages = without_running_lines(pages)
-    unread |= {number: _SCANNED for number, share in pictured.items() if _is_scanned(pages[number - 1], share)}
-    blocks = blocks_of([part for page in pages for part in with_unruled_tables(page)])
-    return Document(blocks, unread={f"page {number}": unread[number] for number in sorted(unread)})
+                unread[at] = f"{_UNMAPPED} {NEEDS_OCR}"
+        bodies = without_running_lines(pages)
+        unread |= {at: f"{_SCANNED} {NEEDS_OCR}" for at, share in pictured.items() if _is_scanned(bodies[at], share)}
+        scans = [at for at, cause in unread.items() if NEEDS_OCR in cause and has_ocr()]
+        for at in scans:
+            from nkt_hf.documents.readers.pdf.ocr import recognized_lines
+
+            with closing(pdf[at]) as page:
+                pages[at] = [*recognized_lines(page, at + 1)]
+            del unread[at]
+    if scans:
+        bodies = without_running_lines(pages)
+        unread |= {at: _NOT_RECOGNIZED for at in scans if _is_scanned(bodies[at], 1)}
+    blocks = blocks_of([part for body in bodies for part in with_unruled_tables(body)])
+    return Document(blocks, unread={f"page {at + 1}": unread[at] for at in sorted(unread)})
+
+
+def _parts(drawn: Drawn, number: int) -> list[Line | Table]:
+    fields, strikes = annotations_of(drawn)
+    phrases = phrases_of(drawn, is_seen(drawn, strikes), [box for box, _ in fields])
+    return with_ruled_tables(with_fields(phrases, fields), drawn, number)
 
 
 def _is_scanned(parts: list[Line | Table], pictured: float) -> bool:

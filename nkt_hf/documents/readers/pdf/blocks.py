@@ -107,7 +107,7 @@ class _Layout:
         starts_in_lower_case = line.text[:1].islower()
         if line.is_bold != last.is_bold and not starts_in_lower_case:
             return False
-        if line.turns != last.turns:
+        if line.turns != last.turns or line.is_recognized != last.is_recognized:
             return False
         if line.page != last.page or line.baseline < last.baseline:
             return is_mid_sentence and not self._stands_out(last) and len(last.text.split()) > 2

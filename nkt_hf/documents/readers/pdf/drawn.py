@@ -131,7 +131,8 @@ def _matrix(part: PdfObject) -> PdfMatrix:
 
 
 def _subpaths(path: PdfObject) -> list[list[tuple[float, float]]]:
-    matrix, subpaths = _matrix(path), []
+    matrix = _matrix(path)
+    subpaths: list[list[tuple[float, float]]] = []
     for at in range(pdfium.FPDFPath_CountSegments(path.raw)):
         segment = pdfium.FPDFPath_GetPathSegment(path.raw, at)
         if not subpaths or pdfium.FPDFPathSegment_GetType(segment) == pdfium.FPDF_SEGMENT_MOVETO:

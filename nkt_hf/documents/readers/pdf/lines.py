@@ -1,7 +1,7 @@
 """Join a page's characters into phrases and lines."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -52,6 +52,7 @@ class Line:
     size: float
     is_bold: bool
     turns: int
+    is_recognized: bool = False
 
     @property
     def text(self) -> str:
@@ -67,7 +68,7 @@ class Line:
 
     @property
     def position(self) -> str:
-        return f"page {self.page}"
+        return f"page {self.page}, read by OCR" if self.is_recognized else f"page {self.page}"
 
     @property
     def bullet(self) -> str:
@@ -107,14 +108,14 @@ def phrases_of(drawn: Drawn, seen: np.ndarray, fields: Iterable[Box]) -> list[Ph
     return phrases
 
 
-def lines_of(phrases: list[Phrase], drawn: Drawn, page: int) -> list[Line]:
+def lines_of(phrases: list[Phrase], page_size: tuple[float, float], page: int) -> list[Line]:
     runs: list[list[Phrase]] = []
     for phrase in phrases:
         if runs and _continues(runs[-1][-1], phrase):
             runs[-1].append(phrase)
         else:
             runs.append([phrase])
-    return [_line(run, drawn, page) for run in runs]
+    return [_line(run, page_size, page) for run in runs]
 
 
 def _continues(before: Phrase, phrase: Phrase) -> bool:
@@ -123,11 +124,11 @@ def _continues(before: Phrase, phrase: Phrase) -> bool:
     return one.turns == other.turns and is_level and phrase.left > max(before.left, before.right - one.size) - one.size
 
 
-def _line(run: list[Phrase], drawn: Drawn, page: int) -> Line:
-    weights: Counter[float] = Counter()
+def _line(run: list[Phrase], page_size: tuple[float, float], page: int) -> Line:
+    weights: dict[float, float] = defaultdict(float)
     for phrase in run:
         weights[phrase.style.size] += len(phrase.text) * phrase.style.size**3  # Large type is the minority in "10⁻¹²".
-    [(size, _)] = weights.most_common(1)
+    size = max(weights, key=weights.__getitem__)
     main = next(phrase.style for phrase in run if phrase.style.size == size)
     cells = [[run[0]]]
     for before, phrase in pairwise(run):
@@ -138,7 +139,7 @@ def _line(run: list[Phrase], drawn: Drawn, page: int) -> Line:
     if len(spans) > 1 and _BULLET.fullmatch(f"{spans[0].text} "):
         spans[:2] = [Span(f"{spans[0].text} {spans[1].text}", spans[0].left, spans[1].right)]
     is_bold = all(_BOLD.search(phrase.style.font) for phrase in run if any(map(str.isalnum, phrase.text)))
-    share_down = main.baseline / (drawn.width if main.turns % 2 else drawn.height)
+    share_down = main.baseline / page_size[1 - main.turns % 2]
     return Line(tuple(spans), page, main.baseline, share_down, size, is_bold, main.turns)
 
 

@@ -1,5 +1,6 @@
 """Find a page's tables: by their ruled lines, or by text that lines up in columns."""
 
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from statistics import median, mode
 import numpy as np
 from scipy import ndimage
 
-from nkt_hf.documents.readers.pdf.drawn import Drawn
+from nkt_hf.documents.readers.pdf.drawn import Box, Drawn
 from nkt_hf.documents.readers.pdf.lines import Line, Phrase, lines_of
 from nkt_hf.documents.tree import Row, Table
 
@@ -21,29 +22,29 @@ _ROWS_IN_A_CELL = 3
 
 def with_ruled_tables(phrases: list[Phrase], drawn: Drawn, page: int) -> list[Line | Table]:
     """Return a page's lines, with each ruled table after the line that stands above it."""
-    tables = []
+    tables, size = [], (drawn.width, drawn.height)
     taken: set[Phrase] = set()
-    for grid, cells in _grids(phrases, drawn):
-        lines = {cell: lines_of([one for one in own if one not in taken], drawn, page) for cell, own in cells.items()}
-        inside = [line for own in lines.values() for line in own]
-        turns = mode([line.turns for line in inside] or [0])
+    for box, grid, cells in _grids(phrases, drawn):
+        lines = {cell: lines_of([one for one in own if one not in taken], size, page) for cell, own in cells.items()}
+        turns = mode([line.turns for own in lines.values() for line in own] or [0])
         rows = [row for own in np.rot90(grid, -turns) for row in _rows([lines.get(cell, []) for cell in own])]
         if sum(len(set(filter(None, row.cells))) > 1 for row in rows) > 1:  # Otherwise it is only a frame.
-            tables.append(([line for line in inside if line.turns == turns], Table(tuple(rows))))
+            tables.append((box.turned(turns, *size), turns, Table(tuple(rows))))
             taken.update(*cells.values())
-    others = lines_of([phrase for phrase in phrases if phrase not in taken], drawn, page)
+    others = lines_of([phrase for phrase in phrases if phrase not in taken], size, page)
     following: dict[Line | None, list[Table]] = defaultdict(list)
-    for inside, table in sorted(tables, key=lambda one: one[0][0].baseline):
-        left, right = min(line.left for line in inside), max(line.right for line in inside)
-        top = min(line.baseline for line in inside)
-        above = [one for one in others if one.turns == inside[0].turns and one.baseline < top]
-        above = [one for one in above if one.left < right and one.right > left] or above
+    for box, turns, table in sorted(tables, key=lambda one: one[0].top):
+        level = [one for one in others if one.turns == turns and one.baseline <= box.top + one.size]
+        above = [one for one in level if one.left < box.right and one.right > box.left]
         following[max(above, key=lambda line: line.baseline, default=None)].append(table)
-    return [*following[None], *(part for line in others for part in (line, *following[line]))]
+    parts: list[Line | Table] = [*following[None]]
+    for line in others:
+        parts += [line, *following[line]]
+    return parts
 
 
-def _grids(phrases: list[Phrase], drawn: Drawn) -> Iterator[tuple[np.ndarray, dict[int, list[Phrase]]]]:
-    """Yield each connected set of rules, smallest first, as a grid of cell numbers and the phrases in each cell.
+def _grids(phrases: list[Phrase], drawn: Drawn) -> Iterator[tuple[Box, np.ndarray, dict[int, list[Phrase]]]]:
+    """Yield each connected set of rules, smallest first, as its box, a grid of cell numbers, and each cell's phrases.
 
     A cell is a rectangular area that the rules enclose. A merged cell has the same number in several places.
     """
@@ -69,12 +70,13 @@ def _grids(phrases: list[Phrase], drawn: Drawn) -> Iterator[tuple[np.ndarray, di
             if 0 <= y < areas.shape[0] and 0 <= x < areas.shape[1] and areas[y, x] in corners:
                 cells[areas[y, x]].append(phrase)
         if cells:
-            yield areas[np.ix_(*(_distinct(side) for side in zip(*corners.values(), strict=True)))], cells
+            box = Box(across.start * pixel, down.start * pixel, across.stop * pixel, down.stop * pixel)
+            yield box, areas[np.ix_(*map(_distinct, zip(*corners.values(), strict=True)))], cells
 
 
 def _distinct(places: tuple[int, ...]) -> list[int]:
     """Return the last of each group of places that are only a rule's thickness apart."""
-    return [place for place, following in pairwise([*sorted(places), np.inf]) if following - place > 2]
+    return [place for place, following in pairwise([*sorted(places), sys.maxsize]) if following - place > 2]
 
 
 def _rows(cells: list[list[Line]]) -> Iterator[Row]:
