@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from nkt_hf.checking import citations
@@ -9,7 +10,7 @@ from nkt_hf.checking.guards import with_threshold
 from nkt_hf.checking.judging import Case, Judge
 from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.checking.search import Search
-from nkt_hf.claims.statements import CLAIM, Statement, statements
+from nkt_hf.claims.statements import CLAIM, Statement, lower_case_words, statements
 from nkt_hf.documents.sentences import chunk_spans
 from nkt_hf.documents.sources import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
@@ -126,7 +127,7 @@ class TextChecker:
             index, unread = self.search.whole, self.search.index.unreadable
         else:
             raise OptionError("Give what the text rests on, as sources= or documents=.")
-        common_words = index.lower_case_words if index else ()
+        common_words = _common_words(index) if index else ()
         found = statements(without_surrogates(text), without_surrogates(question or ""), by_line, common_words)
         _check_count(sum(statement.kind == CLAIM for statement in found), max_rows)
         claims = [self._parts(statement.claim) if statement.kind == CLAIM else [] for statement in found]
@@ -167,6 +168,12 @@ class TextChecker:
         pieces = (claim[start:end] for start, end in chunk_spans(claim, size, size))
         parts = [part for piece in pieces if any(map(str.isalnum, piece)) for part in self._parts(piece)]
         return parts or [claim[:size]]
+
+
+@lru_cache(maxsize=1)  # Many texts are often checked against the same sources.
+def _common_words(index: SourceIndex) -> set[str]:
+    """Return the words that the sources have in lower case, and which are therefore no names."""
+    return lower_case_words(" ".join(passage.full_text for passage in index.passages))
 
 
 def _check_count(claims: int, max_rows: int | None) -> None:

@@ -21,7 +21,7 @@ TASK = "fact-verification"
 
 
 class _ModelWithRecord:
-    """Loads the pipeline's model. Only here is an adapter's own name known: afterwards, all is named for its base."""
+    """Loads the pipeline's model and attaches its record. Later, an adapter's config names only its base model."""
 
     @staticmethod
     def from_pretrained(name: str, **options: Any) -> Model:

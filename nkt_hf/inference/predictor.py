@@ -14,7 +14,7 @@ from nkt_hf.data import schema
 from nkt_hf.documents.sentences import has_several_sentences
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker
-from nkt_hf.inference.reader import PairReader, Reading, Row
+from nkt_hf.inference.reader import PairReader, Row, ScoredRow
 from nkt_hf.inference.verdicts import Verdict, checked_threshold
 from nkt_hf.labels import CLAIM_VERIFICATION, label_system
 from nkt_hf.models import defaults
@@ -94,13 +94,13 @@ class Predictor(PairReader):
             80
         """
         checked = (as_row(row, number) for number, row in enumerate(rows))
-        for reading in self._read(map(self._noting_texts, checked), total):
-            if not reading.has_evidence:
+        for scored in self._read(map(self._noting_texts, checked), total):
+            if not scored.has_evidence:
                 self.warn_of_no_evidence()
-            yield self._verdict(reading)
+            yield self._verdict(scored)
 
     def _noting_texts(self, row: Row) -> Row:
-        """A model often passes several sentences if most of them are true."""
+        """Warn once of a claim with several sentences. A model often supports it if most of them are true."""
         if not self._has_pointed_to_texts and has_several_sentences(row[0]):
             logger.warning(
                 "A claim has several sentences, and one false sentence among true ones is often missed. "
@@ -120,14 +120,14 @@ class Predictor(PairReader):
             )
         self._has_warned = True
 
-    def _verdict(self, reading: Reading) -> Verdict:
-        logits = self.record.shifted(reading.logits, reading.num_labels)
+    def _verdict(self, scored: ScoredRow) -> Verdict:
+        logits = self.record.shifted(scored.logits, scored.num_labels)
         verdict = Verdict.from_logits(
-            logits, reading.num_labels, reading.truncated, self.record.temperature, self.threshold
+            logits, scored.num_labels, scored.truncated, self.record.temperature, self.threshold
         )
-        if reading.selected:
-            verdict = verdict.citing(*reading.selected)
-        return verdict if reading.has_evidence else replace(verdict, unsure=True)
+        if scored.selected:
+            verdict = verdict.citing(*scored.selected)
+        return verdict if scored.has_evidence else replace(verdict, unsure=True)
 
     def assess(self, rows: Dataset) -> Assessment:
         """Answer labelled rows, each in its own label system."""
@@ -135,9 +135,9 @@ class Predictor(PairReader):
         if not len(gold):
             raise DataError("There are no rows to score.")
         claims, evidence = schema.claims_and_evidence(rows)
-        readings = list(self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)))
-        logits = np.array([reading.logits for reading in readings])
-        truncated = np.array([reading.truncated for reading in readings])
+        scored_rows = list(self._read(zip(claims, evidence, sizes.tolist(), strict=True), len(rows)))
+        logits = np.array([scored.logits for scored in scored_rows])
+        truncated = np.array([scored.truncated for scored in scored_rows])
         return Assessment(
             gold, sizes, schema.groups(rows), logits, truncated, self.record.temperature, self.record.offsets
         )

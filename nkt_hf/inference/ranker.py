@@ -28,7 +28,7 @@ class Hit:
     Attributes:
         index: Its place in the list or the index that was searched.
         text: Its text.
-        score: The model's log-odds that it is relevant, in fp32. With two stages, the first's score is added.
+        score: The model's log-odds that it is relevant, in fp32. With two stages, the first stage's score is added.
         file: The document that it came from, if any.
         position: Where it starts there.
         context: The headings above it, and for a table's row the columns' names.
@@ -161,7 +161,7 @@ class EvidenceRanker(PairReader):
         return np.split(scores, np.cumsum([len(among) for among in lists]))[:-1] if lists else []
 
     def _index_of(self, texts: list[str]) -> PassageIndex:
-        """A loop over claims passes the same list each time, which is then encoded once."""
+        """Keep the last index, so that a loop over claims encodes its list of passages only once."""
         if self._last is None or self._last[0] != texts:
             self._last = texts, PassageIndex.from_texts(texts, self.encoder)
         return self._last[1]
@@ -177,7 +177,7 @@ def shortlists(index: PassageIndex, claims: Sequence[str], count: int) -> tuple[
 
 
 def combined(log_odds: np.ndarray, fused: np.ndarray) -> np.ndarray:
-    """The score of two stages. They err on different passages, so their sum ranks better than either."""
+    """Add the scores of the two stages. They err on different passages, so the sum ranks better than either."""
     return log_odds + FIRST_STAGE_WEIGHT * fused
 
 

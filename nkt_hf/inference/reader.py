@@ -34,7 +34,7 @@ _ROWS_AT_ONCE = 8192
 _CHARACTERS_AT_ONCE = 2**23
 
 
-class Reading(NamedTuple):
+class ScoredRow(NamedTuple):
     """The model's answer for one row: an fp32 logit for each label, and whether the evidence was too long or empty.
 
     `selected` has what was read of evidence that was too long.
@@ -53,7 +53,7 @@ class PairReader:
     Args:
         model: A sequence-to-sequence model, a decoder-only language model or a sequence classifier, on its device.
         tokenizer: Its tokenizer.
-        record: How the model is asked. By default as it was trained, or for a plain model as its backbone does.
+        record: The prompt, label words and calibration. By default the checkpoint's, or those of its kind of model.
         precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU or a CPU that has it, and otherwise fp32.
         batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
         distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
@@ -164,7 +164,7 @@ class PairReader:
         return push_handler(destination) if inference_handler else commit
 
     def _card(self, name: str) -> str:
-        """The card keeps the scores and the settings of the checkpoint that was loaded, if it is still asked alike."""
+        """Copy the scores and settings from the loaded checkpoint's card, unless the record has changed since."""
         sections: dict[str, str] = {}
         folder = self._folder
         if folder and (folder / CARD_NAME).is_file() and (folder / RECORD_NAME).is_file():
@@ -173,7 +173,7 @@ class PairReader:
                 sections = card_sections(folder / CARD_NAME)
         return model_card(name, self.model, self.record, sections.get("Scores", ""), sections.get("Settings", ""))
 
-    def _read(self, rows: Iterable[Row], total: int | None) -> Iterator[Reading]:
+    def _read(self, rows: Iterable[Row], total: int | None) -> Iterator[ScoredRow]:
         """Yield the answer for each row, holding a few thousand at a time."""
         first_row = 0
         with Progress(self._progress_title, total, "rows", hidden=self._process > 0) as progress:
@@ -181,8 +181,8 @@ class PairReader:
                 yield from self._read_chunk(chunk, first_row, progress)
                 first_row += len(chunk)
 
-    def _read_chunk(self, chunk: Sequence[Row], first_row: int, progress: Progress) -> Iterator[Reading]:
-        """Each process scores every nth row, and all get all the scores."""
+    def _read_chunk(self, chunk: Sequence[Row], first_row: int, progress: Progress) -> Iterator[ScoredRow]:
+        """Each process scores every nth row, and then the scores are gathered on all of them."""
         claims, evidence, sizes = zip(*chunk, strict=True)
         encoded, selected = self.selector.encode(self.prompter, claims, evidence, sizes, first_row)
         own_rows = slice(self._process, None, self._processes)
@@ -197,7 +197,7 @@ class PairReader:
             logits[process :: self._processes] = part
         has_evidence = [bool(text.strip()) for text in evidence]
         selections = [selected.get(row) for row in range(len(chunk))]
-        return map(Reading, logits, sizes, encoded.truncated, has_evidence, selections)
+        return map(ScoredRow, logits, sizes, encoded.truncated, has_evidence, selections)
 
 
 def characters_of(row: Row) -> int:

@@ -71,7 +71,7 @@ class Verdict:
 
     @property
     def doubt(self) -> float:
-        """How much a reviewer should look at it: 1 less the label's probability, and 1 more if it is in dispute."""
+        """A reviewer's priority: one minus the label's probability, plus one if it is disputed or unsure."""
         is_shaky = self.disputed or self.unsure
         return is_shaky + 1 - self.probabilities.get(self.label, 1.0)
 

@@ -72,11 +72,6 @@ class SourceIndex:
         counts = Counter(word for own in self.words for word in own)
         return {word: math.log(1 + len(self.passages) / count) for word, count in counts.items()}
 
-    @cached_property
-    def lower_case_words(self) -> set[str]:
-        """The words that the sources have in lower case, and which are therefore no names."""
-        return {word for passage in self.passages for word in re.findall(r"\b[a-z]+\b", passage.full_text)}
-
     def read(self, claim: str, places: Iterable[int]) -> list[Passage]:
         """Return some passages as the model reads them for a claim: in order, and with only the columns it names."""
         return [with_named_columns(claim, self.passages[at]) for at in sorted(places)]
