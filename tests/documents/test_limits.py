@@ -52,6 +52,8 @@ def test_an_office_file_is_refused(tmp_path, make, name, part, after, piece, lim
 def test_merged_cells_count_for_each_place_that_they_cover(tmp_path):
     with refused_by(limits.MAX_CELLS):
         texts_of(tmp_path / "a.html", "<table><tr><td colspan=250 rowspan=9999>a" + "<tr>" * 5000)
+    with pytest.raises(DataError, match="32 MiB"):
+        texts_of(tmp_path / "a.html", f"<table><tr><td colspan=250>{'a ' * 100_000}")
     book = Workbook()
     book.active["A1"] = book.active["A99"] = "a"
     book.save(tmp_path / "a.xlsx")

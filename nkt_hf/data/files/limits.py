@@ -36,6 +36,20 @@ def check_count(count: int, limit: Limit) -> None:
         raise DataError(f"it holds more than {limit.most:,} {limit.things}, which is the limit. Split it into parts.")
 
 
+class CellCount:
+    """Counts a document's cells as they are read. A merged or shared cell stands once in the file for many."""
+
+    def __init__(self) -> None:
+        self._cells = self._characters = 0
+
+    def add(self, row: tuple[str, ...]) -> tuple[str, ...]:
+        self._cells += len(row)
+        self._characters += sum(map(len, row))
+        check_count(self._cells, MAX_CELLS)
+        check_size(Path("it"), MAX_DOCUMENT, self._characters)
+        return row
+
+
 def check_cells(text: str) -> None:
     """Refuse a text that could hold too many cells of CSV or values of JSON, before it is parsed."""
     check_count(sum(map(text.count, (*",;|\t\n{[", "\\n"))), MAX_CELLS)

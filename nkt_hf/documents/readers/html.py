@@ -103,7 +103,7 @@ class _Blocks:
         self._texts: dict[int, list[str]] = {}  # Of the open block, by line.
         self._is_all_links = True
         self._level = 0
-        self._cells = 0
+        self._cells = limits.CellCount()
 
     def read(self, body: LexborNode) -> list[Block]:
         for node, step in _walk(body):
@@ -160,11 +160,9 @@ class _Blocks:
         caption = " ".join(part.text() for part in table.css("caption"))
         rows = table.css("tr")
         cells = [row.css("td, th") for row in rows]
-        grid = spread(map(_cell, own) for own in cells)
+        grid = map(self._cells.add, spread(map(_cell, own) for own in cells))
         found = []
         for row, own, texts in zip(rows, cells, grid, strict=True):
-            self._cells += len(texts)
-            limits.check_count(self._cells, limits.MAX_CELLS)
             is_header = (row.parent is not None and row.parent.tag == "thead") or all(map(_is_set_as_header, own))
             found.append(Row(self._position(_number(row, LINE, self._line)), texts, is_header))
         return Table(tuple(found), caption)

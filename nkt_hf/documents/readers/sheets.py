@@ -20,22 +20,17 @@ from nkt_hf.text import raised
 
 def read(path: Path) -> Document:
     limits.check_office_document(path)
-    document, cells = Document([], path.stem.replace("_", " ")), 0
+    document, count = Document([], path.stem.replace("_", " ")), limits.CellCount()
     with closing(load_workbook(path, read_only=True, data_only=True, rich_text=True, keep_links=False)) as book:
         for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-            position, rows = f"sheet {sheet.title}", []
-            with or_unread(document, position):
-                for row in _sheet_rows(path, sheet):
-                    cells += len(row.cells)
-                    limits.check_count(cells, limits.MAX_CELLS)
-                    rows.append(row)
+            with or_unread(document, position := f"sheet {sheet.title}"):
+                tables = list(split_into_tables(_sheet_rows(path, sheet, count)))
                 is_unnamed = sheet.title.rstrip("0123456789 ") == "Sheet"
-                document.blocks.append(Heading(position, "" if is_unnamed else sheet.title, 1))
-                document.blocks.extend(split_into_tables(rows))
+                document.blocks.extend([Heading(position, "" if is_unnamed else sheet.title, 1), *tables])
     return document
 
 
-def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
+def _sheet_rows(path: Path, sheet: Any, count: limits.CellCount) -> Iterator[Row]:
     layout = sheet_layout(path, sheet.title)
     pending = sorted(layout.merged, key=lambda merged: merged.min_row, reverse=True)
     open_ranges: list[tuple[Any, str]] = []
@@ -49,7 +44,8 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
             texts.update(dict.fromkeys(range(merged.min_col, merged.max_col + 1), text))
         if number not in layout.hidden_rows:
             columns = (column for column in range(1, max(texts, default=0) + 1) if column not in layout.hidden_columns)
-            yield Row(f"sheet {sheet.title}, row {number}", tuple(texts.get(column, "") for column in columns))
+            shown = tuple(texts.get(column, "") for column in columns)
+            yield Row(f"sheet {sheet.title}, row {number}", count.add(shown))
 
 
 def _shown(cell: Any) -> str:

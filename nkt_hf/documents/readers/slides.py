@@ -10,6 +10,7 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml.ns import nsuri, qn
 from pptx.shapes.group import GroupShape
 
+from nkt_hf.data.files.limits import CellCount
 from nkt_hf.documents.readers import or_unread
 from nkt_hf.documents.readers.charts import chart_tables
 from nkt_hf.documents.readers.office import packed, write_out_equations, xml_parts
@@ -100,5 +101,5 @@ def _table(table: Any, position: str) -> Table:
         cells = (cell for cell in row.cells if not cell.is_spanned)
         return (SpanningCell(_text(cell.text_frame), cell.span_height, cell.span_width) for cell in cells)
 
-    grid = spread(map(own_cells, table.rows))
+    grid = map(CellCount().add, spread(map(own_cells, table.rows)))
     return Table(tuple(Row(position, cells, table.first_row and at == 0) for at, cells in enumerate(grid)))
