@@ -61,15 +61,6 @@ def _document(path: Path, size: int) -> None:
                 paragraphs[first : first + 10]
             )
         deck.save(str(path))
-    elif path.suffix == ".pdf":
-        from fpdf import FPDF
-
-        pdf = FPDF()
-        pdf.add_page()
-        pdf.set_font("helvetica", size=9)
-        for line in (line for text in paragraphs for line in text.split(". ") if line):
-            pdf.cell(h=4, text=line, new_x="LMARGIN", new_y="NEXT")
-        pdf.output(str(path))
     else:
         path.write_text("".join(f"<p>{text}</p>\n" if path.suffix == ".html" else f"{text}\n\n" for text in paragraphs))
 
@@ -78,7 +69,7 @@ _CASES: list[tuple[Callable[[Path, int], None], str, int, str]] = [
     *((_table, suffix, 5000, "rows") for suffix in (".csv", ".json", ".parquet", ".xlsx")),
     (_cell, ".csv", 100_000, "characters in a cell"),
     (_nested, ".jsonl", 5, "levels in each of 1,000 rows"),
-    *((_document, suffix, 500, "paragraphs") for suffix in (".txt", ".md", ".html", ".pdf", ".docx", ".pptx")),
+    *((_document, suffix, 500, "paragraphs") for suffix in (".txt", ".md", ".html", ".docx", ".pptx")),
     *((_ports, suffix, 5000, "rows, as a document") for suffix in (".csv", ".xlsx")),
     (_unclosed, ".html", 5000, "unclosed tags"),
 ]
