@@ -123,7 +123,7 @@ def _header_at(rows: Sequence[Row], at: int, may_guess: bool) -> Sequence[Row]:
     else:
         is_header = top[0].is_header and holds_names(top[0])
     size = int(is_header)
-    while 0 < size < len(top) and holds_names(top[size]) and _is_subheader(top[size], top[size - 1]):
+    while 0 < size < len(top) and holds_names(top[size]) and _is_subheader(*rows[at + size - 1 : at + size + 2]):
         size += 1
     return top[:size]
 
@@ -135,12 +135,13 @@ def holds_names(row: Row) -> bool:
     )
 
 
-def _is_subheader(row: Row, above: Row) -> bool:
+def _is_subheader(above: Row, row: Row, below: Row) -> bool:
     """Say whether a row is a second header row, under merged cells. In CSV, those end in empty cells."""
     has_merged_cells = any(cell and cell == following for cell, following in pairwise(above.cells))
-    names_no_row = row.is_header or row.cells[0] in ("", above.cells[0])
-    fills_gaps = all(row.cells[1:]) and sum(map(bool, row.cells[1:])) >= sum(map(bool, above.cells[1:])) + 2
-    return (has_merged_cells and names_no_row) or fills_gaps
+    heads_numbers = not any(map(is_number, row.cells)) and all(map(is_number, below.cells[2:] or [""]))
+    names_no_row = row.is_header or row.cells[0] in ("", above.cells[0]) or heads_numbers
+    gaps_filled = sum(map(bool, row.cells[1:])) - sum(map(bool, above.cells[1:])) if all(row.cells[1:]) else 0
+    return (has_merged_cells and names_no_row) or gaps_filled >= (1 if heads_numbers else 2)
 
 
 def is_number(cell: str) -> bool:

@@ -250,6 +250,9 @@ def test_a_quote_that_would_swallow_the_rest_of_a_csv_file_is_refused(tmp_path):
 def test_a_csv_header_may_have_two_rows(tmp_path):
     [row] = passages_of(tmp_path / "a.csv", "Place,Calls,,\nPort,May,June,July\nHolm,1,2,3\n")
     assert row.columns == ("Place Port", "Calls May", "June", "July")
+    for top, last in (("Calls,", "June"), ("Calls,Calls", "Calls June")):
+        [row] = passages_of(tmp_path / "a.csv", f"Place,{top}\nPort,May,June\nHolm,1,2\n")
+        assert row.columns == ("Place Port", "Calls May", last)
 
 
 def test_a_row_that_starts_with_a_serial_number_is_read_with_its_name(tmp_path):
