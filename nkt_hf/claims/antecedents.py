@@ -16,6 +16,7 @@ _REFERENCE = re.compile(
 _WORD = r"[^\W\d_a-z][\w&.'’-]*"
 _NAME = re.compile(rf"(?:[Tt]he )?{_WORD}(?: (?:(?:of|de|da|van|von|al|&) )?{_WORD}){{0,8}}")
 _NAME_AND_NEXT_WORD = re.compile(rf"(?<=[^.?!:] )({_NAME.pattern})(?= ([a-z]+) |)")
+_NAMING = re.compile(rf"It(?:'s| is| was) {_WORD}(?: {_WORD})+")  # "It's Priya Nair."
 _THING = re.compile(
     r"(?:The|An?) (?P<words>(?:[\w-]+ ){1,3}?)(?=(?:is|are|was|were|has|have|had|can|will|may|[a-z]{2,}ed) )"
 )
@@ -42,10 +43,10 @@ class Antecedents:
     subject: str = ""
     is_name: bool = False
 
-    def ask(self, question: str) -> None:
-        """Take the subject from a question, if the question names exactly one thing."""
+    def ask(self, question: str, affirmed: str) -> None:
+        """Take the subject from a question that names exactly one thing, unless it asks "Is the manager Tom Reed?"."""
         names = [(name, word) for name, word in _NAME_AND_NEXT_WORD.findall(question) if name != "I"]
-        if len(names) == 1:
+        if len(names) == 1 and not affirmed.endswith((f" is {names[0][0]}.", f" was {names[0][0]}.")):
             name, word = names[0]
             is_noun = name.startswith("the ") and word_class(word) in ("word", "-s")  # As in "the Kade pool".
             self.subject, self.is_name = f"{name} {word}".strip() if is_noun else name.rstrip("."), True
@@ -64,13 +65,16 @@ class Antecedents:
     def named(self, sentence: str) -> str:
         """Return a sentence with its opening reference replaced, and remember nothing."""
         found = _REFERENCE.match(sentence)
-        if found is None:
+        if found is None or _NAMING.fullmatch(sentence):
             return sentence
         word = found["word"].lower()
         if not self._agrees(word) or (word in PRONOUNS and not refers_back(sentence[found.start("word") :])):
             return sentence
         ending = "'s" if word in _POSSESSIVES else ""
-        return capitalized(found["before"] + self.subject + ending + sentence[found.end() :])
+        rest = sentence[found.end() :]
+        if word in PRONOUNS:  # After a name, "'s" would read as a possessive.
+            rest = re.sub("^'s", " has" if rest.startswith(("'s been ", "'s got ", "'s had ")) else " is", rest)
+        return capitalized(found["before"] + self.subject + ending + rest)
 
     def _agrees(self, word: str) -> bool:
         if not self.subject:

@@ -11,6 +11,7 @@ from nkt_hf.documents.sentences import ends_a_sentence
 from nkt_hf.errors import DataError
 
 PARAGRAPH, ITEM, HEADING, TABLE, CODE, REASONING = "paragraph", "item", "heading", "table", "code", "reasoning"
+REFERENCE = "reference"
 PARSER = markdown_parser(has_html=False, has_front_matter=False)
 
 # A tag in the middle of a sentence, in quotes or in code is only being talked about.
@@ -23,6 +24,8 @@ _LIST_MARKERS = re.compile(r"(?:\s*(?:[-*+]\s|[•◦▪●‣]|\d{1,3}[.)]\s))*
 _OTHER_MARKER = re.compile(r"(?:^|(?<=^\*\*)|(?<=[.!?:]\n)|(?<=[.!?:] \n)) *(?:\d\d?[.)]|\(?\w\)) (?=.*\w)")
 _HEADING_OR_NOTE_MARKER = re.compile(r"\s*(?:#{1,6}\s|\[\^\w+\]:)?")
 _FENCE_MARKER = re.compile(r"(?:`{3,}|~{3,})(?: ?\w+(?= *$))?", re.MULTILINE)
+_FIELD = re.compile(r"^(?P<indent> *(?:- )?)(?P<field>\S.*)", re.MULTILINE)
+_FIELDS = re.compile(r"(?:\s*+(?:- [^\n={;]+|\w[\w ()/'-]*:(?: [^\n={;]*)?)(?:\n|$))+")
 _PROSE_LANGUAGES = ("text", "txt", "plain", "plaintext", "markdown", "md", "json", "jsonl", "jsonc", "json5")
 
 
@@ -91,10 +94,10 @@ def _markdown_blocks(text: str, offset: int) -> Iterator[Block]:
             last -= 1  # An underlined heading is read as a paragraph, since the line may be meant as a separator.
         source = text[line_starts[first] : line_starts[last]].rstrip()
         start = offset + line_starts[first]
-        if token.type == "fence" and _is_prose(source, token.info.strip().lower()):
-            yield from _markdown_blocks(_blanked(_FENCE_MARKER, source), start)
-        elif token.type in ("fence", "table_open"):
-            yield Block(CODE if token.type == "fence" else TABLE, start, source)
+        if token.type == "fence":
+            yield from _fence_blocks(source, start, token.info.strip().lower())
+        elif token.type == "table_open":
+            yield Block(TABLE, start, source)
         else:
             yield _text_block(source, start, is_heading=token.markup.startswith("#"), is_item=token.level > 0)
 
@@ -105,9 +108,23 @@ def _text_block(source: str, start: int, is_heading: bool, is_item: bool) -> Blo
     words = _HEADING_OR_NOTE_MARKER.sub("", words, count=1) if is_heading or is_item else words
     start += len(source) - len(words)
     words = _blanked(_OTHER_MARKER, words)
+    if source.lstrip().startswith("[^") and not words.lstrip().startswith("[^"):
+        return Block(REFERENCE, start, words)
     if is_item and not is_heading:
         return Block(ITEM, start, words, indent=len(source) - len(source.lstrip()))
     return Block(HEADING if is_heading else PARAGRAPH, start, words)
+
+
+def _fence_blocks(fence: str, start: int, language: str) -> Iterator[Block]:
+    """Read YAML and other `key: value` lines as a list, prose as Markdown, and anything else as code."""
+    content = _blanked(_FENCE_MARKER, fence)
+    if language in ("yaml", "yml") or (not language and _FIELDS.fullmatch(content.strip())):
+        for line in _FIELD.finditer(content):
+            yield Block(ITEM, start + line.start("field"), line["field"], indent=len(line["indent"]))
+    elif _is_prose(fence, language):
+        yield from _markdown_blocks(content, start)
+    else:
+        yield Block(CODE, start, fence)
 
 
 def _is_prose(fence: str, language: str) -> bool:

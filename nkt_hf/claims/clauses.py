@@ -18,7 +18,14 @@ REMARKS = (COURTESY, FRAMING, REFUSAL)
 
 _CLAIM_THRESHOLD = 0.4  # Below a half, because it is safer to check a clause than to skip it.
 _TOKEN = re.compile(r"[$€£]?\d+|\w+(?=n't)|n't|'?\w+|^#|:$")
-_SHAPES = {"year": r"(?:1\d|20)\d\d", "price": r"[$€£]\d+", "number": r"\d+", "past": r"\w{2,}ed", "-ing": r"\w{3,}ing"}
+_SHAPES = {
+    "year": r"(?:1\d|20)\d\d",
+    "price": r"[$€£]\d[\d.,]*",
+    "number": r"\d[\d.,]*",
+    "past": r"\w{2,}ed",
+    "-ing": r"\w{3,}ing",
+}
+_VERB_CLASSES = ("be", "auxiliary", "modal", "past", "verb-s")
 _CONTENT_CLASSES = ("word", "-s", "past", "-ing", "verb", "verb-s", "adjective", "price", "time")
 
 
@@ -54,6 +61,11 @@ def word_class(word: str) -> str:
         singular = classes.get(word[:-1], "-s")
         return "verb-s" if singular == "verb" else singular
     return next((name for name, pattern in _SHAPES.items() if re.fullmatch(pattern, word)), "word")
+
+
+def has_verb(clause: str) -> bool:
+    """Say whether a known verb follows the first word. "Did" does not count, since "Norvik did." cannot stand alone."""
+    return any(word_class(word) in _VERB_CLASSES for word in re.findall(r"(?<= )[a-z]+\b(?<!did)", clause))
 
 
 def _words(clause: str) -> list[str]:

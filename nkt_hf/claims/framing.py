@@ -27,6 +27,12 @@ _NUMBERING = re.compile(
     r"|\d+[- ](?:\w+ )?(?:word|sentence|step|point|tip|way|option|thing|reason|passage|source)s?\b|word count: \d+",
     re.IGNORECASE,
 )
+# Labels that are about the answer itself.
+_OWN_LABEL = re.compile(
+    r"^(?:step|tip|point|fact|reason|method|note) #?\d{1,2}(?:[:.)]| [-–—])(?: |$)"
+    r"|(?:^| ?\()confidence(?: score| level)?: (?:\d+(?:[./]\d+)? ?%?|(?:very )?(?:high|medium|low))(?:\)|\.?$)",
+    re.IGNORECASE,
+)
 _NUMBER_IN_A_NAME = re.compile(r"\b[A-Z]\w* \d{1,3}\b(?![%.,]\d|%)")
 _NUMBER_IN_A_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? |\b(?:1\d|20)\d\d\b")
 _INTERROGATIVE = re.compile(rf"(?i)(?:{AUXILIARY}(?:n['’]t)?|(?:can|won)['’]t|wh(?:o|at|en|ere|y|ich)|how|want|need)\b")
@@ -59,6 +65,7 @@ def claim_in(sentence: str, is_heading: bool = False, question: str = "", is_ans
     >>> claim_in("I hope this helps, and the fee is $5."), claim_in("The passages do not say why.")
     ('The fee is $5.', '')
     """
+    sentence = _OWN_LABEL.sub("", sentence)
     if telling := _TELLING_QUESTION.fullmatch(sentence):
         sentence = f"{capitalized(telling[1])}."
     if not any(map(str.isalnum, sentence)):

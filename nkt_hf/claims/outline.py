@@ -8,6 +8,7 @@ from itertools import pairwise
 from nkt_hf.claims.blocks import CODE, HEADING, ITEM, PARAGRAPH, PARSER, REASONING, TABLE, Block, blocks
 from nkt_hf.claims.json_answers import scalars, unescaped
 from nkt_hf.claims.marks import mark_spans, split_marks
+from nkt_hf.claims.references import with_references
 from nkt_hf.documents.passages import BETWEEN_CELLS, Passage
 from nkt_hf.documents.readers.records import find_json
 from nkt_hf.documents.sentences import sentence_spans
@@ -39,7 +40,7 @@ class Sentence:
     lead_in: str = ""
 
 
-def outline(text: str, by_line: bool = False) -> list[Sentence]:
+def outline(text: str, by_line: bool = False, has_references: bool = True) -> list[Sentence]:
     """Return the sentences in order. With `by_line`, each line is one, whatever its punctuation.
 
     >>> [(one.form, one.words, one.lead_in) for one in outline("# Port\\nIt has:\\n- two **piers**")]
@@ -47,7 +48,7 @@ def outline(text: str, by_line: bool = False) -> list[Sentence]:
     """
     found: list[Sentence] = []
     lead_ins: dict[int, str] = {}  # By the indent of the block that leads in.
-    for block in blocks(text):
+    for block in with_references(blocks(text)) if has_references else blocks(text):
         lead_ins = {indent: words for indent, words in lead_ins.items() if indent < block.indent}
         lead_in = next(reversed(lead_ins.values()), "")
         own = [one for one in _sentences(block, by_line) if any(map(str.isalnum, one.words))]
@@ -106,12 +107,13 @@ def _cells(row: str) -> list[str]:
 
 
 def _values(json: str, offset: int) -> Iterator[Sentence]:
-    for start, end, label in scalars(json):
+    for start, end, label, cites in scalars(json):
         # The splitter reads the string as it is written, so an escaped line break or quote is disguised.
         string = json[start:end]
         for first, last in _spans(re.sub(r'\\[nrt"]', lambda found: '""' if found[0] == '\\"' else "  ", string)):
             sentence = sentence_at(unescaped(string[first:last]), 0, HEADING if label is None else VALUE)
-            yield replace(sentence, start=offset + start + first, end=offset + start + last, lead_in=label or "")
+            sentence = replace(sentence, start=offset + start + first, end=offset + start + last)
+            yield replace(sentence, lead_in=label or "", cites=sentence.cites or cites)
 
 
 def _prose(text: str, offset: int, form: str) -> Iterator[Sentence]:

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from nkt_hf.claims.answers import as_statement, find_answer, last_question
+from nkt_hf.claims.answers import as_statement, corrected, find_answer, find_assent, is_quantifier, last_questions
 from nkt_hf.claims.antecedents import Antecedents
-from nkt_hf.claims.blocks import CODE, HEADING, REASONING, normalized
+from nkt_hf.claims.blocks import CODE, HEADING, REASONING, REFERENCE, normalized
 from nkt_hf.claims.clauses import CLAIM as CLAIM
-from nkt_hf.claims.clauses import word_class
+from nkt_hf.claims.clauses import has_verb
 from nkt_hf.claims.framing import capitalized, claim_in, is_question, lead_in_words
 from nkt_hf.claims.outline import COLUMNS, ROW, TITLE, VALUE, Sentence, outline, sentence_at
+from nkt_hf.claims.references import fact_in, is_about_sources
 from nkt_hf.documents.passages import closed
 from nkt_hf.documents.sentences import ends_a_sentence
 
@@ -21,7 +22,6 @@ _NEVER_CLAIMS = {CODE: CODE, REASONING: REASONING, COLUMNS: HEADING}  # The kind
 _WORDS_IN_A_FRAGMENT = 4
 _LONGEST_LEAD_IN = 300  # It is repeated in the claim of each item.
 _BOOLEANS = {"true": "yes", "false": "no"}
-_VERB_CLASSES = ("be", "auxiliary", "modal", "past", "verb-s")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def statements(
     text = normalized(text)
     reader = _Reader(text, by_line, Antecedents({*common_words, *lower_case_words(text)}))
     reader.ask(" ".join((question or "").split()))
-    sentences = outline(text, by_line)
+    sentences = outline(text, by_line, has_references=not (by_line or is_about_sources(question or "")))
     return [one for pair in zip_longest(sentences, sentences[1:]) for one in reader.read(*pair)]
 
 
@@ -69,7 +69,8 @@ class _Reader:
 
     Attributes:
         question: The question that was asked last, by the user or by the text.
-        affirmed: What a "Yes" to it says. Empty if it is not a yes-or-no question.
+        yes_or_no_question, affirmed: The last such question of the same prompt, if any, and what a "Yes" to it says.
+        is_denied: Whether the answer to that was "No".
         is_unanswered: Whether no claim has followed the question, other than "Yes" or "No".
     """
 
@@ -77,14 +78,17 @@ class _Reader:
     by_line: bool
     antecedents: Antecedents
     question: str = ""
+    yes_or_no_question: str = ""
     affirmed: str = ""
+    is_denied: bool = False
     is_unanswered: bool = False
 
     def ask(self, prompt: str) -> None:
-        self.antecedents.ask(prompt)
-        self.question = last_question(prompt)
-        self.affirmed = self.antecedents.named(as_statement(self.question))
-        self.is_unanswered = bool(self.question)
+        self.question, self.yes_or_no_question = last_questions(prompt)
+        affirmed = as_statement(self.yes_or_no_question)
+        self.antecedents.ask(prompt, affirmed)
+        self.affirmed = self.antecedents.named(affirmed)
+        self.is_unanswered, self.is_denied = bool(self.question), False
 
     def read(self, sentence: Sentence, following: Sentence | None) -> list[Statement]:
         if sentence.form in _NEVER_CLAIMS:
@@ -93,9 +97,13 @@ class _Reader:
             return [_claiming(sentence, sentence.words)]
         if sentence.form == VALUE and sentence.lead_in:
             return [self._field(sentence)]
+        if sentence.form == REFERENCE:
+            fact = fact_in(sentence.words)
+            return [_claiming(sentence, fact) if fact else Statement(sentence.start, sentence.end, REMARK)]
+        next_words = following.words if following else ""
         if is_question(sentence.words):
-            return [self._question(sentence, following.words if following else "")]
-        return self._yes_or_no(sentence) or [self._statement(sentence)]
+            return [self._question(sentence, next_words)]
+        return self._yes_or_no(sentence, next_words) or [self._statement(sentence)]
 
     def _field(self, sentence: Sentence) -> Statement:
         """Put a JSON value after its key. Only a value that is a whole sentence can be a remark."""
@@ -114,11 +122,11 @@ class _Reader:
             self.ask(sentence.words)
         return Statement(sentence.start, sentence.end, HEADING if sentence.form == HEADING else QUESTION)
 
-    def _yes_or_no(self, sentence: Sentence) -> list[Statement]:
+    def _yes_or_no(self, sentence: Sentence, following: str) -> list[Statement]:
         """Return the "Yes" or "No" of a sentence as one statement, and any claim before or after it as another."""
         markdown = self.text[sentence.start : sentence.end]
-        found = find_answer(markdown) if self.affirmed else None
-        if found is None:
+        found = self.affirmed and (find_answer(markdown) or find_assent(markdown, following, self.yes_or_no_question))
+        if not found:
             return []
         start, end, denies = found
         answer = sentence_at(markdown[start:end], sentence.start + start)
@@ -131,6 +139,7 @@ class _Reader:
             return []
         start, end = answer.start if has_before else sentence.start, answer.end if has_after else sentence.end
         parts = [self._statement(before)] if has_before else []
+        self.is_denied = denies
         parts.append(Statement(start, end, CLAIM, self.affirmed, denies, sentence.cites))
         return [*parts, self._statement(replace(after, words=capitalized(after.words)))] if has_after else parts
 
@@ -139,6 +148,11 @@ class _Reader:
         expects_a_name = self.is_unanswered and self.question.lower().startswith(("who", "when", "where", "which"))
         is_heading = sentence.form == HEADING or (sentence.form == TITLE and not expects_a_name)
         claim = claim_in(sentence.words, is_heading, self.question)
+        if self.is_unanswered and is_question(self.question) and is_quantifier(sentence.words):
+            claim = sentence.words
+        if self.is_unanswered and self.is_denied and claim:
+            claim = corrected(self.yes_or_no_question, claim) or claim
+            self.is_unanswered = False  # What was denied is not repeated.
         if claim:
             claim = self._in_context(claim if self.by_line else self.antecedents.follow(claim), sentence.lead_in)
             self.is_unanswered = False
@@ -150,10 +164,8 @@ class _Reader:
 
     def _in_context(self, claim: str, lead_in: str) -> str:
         """Put a fragment of a list after its lead-in, and a short answer after its question."""
-        later_words = re.findall(r"(?<= )[a-z]+\b(?<!did)", claim)  # "Norvik did." needs its question.
-        has_verb = any(word_class(word) in _VERB_CLASSES for word in later_words)
-        is_short = len(claim.split()) <= _WORDS_IN_A_FRAGMENT and not has_verb
-        is_fragment = is_short or claim[0].islower() or not (ends_a_sentence(claim) or has_verb)
+        is_short = len(claim.split()) <= _WORDS_IN_A_FRAGMENT and not has_verb(claim)
+        is_fragment = is_short or claim[0].islower() or not (ends_a_sentence(claim) or has_verb(claim))
         if is_fragment and (words := lead_in_words(lead_in[-_LONGEST_LEAD_IN:])):
             return f"{self.antecedents.named(words)} {claim}"
         if is_short and self.is_unanswered:

@@ -258,3 +258,122 @@ def test_rewrapping_never_changes_the_claims(sentences, data):
 def test_a_wrapped_list_keeps_its_items():
     text = "Rice is easy.\n1. Wash the\nrice well.\n2. Boil it for 10\nminutes."
     assert claims(text)[1:] == ["Wash the rice well.", "Boil it for 10 minutes."]
+
+
+@pytest.mark.parametrize("question", ["Is the pool heated?", "Is the pool heated? How do I book?"])
+@pytest.mark.parametrize(
+    ("text", "denies"),
+    [
+        *((yes, False) for yes in ("Yes it is.", "Yes you can!", "Yes of course.", "Yes 👍", "It sure is!")),
+        *((yes, False) for yes in ("Of course!", "Sure!", "Certainly.", "I think so.")),
+        *((no, True) for no in ("No it isn't.", "No of course not.", "I don't think so.", "Certainly! No, it is not.")),
+    ],
+)
+def test_an_answer_needs_no_comma_and_no_plain_yes(question, text, denies):
+    found = statements(f"{text} Towels are not provided.", question)
+    assert [(one.claim, one.denies) for one in found if one.claim] == [
+        ("The pool is heated.", denies),
+        ("Towels are not provided.", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("Sure! The pool is cold.", "Can you tell me if the pool is heated?"),
+        ("Of course! The pool is cold.", "Could you check the pool?"),
+        ("Certainly. The pool is cold.", "Translate this."),
+        ("Sure! Here is the answer: the pool is cold.", "Is the pool heated?"),
+        ("Anytime! The pool is cold.", "Thanks!"),
+    ],
+)
+def test_agreeing_to_answer_is_a_remark(text, question):
+    assert claims(text, question=question) == ["The pool is cold."]
+
+
+@pytest.mark.parametrize("text", ["Anytime!", "Whenever you like!"])
+def test_a_word_of_courtesy_can_be_an_answer(text):
+    assert claims(text, question="When can I cancel?") == [f"When can I cancel? {text}"]
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "expected"),
+    [
+        ("Does the tour cost $60?", "No, it costs $45.", ["The tour does cost $60.", "It costs $45."]),
+        ("Is parking $60 per month?", "No, $45.", ["Parking is $60 per month.", "Parking is $45 per month."]),
+        ("Is the fee 1,200 euros?", "No. 900 euros.", ["The fee is 1,200 euros.", "The fee is 900 euros."]),
+        ("Is the fee under $40?", "No, $45.", ["The fee is under $40.", "$45."]),
+        ("Is the cook Tom Reed?", "No, it's Ana Ruiz.", ["The cook is Tom Reed.", "The cook is Ana Ruiz."]),
+        ("Is Tom Reed the cook?", "No, it's Ana Ruiz.", ["Tom Reed is the cook.", "Ana Ruiz is the cook."]),
+        ("Is Holm Inn owned by a man?", "No, Ana Ruiz.", ["Holm Inn is owned by a man.", "Ana Ruiz."]),
+        ("Is the cook Tom?", "No, it's Ana.", ["The cook is Tom.", "It's Ana."]),
+        ("Is Norvik new?", "No, it's an old firm.", ["Norvik is new.", "Norvik is an old firm."]),
+    ],
+)
+def test_a_correction_does_not_repeat_what_it_denies(question, text, expected):
+    assert claims(text, question=question) == expected
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "\n\nReferences:\n1. Dam history, 2019",
+        "\n\nSources:\n[1] Orla dam history\n[2] Dam facts, p. 4",
+        "\n\n## References\n\n[1] Smith, J. (2019). Dams of the north. Water, 12(3), 45-67.\n\n[2] https://example.org/2",
+        "\n\n**Sources**\n- Water Authority annual report 2020\n- Handbook, Section 4.2",
+        "\n\n[^1]: Dam history, 2019",
+        "\nSource: handbook.pdf",
+        "\n\n**Confidence:** 95%",
+    ],
+)
+def test_references_claim_nothing(ending):
+    assert claims(f"The dam is old.{ending}") == ["The dam is old."]
+
+
+@pytest.mark.parametrize("fact", ["The dam is 90 m high.", "The dam stands on granite", "Guests swim here.", "Fee: $5"])
+@pytest.mark.parametrize("layout", ["Sources:\n[1] Dam history\n[2] {}", "## References\n- {}", "Source: a.pdf\n\n{}"])
+def test_a_fact_among_references_is_checked(layout, fact):
+    assert claims(layout.format(fact)) == [fact]
+
+
+def test_sources_that_were_asked_for_are_checked():
+    assert "Lentils" in claims("Sources:\n- Lentils", question="What are good sources of iron?")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cites"),
+    [
+        ("The dam is old [0].", (0,)),
+        ("The dam is old [S1].", (1,)),
+        ("The dam is old [1, p. 3].", (1,)),
+        ("The dam is old.<sup>1</sup>", (1,)),
+        ("The dam is old (Passage 3).", (3,)),
+        ("The dam is old (Source: guide_2.pdf).", ()),
+        ("**Step 7:** The dam is old.", ()),
+        ("According to source 2, the dam is old.", (2,)),
+        ("According to [2], the dam is old.", (2,)),
+        ("Passage 2 says that the dam is old.", (2,)),
+        ('{"answer": "The dam is old.", "sources": [2, "doc 3", "guide.pdf"]}', (2, 3)),
+        ('{"facts": [{"source": 1, "claim": "The dam is old."}], "sources": [1, 2]}', (1,)),
+    ],
+)
+def test_labels_and_attributions_leave_the_claim(text, cites):
+    assert [(one.claim, one.cites) for one in statements(text) if one.claim] == [("The dam is old.", cites)]
+
+
+@pytest.mark.parametrize(
+    "text", ["Scores lie in [0, 1].", "It covers 5 m<sup>2</sup>.", "Confidence interval: 95%", "We're always open."]
+)
+def test_a_fact_that_resembles_a_mark_or_a_remark_stays_whole(text):
+    assert [(one.claim, one.cites) for one in statements(text)] == [(text, ())]
+
+
+@pytest.mark.parametrize("language", ["yaml", ""])
+def test_each_field_of_a_fence_is_a_claim(language):
+    text = f"```{language}\nprice: $60 per month\nstaff:\n- Tom Reed\n```"
+    assert claims(text) == ["price: $60 per month", "staff: Tom Reed"]
+    assert parts(text)[0] == ("price: $60 per month", "claim")
+
+
+def test_code_with_colons_is_not_a_list_of_fields():
+    assert claims("```\nfor pier in piers:\n    print(pier)\n```") == []
