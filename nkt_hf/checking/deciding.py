@@ -1,25 +1,22 @@
 """Turn the model's readings of a claim's passages into one verdict."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from nkt_hf.checking.guards import Guard, guarded, missing_names, other_subject, wrong_value
+from nkt_hf.checking.disputes import is_same_fact, subject_of
+from nkt_hf.checking.guards import Guard, guarded, other_subject, wrong_value
 from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
-from nkt_hf.retrieval.rows import is_row
-from nkt_hf.retrieval.terms import plain_words, shared, words
-from nkt_hf.values import missing_values
+from nkt_hf.retrieval.terms import shared, words
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
-    """Some passages, and what the model made of them.
+    """One call of the model: some passages, and its verdict on them.
 
     Attributes:
         passages: The passages as the model read them.
@@ -48,14 +45,13 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
         return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
     together, *alone = readings
     supporting, refuting = _sides(claim, alone)
-    for ours, theirs in product(supporting, alone):
-        if theirs.label == REFUTES and _disagree(claim, ours, theirs):
-            both = [*ours.verdict.passages, *theirs.verdict.passages]
+    for support, other in product(supporting, alone):
+        if _disagree(claim, support, other):
+            both = [*support.verdict.passages, *other.verdict.passages]
             return replace(together.verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
     deciding = _deciding(together, supporting, refuting)
-    agreeing = [passage for one in readings if one.label == deciding.label for passage in one.passages]
-    verdict = guarded(deciding.verdict, claim, list(dict.fromkeys(agreeing)), guards)
+    verdict = guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
     is_unrelated = verdict.label == UNKNOWN and not shared(claim, verdict.evidence)
     return replace(verdict, passages=[]) if is_unrelated else verdict
 
@@ -63,20 +59,24 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
 def _sides(claim: str, alone: list[Reading]) -> tuple[list[Reading], list[Reading]]:
     """Return the single passages that support the claim, and those that refute it and are about its subject.
 
-    Support does not count if it lacks the claim's first word, usually its subject, and a refuting passage has it.
+    Support does not count if it lacks the claim's subject while a refuting passage has it.
     """
     supporting = [one for one in alone if one.label == SUPPORTS]
     refuting = [one for one in alone if one.label == REFUTES and not other_subject(claim, one.passages)]
-    subject = next(filter(None, map(plain_words, claim.split())), frozenset())
-    if any(subject <= _matched(claim, one) for one in refuting):
-        supporting = [one for one in supporting if subject <= _matched(claim, one)]
+
+    def has_subject(reading: Reading) -> bool:
+        return words(subject_of(claim)) <= words(joined_text(reading.passages))
+
+    if any(map(has_subject, refuting)):
+        supporting = list(filter(has_subject, supporting))
     return supporting, refuting
 
 
 def _deciding(together: Reading, supporting: list[Reading], refuting: list[Reading]) -> Reading:
-    """One passage that takes a side counts for more than many together, among which the model mixes up subjects.
+    """Return the reading whose verdict counts.
 
-    But if the model has read the sources whole and refutes the claim, no part of them can support it.
+    A single passage counts for more than many together, among which the model mixes up subjects. But if the model has
+    read the sources whole and refutes the claim, no part of them can support it.
     """
     if refuting and not supporting:
         return refuting[0]
@@ -85,24 +85,14 @@ def _deciding(together: Reading, supporting: list[Reading], refuting: list[Readi
     return max([together, *supporting], key=lambda one: (one.label == SUPPORTS, one.verdict.probabilities[SUPPORTS]))
 
 
-def _disagree(claim: str, ours: Reading, theirs: Reading) -> bool:
-    """Say whether a refuting passage speaks of the same fact as a supporting one, and not of a similar one.
-
-    Another source does so if it supports the claim with its own figure, or differs from it in one word or name. One
-    source seldom contradicts itself, so there the passage must have all the words, and must not be a table's row.
-    """
-    if wrong_value(claim, ours.passages):
+def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:
+    if other.label != REFUTES or wrong_value(claim, supporting.passages):
         return False
-    evidence = joined_text(theirs.passages)
-    lacking = _matched(claim, ours) - _matched(claim, theirs)
-    values = missing_values(claim, evidence)
-    if ours.passages[0].file == theirs.passages[0].file:
-        return not lacking and len(values) <= 1 and not is_row(theirs.passages[0])
-    names = missing_names(claim, evidence)
-    is_negated = bool(_NEGATION.search(claim)) != bool(_NEGATION.search(evidence))
-    differences = len(lacking - words(" ".join(names))) + len(names) + len(values) + is_negated
-    return theirs.supports_rival or differences <= 1
+    return is_same_fact(claim, supporting.passages, other.passages, other.supports_rival)
 
 
-def _matched(claim: str, reading: Reading) -> frozenset[str]:
-    return plain_words(claim) & words(joined_text(reading.passages))
+def _grounds(label: str, readings: Sequence[Reading]) -> list[Passage]:
+    """Return the passages that a label rests on. One that does not refute a claim alone is no ground to refute it."""
+    agreeing = [passage for one in readings if one.label == label for passage in one.passages]
+    cleared = {passage for one in readings[1:] if label == REFUTES != one.label for passage in one.passages}
+    return [passage for passage in dict.fromkeys(agreeing) if passage not in cleared]

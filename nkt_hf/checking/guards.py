@@ -65,7 +65,7 @@ def other_subject(claim: str, passages: Sequence[Passage]) -> str | None:
     An NLI model learned from pairs that describe one scene. So it takes "Pier 7 is 359 metres long" to refute "Pier 2
     is 174 metres long".
     """
-    return None if _on_subject(claim, passages) else "The nearest passage is about something else."
+    return None if _on_subject(claim, passages) else "No passage clearly confirms or contradicts this."
 
 
 class Guard(NamedTuple):
@@ -111,7 +111,7 @@ def _on_subject(claim: str, passages: Sequence[Passage]) -> Sequence[Passage]:
 
 
 def _is_on_subject(claim: str, passages: Sequence[Passage]) -> bool:
-    """A false claim differs from its evidence in one detail. Evidence that lacks more is about something else."""
+    """Say whether passages have half of the claim's words, and lack at most one of its names and values."""
     rows = list(filter(is_row, passages))
     if rows and named_rows(claim, rows)[0] == Naming.FULLY:
         return True

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nkt_hf.checking.deciding import Reading, decide
+from nkt_hf.checking.disputes import with_rival_value
 from nkt_hf.checking.guards import GUARDS
 from nkt_hf.inference.reader import Row
 from nkt_hf.inference.verdicts import Verdict
@@ -13,7 +14,7 @@ from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
 from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
-from nkt_hf.values import missing_values, restated, rival
+from nkt_hf.values import restated
 
 
 class Case(NamedTuple):
@@ -48,7 +49,10 @@ class Judge:
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
         """Return each claim's readings. The first is that of all its selected passages."""
         selections = list(map(self._selections, cases, self._shortlists(cases)))
-        questions = [[_rows(case, places) for places in own] for case, own in zip(cases, selections, strict=True)]
+        questions = [
+            [_rows(case, places, is_alone=number > 0) for number, places in enumerate(own)]
+            for case, own in zip(cases, selections, strict=True)
+        ]
         distinct = list(dict.fromkeys(row for own in questions for rows in own for row in rows))
         answers = dict(zip(distinct, self.ask(distinct), strict=True))
         return [
@@ -65,7 +69,7 @@ class Judge:
         return [next(found[case.sources]) for case in cases]
 
     def _selections(self, case: Case, shortlist: dict[int, float]) -> list[list[int]]:
-        """Return the places of the passages of each reading."""
+        """Return the passages of each reading, by their places in `case.sources.passages`."""
         if not shortlist:
             return []
         claim, sources, _ = case
@@ -74,20 +78,11 @@ class Judge:
         return [together, *(places for places in alone if set(places) != set(together))]
 
 
-def _rows(case: Case, places: list[int]) -> list[Row]:
-    """Return the row that the model is asked.
-
-    If one source of several lacks a value of the claim, a second row has the claim with that source's own value.
-    """
-    claim, sources, _ = case
-    evidence = restated(claim, sources.text(claim, places))
-    claims = [claim]
-    is_one_of_several = len({sources.passages[at].file for at in places}) == 1 < sources.count
-    if is_one_of_several and len(missing := missing_values(claim, evidence)) == 1:
-        ours, theirs = missing[0], rival(missing[0], claim, evidence)
-        if theirs:
-            claims.append(claim[: ours.start] + evidence[theirs.start : theirs.end] + claim[ours.end :])
-    return [(one, evidence, 3) for one in claims]
+def _rows(case: Case, places: list[int], is_alone: bool) -> list[Row]:
+    """Return the model's input. A passage that may dispute a value gets a second row, with its own value put in."""
+    evidence = restated(case.claim, case.sources.text(case.claim, places))
+    claims = [case.claim, with_rival_value(case.claim, evidence) if is_alone else None]
+    return [(claim, evidence, 3) for claim in claims if claim]
 
 
 def _reading(case: Case, places: list[int], rows: list[Row], answers: Mapping[Row, Verdict]) -> Reading:

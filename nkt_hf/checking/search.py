@@ -73,7 +73,7 @@ class Search:
         return places[best], scores[best]
 
     def _is_near(self, scores: Scores, places: np.ndarray) -> np.ndarray:
-        """Some encoders give any two texts a high cosine. So it must also be high on the default encoder's scale."""
+        """Say which passages have a high cosine. Some encoders give one to any two texts, so it is also rescaled."""
         if scores.dense is None or scores.similarity is None:
             return np.zeros(len(places), dtype=bool)
         is_near_on_scale = scores.similarity[places] >= min(self.min_similarity, MIN_SIMILARITY)

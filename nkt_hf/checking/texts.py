@@ -57,7 +57,7 @@ class Plan:
     model_only: bool
 
     @property
-    def flat_claims(self) -> list[Query]:
+    def queries(self) -> list[Query]:
         """Each claim against all the sources, and against those that its sentence cites."""
         queries = []
         for statement, claims in zip(self.statements, self.claims, strict=True):
@@ -66,8 +66,8 @@ class Plan:
         return queries
 
     def result(self, answers: Sequence[Verdict]) -> TextVerdict:
-        """Put together the verdicts on `flat_claims`."""
-        found = dict(zip(self.flat_claims, answers, strict=True))
+        """Put together the verdicts on `queries`."""
+        found = dict(zip(self.queries, answers, strict=True))
         sentences = [self._sentence(*pair, found) for pair in zip(self.statements, self.claims, strict=True)]
         return TextVerdict(self.text, sentences, self.unread)
 
@@ -134,12 +134,12 @@ class TextChecker:
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
         model_only = self.model_only if model_only is None else model_only
         plan = Plan(text, sources, index, found, claims, dict(unread), threshold, model_only)
-        _check_count(len(plan.flat_claims), max_rows)
+        _check_count(len(plan.queries), max_rows)
         return plan
 
     def verdicts(self, plans: Sequence[Plan]) -> list[TextVerdict]:
-        answers = iter(self.answers([(plan, query) for plan in plans for query in plan.flat_claims]))
-        return [plan.result([next(answers) for _ in plan.flat_claims]) for plan in plans]
+        answers = iter(self.answers([(plan, query) for plan in plans for query in plan.queries]))
+        return [plan.result([next(answers) for _ in plan.queries]) for plan in plans]
 
     def answers(self, queries: Sequence[tuple[Plan, Query]]) -> list[Verdict]:
         """Judge the claims of any texts in shared batches."""
@@ -188,7 +188,8 @@ def _rank(verdict: Verdict) -> tuple[int, float]:
 
 def _denied(verdict: Verdict) -> Verdict:
     """Turn the verdict on a question's "Yes" into the verdict on its "No"."""
-    return replace(_opposite(verdict), passages=list(map(_opposite, verdict.passages)))
+    reason = None if verdict.label == REFUTES else verdict.reason
+    return replace(_opposite(verdict), passages=list(map(_opposite, verdict.passages)), reason=reason)
 
 
 def _opposite(answer: Answer) -> Answer:

@@ -80,7 +80,7 @@ class Verifier(Predictor):
             store: A folder to keep the index in, so that only changed documents are read again.
             min_similarity: The cosine that makes a passage relevant, if it does not hold half of the claim's words.
             threshold: The least probability that counts as supported. By default the verifier's.
-            model_only: Turn the guards off, so that none withholds the model's verdict.
+            model_only: Turn the guards off. Disputes and the threshold still apply.
 
         Example:
             >>> [verdict] = nkt_hf.Verifier.from_pretrained().check("The quay opened in May.", documents="reports/")
@@ -94,13 +94,15 @@ class Verifier(Predictor):
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
         search = self._search(documents, encoder, store, top_k=top_k, ranker=ranker, min_similarity=min_similarity)
         cases = [Case(*pair, model_only) for pair in zip(texts, search.sources(texts), strict=True)]
-        verdicts = [with_threshold(verdict, threshold) for verdict in self._judge(cases)]
+        verdicts = self._judge(cases)
         unfounded = [at for at, (_, _, size) in enumerate(rows) if size == 2 and not verdicts[at].passages]
         guesses = dict(zip(unfounded, self._ask([(texts[at], "", 2) for at in unfounded]), strict=True))
-        return [
-            replace(guesses[at], unsure=True) if at in guesses else _two_way(verdict) if size == 2 else verdict
-            for at, (verdict, (_, _, size)) in enumerate(zip(verdicts, rows, strict=True))
-        ]
+        for at, (_, _, size) in enumerate(rows):
+            if at in guesses:
+                verdicts[at] = replace(guesses[at], unsure=True)
+            else:
+                verdicts[at] = (_two_way if size == 2 else with_threshold)(verdicts[at], threshold)
+        return verdicts
 
     def check_text(
         self,
@@ -213,11 +215,12 @@ class Verifier(Predictor):
         return self._encoder
 
 
-def _two_way(verdict: Verdict) -> Verdict:
+def _two_way(verdict: Verdict, threshold: float) -> Verdict:
     """Share the probability between supports and refutes. A verdict that was withheld never becomes `supports`."""
     total = verdict.probabilities[SUPPORTS] + verdict.probabilities[REFUTES]
     probabilities = {label: verdict.probabilities[label] / total for label in (SUPPORTS, REFUTES)}
+    verdict = with_threshold(replace(verdict, probabilities=probabilities), threshold)
     if verdict.label != UNKNOWN:
-        return replace(verdict, probabilities=probabilities)
-    label = SUPPORTS if probabilities[SUPPORTS] > probabilities[REFUTES] and not verdict.reason else REFUTES
-    return replace(verdict, label=label, probabilities=probabilities, unsure=True)
+        return verdict
+    label = SUPPORTS if probabilities[SUPPORTS] > max(0.5, threshold) and not verdict.reason else REFUTES
+    return replace(verdict, label=label, unsure=True)

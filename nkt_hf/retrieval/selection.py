@@ -16,7 +16,7 @@ from nkt_hf.documents.sentences import refers_back
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.retrieval.rows import Naming, is_row, named_rows, row_name, with_named_columns, without_other_rows
 from nkt_hf.retrieval.scores import Encoder, stems
-from nkt_hf.retrieval.terms import plain_words, shared, terms
+from nkt_hf.retrieval.terms import is_negated, plain_words, shared, terms
 
 # The most characters that are selected for a claim: about 200 tokens.
 CHARACTERS_READ = 900
@@ -38,7 +38,10 @@ class Ranker(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class SourceIndex:
-    """The sentences and rows of one or more sources. They are stemmed and encoded once, for any number of claims."""
+    """The sentences and rows of one or more sources. They are stemmed and encoded once, for any number of claims.
+
+    A place is an index into `passages`.
+    """
 
     passages: Sequence[Passage]
     encoder: Encoder | None = None
@@ -51,11 +54,6 @@ class SourceIndex:
             source = list(group)
             sources.setdefault(tuple(passage.full_text for passage in source), source)
         return cls([passage for texts in sorted(sources) for passage in sources[texts]], encoder)
-
-    @cached_property
-    def count(self) -> int:
-        """The number of sources."""
-        return len({passage.file for passage in self.passages})
 
     @cached_property
     def first_stage(self) -> PassageIndex:
@@ -154,11 +152,14 @@ def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float])
     own = plain_words(claim) or terms(claim)
     texts = {at: source.text(claim, source.with_antecedents(at)) for at in candidates}
     strong = [at for at in candidates if len(own & terms(texts[at])) >= _MIN_SHARED * len(own)]
-    return sorted(strong, key=lambda at: -shared(claim, texts[at]) - shortlist[at])[:_STRONG_MATCHES]
+    strong.sort(key=lambda at: -shared(claim, texts[at]) - shortlist[at])
+    # Passages that say the same go last, so that they leave room for one that disagrees.
+    first_of_kind = {(terms(claim) & terms(texts[at]), is_negated(texts[at])): at for at in reversed(strong)}
+    return sorted(strong, key=lambda at: at not in first_of_kind.values())[:_STRONG_MATCHES]
 
 
 def deciding_first(claim: str, source: SourceIndex, places: list[int]) -> list[int]:
-    """Put the passage that a reader should see first. It may be an "It ..." after the best one, which has the name."""
+    """Order passages for citing: the most relevant first, or the sentence after it if that one states the fact."""
     statement = terms(claim) - terms(" ".join(re.findall(r"\b[A-Z]\w*", claim)))
     on_the_subject = [at for at in places if places[0] in source.with_antecedents(at)]
     first = max(on_the_subject, key=lambda at: len(statement & terms(source.text(claim, source.with_antecedents(at)))))

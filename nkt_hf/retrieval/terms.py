@@ -8,6 +8,7 @@ from nkt_hf.values import find_values
 
 # Chinese and Japanese put no space between words, so each ideograph counts as a word.
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _AUXILIARIES = frozenset({"has", "have", "had", "were", "been", "can", "do", "doe", "did"})  # As stems.
 
 
@@ -30,6 +31,10 @@ def words(text: str) -> frozenset[str]:
 def plain_words(claim: str) -> frozenset[str]:
     """Return a claim's words without those of its figures and dates, such as "million" and "May"."""
     return words(claim) - words(" ".join(value.text for value in find_values(claim)))
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
 
 
 def shared(claim: str, evidence: str) -> float:

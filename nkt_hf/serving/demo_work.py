@@ -64,7 +64,7 @@ def check(
     answers: list[Verdict] = []
     with without_progress():
         plan = checker.plan(text, None if sources is None else read_sources(sources), question, max_rows=MOST_CLAIMS)
-        claims = [(plan, claim) for claim in plan.flat_claims]
+        claims = [(plan, claim) for claim in plan.queries]
         for start in range(0, len(claims), _CLAIMS_AT_ONCE):
             on_progress(start, len(claims))
             answers += checker.answers(claims[start : start + _CLAIMS_AT_ONCE])

@@ -66,7 +66,7 @@ class Service:
     async def check(self, request: CheckRequest) -> dict[str, Any]:
         self._check_inputs(request.sources, "sources")
         [plan] = await self._submit(self._plans, [request], [self._turn])
-        claims = [(plan, claim) for claim in plan.flat_claims]
+        claims = [(plan, claim) for claim in plan.queries]
         answers = await self._submit(self._checker.answers, claims, [_SENTENCE] * len(claims))
         return plan.result(answers).to_dict()
 

@@ -137,3 +137,10 @@ def test_evaluate_says_of_each_error_whether_its_evidence_was_found(
     assert (scores["accuracy"], scores["wrongly_supported"]) == (0.5, 1)
     assert [error["evidence_found"] for error in scores["errors"]] == ([True, False] if with_evidence else [None] * 2)
     assert ("its evidence was not found" in nkt(*flags)[1]) == with_evidence
+
+
+def test_a_two_way_threshold_goes_by_the_two_way_probability(literal, documents):
+    folder = documents(a=CLAIM)
+    low, high = (literal.check(CLAIM, folder, 2, encoder=None, threshold=least)[0] for least in (0.85, 0.95))
+    assert (low.label, low.unsure, low.probabilities["supports"]) == ("supports", False, pytest.approx(8 / 9))
+    assert (high.label, high.unsure) == ("refutes", True)

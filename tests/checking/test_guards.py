@@ -121,15 +121,13 @@ def test_passages_are_read_together_in_the_sources_order(answering):
 @pytest.mark.parametrize("model_only", [False, True])
 @pytest.mark.parametrize("order", [1, -1])
 def test_sources_that_disagree_are_both_cited_and_support_nothing(answering, order, model_only):
-    sources = ["The hall has 300 seats.", "The hall has 450 seats."][::order]
-    verdict = answering(
-        "The hall has 300 seats.",
-        sources,
-        lambda text: "supports" if "300" in text else "refutes",
-        model_only=model_only,
-    )
+    def rule(text):
+        return "supports" if "open" in text else "refutes"
+
+    sources = ["The hall is open on Sundays.", "The hall is shut on Sundays."]
+    verdict = answering(sources[0], sources[::order], rule, model_only=model_only)
     assert (verdict.label, verdict.disputed) == ("not_enough_info", True)
-    assert [one.text for one in verdict.passages] == ["The hall has 300 seats.", "The hall has 450 seats."]
+    assert [one.text for one in verdict.passages] == sources
 
 
 @pytest.mark.parametrize("other", ["Berth 7 is 90 metres long.", "The old berth was 90 metres wide."])
@@ -139,21 +137,28 @@ def test_a_passage_about_a_like_thing_is_no_dispute(answering, other):
     assert (verdict.label, verdict.disputed) == ("supports", False)
 
 
-def test_another_source_disputes_in_other_words_if_it_supports_the_claim_with_its_own_figure(tiny_folder, monkeypatch):
-    claim, reworded = "The hall has 300 seats.", "The hall holds 450 people."
+@pytest.mark.parametrize(
+    ("claim", "other", "rival_claim", "is_disputed"),
+    [
+        ("The hall has 300 seats.", "The hall holds 450 people.", "The hall has 450 seats", True),
+        ("The hall has 300 seats.", "The hall holds 450 people.", "The model supports nothing else", False),
+        ("The hall opened in 1998 and is 40 m long.", "The hall is 52 m long.", "The hall is 52 m long", True),
+        ("Shipping costs $5.", "Express shipping costs $15.", "Shipping costs $15", False),
+        ("Tickets cost $20.", "Parking costs $8.", "Tickets cost $8", False),
+    ],
+)
+def test_another_value_is_a_dispute_if_the_model_finds_it_given_for_the_same_thing(
+    tiny_folder, monkeypatch, claim, other, rival_claim, is_disputed
+):
+    def ask(rows):
+        labels = ["supports" if claim in text or rival_claim in asked else "refutes" for asked, text, _ in rows]
+        return [Verdict(one, {name: 0.8 if name == one else 0.1 for name in LABELS}, False) for one in labels]
+
     verifier = Verifier.from_pretrained(tiny_folder)
-
-    def label(supported):
-        def ask(rows):
-            labels = ["supports" if row[:2] in supported else "refutes" for row in rows]
-            return [Verdict(one, {name: 0.8 if name == one else 0.1 for name in LABELS}, False) for one in labels]
-
-        monkeypatch.setattr(verifier, "_ask", ask)
-        return verifier.check_text(claim, [claim, reworded]).sentences[0]
-
-    together = (claim, f"{claim} {reworded}")
-    assert not label({(claim, claim), together}).disputed
-    assert label({(claim, claim), together, ("The hall has 450 seats.", reworded)}).disputed
+    monkeypatch.setattr(verifier, "_ask", ask)
+    agreeing = [f"{claim} So says clerk {name}." for name in "ABCD"]  # They must not crowd out the other source.
+    (verdict,) = verifier.check_text(claim, [*agreeing, other]).sentences
+    assert (verdict.disputed, verdict.label) == (is_disputed, "not_enough_info" if is_disputed else "supports")
 
 
 def test_a_passage_that_refutes_counts_for_more_than_the_words_of_its_neighbours(answering):
