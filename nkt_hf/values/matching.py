@@ -14,6 +14,7 @@ _SAME_KIND = 0.25  # What a like unit adds to the score of the words that two va
 _LEAST_FOR_RIVAL = 0.15
 _CONTEXT_CHARACTERS = 80
 _WORD = re.compile(rf"(?<![^\W_])(?!{STOP_WORD})[^\W\d_]{{3,}}")
+_PLACE = re.compile(rf"\b(?:on|at|in) (?!{STOP_WORD})([a-z]{{3,}}) $")
 _SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])")
 
 
@@ -73,6 +74,31 @@ def _sources(value: Value, claim: str, evidence: str) -> list[Value]:
     return [one for one in sources if (one.label, one.text) not in named]
 
 
+def _is_cell(source: Value, evidence: str) -> bool:
+    """A table's cell or a field often leaves its unit to the reader."""
+    return evidence.endswith(": ", 0, source.start)
+
+
+def _label(value: Value, text: str) -> str:
+    """Return the word that a number numbers, also in lower case: "Pier" in "Pier 2", and "level" in "on level 2"."""
+    is_bare = isinstance(value.reading, Amount) and not (value.unit or value.hedge or NOUN.match(text, value.end))
+    place = _PLACE.search(text, max(0, value.start - 20), value.start) if is_bare else None
+    return place[1] if place else value.label
+
+
+def _without_other_numbers(value: Value, claim: str, sources: list[Value], evidence: str) -> list[Value]:
+    """Drop what numbers or counts something else, if a value with a like unit fits as well: the 5 of "$9 at gate 5"."""
+    alike = (one for one in sources if value.unit and one.unit and are_alike(value.unit, one.unit))
+    best = max((shared_words(value, claim, one, evidence) for one in alike), default=0)
+
+    def is_other(source: Value) -> bool:
+        if source.unit or _is_cell(source, evidence) or shared_words(value, claim, source, evidence) > best:
+            return False
+        return bool(_label(source, evidence) or NOUN.match(evidence, source.end))
+
+    return [one for one in sources if not is_other(one)] if best else sources
+
+
 def _has_date_in_pieces(date: Reading, readings: list[Reading]) -> bool:
     """The evidence may give the day in one place and the year in another."""
     if not isinstance(date, Period) or date.first < YEAR or date.first // YEAR != date.last // YEAR:
@@ -102,7 +128,7 @@ def missing_values(claim: str, evidence: str) -> list[Value]:
     """
     missing = []
     for value in find_values(claim):
-        sources = _sources(value, claim, evidence)
+        sources = _without_other_numbers(value, claim, _sources(value, claim, evidence), evidence)
         if all(_is_borne_out(figure, value.bound, sources) for figure in value.figures):
             continue
         if not (value.bound and any(meets_bound(value, one) for one in counterparts(value, claim, evidence))):
@@ -127,11 +153,15 @@ def rival(value: Value, claim: str, evidence: str) -> Value | None:
     others = [one.reading for one in find_values(claim) if one != value and _length(one) <= _length(value)]
     for source in counterparts(value, claim, evidence):
         is_related = _relatedness(value, claim, source, evidence) >= _LEAST_FOR_RIVAL
-        if not is_related or any(equals(other, source.reading) for other in others):
+        is_comparable = bool(value.unit) == bool(source.unit) or _is_cell(source, evidence)
+        label, own_label = _label(source, evidence), _label(value, claim)
+        if label.islower() or own_label.islower():
+            is_comparable = label.lower() == own_label.lower()
+        if not (is_related and is_comparable) or any(equals(other, source.reading) for other in others):
             continue
         text = f"{source.text} ({source.column_unit})" if source.column_unit else source.text
-        if source.label and source.label == value.label:
-            text = f"{source.label} {text}"
+        if label and label.lower() == own_label.lower():
+            text = f"{label} {text}"
         elif isinstance(source.reading, Amount) and not source.unit and (noun := NOUN.match(evidence, source.end)):
             text += noun[0]
         return replace(source, text=source.hedge.lower() + text)

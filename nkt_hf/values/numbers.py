@@ -27,14 +27,15 @@ ORDINAL = (
     rf"|{_TENS.replace('ty', 'tieth')})"
 )
 _DIGITS = r"\d{1,3}(?:(?:,\d{2,3}){0,5},\d{3}|(?:[\u00a0\u202f\u2009]\d{3}){1,5}|(?:\ \d{3}){0,4}\ 000)(?!\d)|\d{1,15}"
+_SUPERSCRIPT = "⁻?[⁰¹²³⁴-⁹]{1,2}"
 _BEFORE_UNIT = rf"(?=\s(?:{_SCALE}|(?-i:{UNIT})))"
 _IN_DIGITS = rf"""
     (?:(?P<whole>\d{{1,9}})(?:[\s-]|(?=\D)))?
     (?P<fraction> [¼½¾⅐-⅞] | (?<!/)[1-9]/(?:[2-9]|1[06])(?![\d/]) )  # 1½, 3/4
   | (?P<decimal_comma> \d{{1,3}}(?:\.\d{{3}}){{0,4}},\d\d? ) (?!,?\d)  # 1.250,50
+  | (?P<base>[1-9]\d?(?:\.\d\d?)?) (?P<exponent> \^[-+]?\d\d? | {_SUPERSCRIPT} )  # 14^2, 10⁸
   | (?P<digits> (?:{_DIGITS})(?:\.\d{{1,20}})? | (?<![^\s($])\.\d{{1,20}} )  # 1,250.50
-    (?: (?: [eE] | \s?[×x]\s?10\^? | (?P<ten>(?<=\b10))\^? )  # 3e8, 3 × 10^8, 10⁸
-        (?P<power> (?<=[eE^])[-+]?\d\d? | ⁻?[⁰¹²³⁴-⁹]{{1,2}} ) )?
+    (?: (?: [eE] | \s?[×x]\s?10\^? ) (?P<power> (?<=[eE^])[-+]?\d\d? | {_SUPERSCRIPT} ) )?  # 3e8, 3 × 10^8
     (?P<nth>st|nd|rd|th)?
 """
 _IN_WORDS = rf"""
@@ -97,6 +98,10 @@ def _fraction(parts: Parts) -> Decimal | None:
     return Decimal("0.5") if "half" in parts else None
 
 
+def _exponent(written: str) -> int:
+    return int(unicodedata.normalize("NFKC", written).replace("\u2212", "-").removeprefix("^"))
+
+
 def _number(parts: Parts) -> tuple[Decimal, Decimal]:
     """Return the number without its sign and its scale, and the place of its last digit."""
     if fraction := _fraction(parts):
@@ -104,11 +109,13 @@ def _number(parts: Parts) -> tuple[Decimal, Decimal]:
     if "decimal_comma" in parts:
         number = Decimal(parts["decimal_comma"].replace(".", "").replace(",", "."))
     elif "digits" in parts:
-        number = Decimal(1 if "ten" in parts else re.sub(r"[,\s]", "", parts["digits"]))
+        number = Decimal(re.sub(r"[,\s]", "", parts["digits"]))
+    elif "base" in parts:
+        number = (Decimal(parts["base"]) ** _exponent(parts["exponent"])).normalize()
     else:
         number = Decimal(2) if "two" in parts else from_words(parts.get("words") or parts.get("ordinal") or "one")
     if "power" in parts:
-        number = number.scaleb(int(unicodedata.normalize("NFKC", parts["power"]).replace("\u2212", "-")))
+        number = number.scaleb(_exponent(parts["power"]))
     if "and_half" in parts or "late_half" in parts:
         number += Decimal("0.5")
     return number, Decimal(10) ** int(number.as_tuple().exponent)
@@ -124,6 +131,8 @@ def _figure(parts: Parts) -> Figure:
         return year_figure(int(number)) if 1000 <= number < 2100 else (Amount(float(number)),)
     if _fraction(parts) and number < 1 and scale == 1 and not unit:
         return Amount(float(100 * number), PERCENT, 10), *amounts
+    if parts.get("exponent", "^")[0] != "^" and parts["base"] != "10":  # The superscript may be a footnote's mark.
+        return amounts + _figure(parts | {"exponent": "^1"})
     return amounts
 
 

@@ -22,6 +22,11 @@ _CURRENCIES = {
     **{code: code for code in ("SEK", "NOK", "DKK", "PLN", "BRL", "MXN", "ZAR", "KRW", "RUB")},
 }
 _DEGREES = r"(?:[°º]|deg(?:rees?)?)\s?"
+_PREFIXES = {"k": "kilo", "M": "mega", "G": "giga", "T": "tera"}
+# A small b means bits, unless the prefix is small too: "10 gb" is written for gigabytes.
+_DATA = {f"{prefix}bit": f"{prefix.upper()}b|(?:{prefix}|{name})bits?" for prefix, name in _PREFIXES.items()}
+_DATA |= {f"{prefix}B": f"{prefix.upper()}B|{prefix.lower()}[bB]|{name}bytes?" for prefix, name in _PREFIXES.items()}
+_PER_SECOND = r"(?:/s(?:ec)?|(?<=B)ps|\s(?:per|a)\ssecond)"
 # Spellings that pint does not read, or reads as something else.
 _SPELLINGS = {
     **{code: f"{code}|{spellings}" for code, spellings in _CURRENCIES.items()},
@@ -44,11 +49,11 @@ _SPELLINGS = {
     "floz": r"fl\.?\s?oz|fluid\sounces?",
     "ug": r"mcg|[µμ]g",
     "kg": r"kgs|Kg|KG|kilos?",
-    "kB": r"KB|kb",
     "kcal": r"(?:kilo)?calories?",
     "tonne": r"tonnes?|metric\stons?",
-    **{f"{prefix}B": f"{prefix.lower()}b" for prefix in "MGT"},
-    **{f"{prefix}bit/s": f"{prefix}bps|{prefix}bit/s" for prefix in "kMG"},
+    **{f"{prefix}bps": f"(?i:{prefix})bps" for prefix in _PREFIXES},
+    **{f"{name}/s": f"(?:{spellings}){_PER_SECOND}" for name, spellings in _DATA.items()},
+    **_DATA,
 }
 _LENGTH = r"(?:kilo|centi|milli|micro|nano)?met(?:er|re)s?|miles?|feet|foot|yards?|[kcmnµμ]?m|mi|ft|yd"
 _KNOWN_TO_PINT = (
@@ -56,7 +61,7 @@ _KNOWN_TO_PINT = (
     rf"|(?:{_LENGTH})(?:\^?[23]|[²³]|(?:/|\sper\s|\san\s)(?:hour|second|h|s))?"
     r"|(?:kilo|mega|giga|tera|milli|micro)?(?:gram|lit(?:er|re)|watt(?:[\s-]hour)?|byte|bit|hertz|volt|joule|second)s?"
     r"|(?:minute|hour|day|week|fortnight|month|year|pound|ounce|ton|gallon|pint|cup|acre|hectare|knot)s?"
-    r"|(?:tea|table)spoons?|tsp|tbsp|[km]?g|m?[lL]|[kMGT]?Wh?|[kMGTP]i?B|[kMG]?Hz|[km]?V|mAh?|k?J|kcal"
+    r"|(?:tea|table)spoons?|tsp|tbsp|[km]?g|m?[lL]|[kMGT]?Wh?|[kMGTP]iB|PB|[kMG]?Hz|[km]?V|mAh?|k?J|kcal"
     r"|[hkM]Pa|psi|mph|oz|ha|ms|h|s|(?:(?<=\d)|(?<=ft\s\d\s)|(?<=ft\s\d\d\s))in"
 )
 CURRENCY = "|".join(_SPELLINGS[code] for code in _CURRENCIES)
