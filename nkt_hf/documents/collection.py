@@ -44,6 +44,8 @@ class Collection:
 
 def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None = None) -> Collection:
     """Read the files under `roots`, except `skipped`. A file that has not changed keeps its passages from `old`."""
+    if not roots:
+        raise DataError("No document was given. Name at least one file or folder.")
     known = defaultdict(list)
     for passage in old.passages:
         known[passage.file].append(passage)

@@ -1,5 +1,6 @@
 """A passage: a quote from a document, and the context that a model reads with it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +10,8 @@ from nkt_hf.documents.tables import is_number
 
 BETWEEN_CELLS, BETWEEN_HEADINGS = " | ", " > "
 _LONGEST_NAME = 40
+_NO = re.compile(r"(?i:no|false|[❌✗✘✕✖☒×—–-])\ufe0f?")
+_YES = re.compile(r"(?i:true|[✅✓✔☑])\ufe0f?")
 
 
 @dataclass(frozen=True)
@@ -46,19 +49,33 @@ class Passage:
             return self.text
         (key_name, key), *others = zip(self.columns, self.cells, strict=True)
         if not others:
-            return closed(f"{key_name}: {key}" if key_name else key)
-        if not any(name for name, _ in others):
-            return closed(f"{key.rstrip(':')}: {', '.join(cell for _, cell in others)}")
+            return _field(key_name, key) if key_name else closed(key)
+        if not any(name for name, _ in others) or self._is_setting:
+            return _field(key.rstrip(":"), ", ".join(cell for _, cell in others))
         subject = f"{key_name} {key}".strip()
         if is_number(key):  # After a serial number, add the first cell that looks like a name.
             names = (cell for _, cell in others if not is_number(cell) and len(cell) <= _LONGEST_NAME)
             subject += "".join(f" ({name})" for name in islice(names, 1))
-        return " ".join(closed(f"{subject}, {name or 'also'}: {cell}") for name, cell in others)
+        fields = [_field(name or "also", cell, subject) for name, cell in others]
+        return " ".join([_field(key_name, key), *fields] if key_name and _NO.fullmatch(key) else fields)
+
+    @property
+    def _is_setting(self) -> bool:
+        """Whether this is a row such as `Pets | No` under the columns `Field | Value`, whose names say nothing."""
+        return len(self.columns) == 2 and self.columns[1].casefold() == "value" and bool(_NO.fullmatch(self.cells[1]))
 
     @property
     def full_text(self) -> str:
         """What is searched and verified: the context, and then the body."""
         return joined_text([self])
+
+
+def _field(name: str, cell: str, subject: str = "") -> str:
+    """Word one cell. An NLI model overlooks the "no" of "smoker: no", so the negation goes before the name."""
+    if _NO.fullmatch(cell):
+        return closed(f"{subject} does not have {name}".strip())
+    field = f"{name}: {'yes' if _YES.fullmatch(cell) else cell}"
+    return closed(f"{subject}, {field}" if subject else field)
 
 
 def joined_text(passages: Iterable[Passage]) -> str:

@@ -17,6 +17,7 @@ from nkt_hf.retrieval.terms import terms, words
 from nkt_hf.values import find_values, missing_values
 
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_SHORTEST_BARE_KEY = 3  # A shorter number is more often a count than a key.
 _TOKEN = re.compile(r"[^\W_]+(?:[.,]\d+)*")
 
 
@@ -41,9 +42,12 @@ def row_name(row: Passage) -> str:
 def named_rows(claim: str, rows: Sequence[Passage]) -> tuple[Naming, list[Passage]]:
     """Return how clearly the claim names any of a table's rows, and those rows. If it names none, return them all."""
     said = _phrase(claim)
-    for names in (_numbered_names, _own_names, _names_by_other_cells):
-        if named := _mentioned(said, {row: names(row) for row in rows}):
-            return Naming.FULLY, named
+    numbered, by_name, by_cell = (
+        _mentioned(said, {row: names(row) for row in rows})
+        for names in (_numbered_names, _own_names, _names_by_other_cells)
+    )
+    if named := numbered or _keyed(claim, rows, by_name) or by_name or by_cell:
+        return Naming.FULLY, named
     keys = {row: terms(f"{row.cells[0]} {row_name(row)}") for row in rows}
     in_every_key = frozenset.intersection(*keys.values()) if len(set(keys.values())) > 1 else frozenset()
     if partly := [row for row in rows if terms(claim) & (keys[row] - in_every_key)]:
@@ -87,6 +91,21 @@ def _named_columns(claim: str, row: Passage) -> set[int]:
 def _numbered_names(row: Passage) -> list[str]:
     """A number names a row only after its column's name: "Pier 2"."""
     return [f"{row.columns[0]} {row.cells[0]}"] if is_number(row.cells[0]) else []
+
+
+def _keyed(claim: str, rows: Sequence[Passage], by_name: Sequence[Passage]) -> list[Passage]:
+    """Return the rows whose numeric key the claim gives, as in "order 1002" or "Order 2" for the column "id".
+
+    A number or a label that another column has may be that column's. Of rows with one key, those `by_name` win.
+    """
+    numbered = [row for row in rows if is_number(row.cells[0])]
+    elsewhere = frozenset().union(*(terms(" ".join([*row.columns[1:], *row.cells[1:]])) for row in numbered))
+    values = (one for one in find_values(claim) if one.label or (len(one.text) >= _SHORTEST_BARE_KEY and not one.unit))
+    keys = {_phrase(one.text) for one in values if not terms(one.label or one.text) <= elsewhere}
+    settled = {row.cells[0] for row in by_name}
+    return [
+        row for row in numbered if _phrase(row.cells[0]) in keys and (row in by_name or row.cells[0] not in settled)
+    ]
 
 
 def _own_names(row: Passage) -> list[str]:

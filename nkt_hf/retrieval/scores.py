@@ -24,17 +24,23 @@ _TEXTS_AT_ONCE = 1024
 _TEXTS_PER_BATCH = 32
 _TINY = 1e-12
 _CLITIC = re.compile(r"(?<=\w)['’][st]\b")
+_GROUPED_DIGITS = re.compile(r"(?<![\d.,])\d{1,3}(?:[,\u00a0\u202f\u2009]\d{2,3}){0,5}[,\u00a0\u202f\u2009]\d{3}(?!\d)")
 # These encoders were trained with a prefix on each text, which their configs do not give.
 _E5 = re.compile(r"(?:^|[-/_])e5-(?:small|base|large)(?!.*instruct)")
 _E5_PROMPTS = {"query": "query: ", "document": "passage: "}
 
 
 def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
-    """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is kept."""
+    """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is kept.
+
+    >>> stems(["Pier 2 cost 71,000."])
+    [['pier', '2', 'cost', '71000']]
+    """
     import bm25s
 
     pattern, stemmer = f"{word_character()}+", Stemmer.Stemmer("english")
     texts = [_CLITIC.sub("", without_superscripts(text)) for text in texts]
+    texts = [_GROUPED_DIGITS.sub(lambda number: re.sub(r"\D", "", number[0]), text) for text in texts]
     return bm25s.tokenize(texts, token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
 
 

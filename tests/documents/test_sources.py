@@ -223,7 +223,7 @@ def test_a_record_has_its_name_first_and_its_long_texts_under_that_name():
     }
     found = read_sources(record).passages
     assert content(found) == [
-        ("Lark | 7 | no, not outdoor seating | tea, 2", "", ("name", "id", "has outdoor seating", "tags")),
+        ("Lark | 7 | no | tea, 2", "", ("name", "id", "has outdoor seating", "tags")),
         ("2", "Lark, reviews", ("stars",)),
         ("The soup was cold.", "Lark, reviews > stars 2, text", ()),
         ("We left early.", "Lark, reviews > stars 2, text", ()),

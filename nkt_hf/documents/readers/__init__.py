@@ -1,5 +1,6 @@
 """Read the visible content of each kind of document into one tree. A reader is imported when it is first needed."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -76,7 +77,10 @@ def or_unread(document: Document, position: str) -> Iterator[None]:
 
 def text_of(path: Path, is_html: bool = False) -> str:
     limits.check_size(path, limits.MAX_DOCUMENT)
-    text = decode(path.read_bytes(), path, "If its letters look wrong, save it as UTF-8.", is_html)
+    content = path.read_bytes()
+    if content in (b"", BOM_UTF8):  # The decoder would log that it failed.
+        return ""
+    text = decode(content, path, "If its letters look wrong, save it as UTF-8.", is_html)
     if "\0" in text:
         raise DataError("it is not text: it has a NUL byte.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -81,7 +81,7 @@ def _blocks(value: Any, path: str, read_text: ReadText) -> Iterator[Block]:
                 yield from _record(record, _joined(path, key), read_text, key)
     elif isinstance(value, dict):
         yield from _record(value, path, read_text)
-    elif isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) and _is_cell(row) for row in value):
+    elif isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) and is_cell(row) for row in value):
         yield Table(tuple(Row(f"{path}[{at}]", tuple(map(_cell, row))) for at, row in enumerate(value)))
     elif isinstance(value, list):
         for at, item in enumerate(value):
@@ -96,10 +96,8 @@ def _record(record: dict[str, Any], path: str, read_text: ReadText, key: str = "
     others = []
     for keys, value in sorted(_fields(record), key=lambda field: not _is_name(*field)):
         column = " ".join(map(key_words, keys))
-        if not _is_cell(value) and not _is_name(keys, value):
+        if not is_cell(value) and not _is_name(keys, value):
             others.append((column, _joined(path, *keys), value))
-        elif value is False:  # An NLI model often overlooks a bare "no".
-            cells.append((column, f"no, not {key_words(keys[-1])}"))
         elif text := _cell(value):
             cells.append((column, text))
     name = ""
@@ -133,7 +131,7 @@ def _is_keyed_records(value: dict[str, Any]) -> bool:
 def _columns_as_records(value: dict[str, Any]) -> Any:
     """Return the records of a table that is stored by column, or as a header with rows. Other objects are unchanged."""
     header: list[Any] = next((value[key] for key in _HEADER_FIELDS if isinstance(value.get(key), list)), [])
-    for key, rows in value.items() if header and _is_cell(header) else ():
+    for key, rows in value.items() if header and is_cell(header) else ():
         if rows and isinstance(rows, list) and all(isinstance(row, list) and len(row) == len(header) for row in rows):
             others = {name: field for name, field in value.items() if field is not header and name != "index"}
             return others | {key: [dict(zip(map(_cell, header), row, strict=True)) for row in rows]}
@@ -147,10 +145,10 @@ def _columns_as_records(value: dict[str, Any]) -> Any:
     return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _is_cell(value: Any) -> bool:
+def is_cell(value: Any) -> bool:
     """Say whether a value is a word, a number or a list of them, and not prose or a record."""
     if isinstance(value, list):
-        return all(not isinstance(item, list) and _is_cell(item) for item in value)
+        return all(not isinstance(item, list) and is_cell(item) for item in value)
     if not isinstance(value, str):
         return not isinstance(value, dict)
     text = _cell(value)
