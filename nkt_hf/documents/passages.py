@@ -11,7 +11,7 @@ from nkt_hf.documents.tables import is_number
 BETWEEN_CELLS, BETWEEN_HEADINGS = " | ", " > "
 _LONGEST_NAME = 40
 _NO = re.compile(r"(?i:no|false|[❌✗✘✕✖☒×—–-])\ufe0f?")
-_YES = re.compile(r"(?i:true|[✅✓✔☑])\ufe0f?")
+_YES = re.compile(r"(?i:yes|true|[✅✓✔☑])\ufe0f?")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Passage:
             return _field(key.rstrip(":"), ", ".join(cell for _, cell in others))
         subject = f"{key_name} {key}".strip()
         if is_number(key):  # After a serial number, add the first cell that looks like a name.
-            names = (cell for _, cell in others if not is_number(cell) and len(cell) <= _LONGEST_NAME)
+            names = (cell for _, cell in others if could_name(cell) and len(cell) <= _LONGEST_NAME)
             subject += "".join(f" ({name})" for name in islice(names, 1))
         fields = [_field(name or "also", cell, subject) for name, cell in others]
         return " ".join([_field(key_name, key), *fields] if key_name and _NO.fullmatch(key) else fields)
@@ -68,6 +68,11 @@ class Passage:
     def full_text(self) -> str:
         """What is searched and verified: the context, and then the body."""
         return joined_text([self])
+
+
+def could_name(cell: str) -> bool:
+    """Say whether a cell could be its row's name. A number, a yes and a no cannot."""
+    return not (is_number(cell) or _YES.fullmatch(cell) or _NO.fullmatch(cell))
 
 
 def _field(name: str, cell: str, subject: str = "") -> str:

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from nkt_hf.documents.passages import BETWEEN_CELLS, Passage
+from nkt_hf.documents.passages import BETWEEN_CELLS, Passage, could_name
 from nkt_hf.documents.tables import is_number
 from nkt_hf.retrieval.terms import terms, words
 from nkt_hf.values import find_values, missing_values
@@ -36,7 +36,7 @@ def is_row(passage: Passage) -> bool:
 
 def row_name(row: Passage) -> str:
     """Return the first cell or, after a serial number, the first cell with words."""
-    return next((cell for cell in row.cells[:2] if not is_number(cell)), row.cells[0])
+    return next((cell for cell in row.cells[:2] if could_name(cell)), row.cells[0])
 
 
 def named_rows(claim: str, rows: Sequence[Passage]) -> tuple[Naming, list[Passage]]:
