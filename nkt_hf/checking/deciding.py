@@ -13,6 +13,8 @@ from nkt_hf.labels import LABELS
 from nkt_hf.retrieval.terms import shared, words
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
+# With this probability, support from some of the passages counts for more than the verdict on them all.
+_SURE = 0.8
 
 
 class Reading(NamedTuple):
@@ -21,12 +23,14 @@ class Reading(NamedTuple):
     Attributes:
         passages: The passages as the model read them.
         verdict: Its verdict, which cites them.
+        is_alone: Whether they are one passage and its context.
         is_whole: Whether they are all that the sources hold.
         supports_rival: Whether they support the claim once one of its values is replaced with their own.
     """
 
     passages: list[Passage]
     verdict: Verdict
+    is_alone: bool
     is_whole: bool
     supports_rival: bool
 
@@ -38,19 +42,19 @@ class Reading(NamedTuple):
 def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> Verdict:
     """Return the verdict of the deciding reading, unless two passages disagree or a guard withholds it.
 
-    The first reading is that of all the selected passages together. Each of the others is that of one passage.
+    The first reading is that of all the selected passages together.
     """
     if not readings:
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
         return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
-    together, *alone = readings
+    alone = [one for one in readings if one.is_alone]
     supporting, refuting = _sides(claim, alone)
     for support, other in product(supporting, alone):
         if _disagree(claim, support, other):
             both = [*support.verdict.passages, *other.verdict.passages]
-            return replace(together.verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
+            return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
-    deciding = _deciding(together, supporting, refuting)
+    deciding = _deciding(readings, supporting, refuting)
     verdict = guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
     is_unrelated = verdict.label == UNKNOWN and not shared(claim, verdict.evidence)
     return replace(verdict, passages=[]) if is_unrelated else verdict
@@ -72,7 +76,7 @@ def _sides(claim: str, alone: list[Reading]) -> tuple[list[Reading], list[Readin
     return supporting, refuting
 
 
-def _deciding(together: Reading, supporting: list[Reading], refuting: list[Reading]) -> Reading:
+def _deciding(readings: Sequence[Reading], supporting: list[Reading], refuting: list[Reading]) -> Reading:
     """Return the reading whose verdict counts.
 
     A single passage counts for more than many together, among which the model mixes up subjects. But if the model has
@@ -80,9 +84,12 @@ def _deciding(together: Reading, supporting: list[Reading], refuting: list[Readi
     """
     if refuting and not supporting:
         return refuting[0]
+    together = readings[0]
     if together.label == REFUTES and together.is_whole:
         return together
-    return max([together, *supporting], key=lambda one: (one.label == SUPPORTS, one.verdict.probabilities[SUPPORTS]))
+    candidates = [*supporting, *(one for one in readings if not one.is_alone)]
+    best = max(candidates, key=lambda one: one.verdict.probabilities[SUPPORTS])
+    return best if best.verdict.probabilities[SUPPORTS] >= _SURE else together
 
 
 def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:
@@ -94,5 +101,7 @@ def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:
 def _grounds(label: str, readings: Sequence[Reading]) -> list[Passage]:
     """Return the passages that a label rests on. One that does not refute a claim alone is no ground to refute it."""
     agreeing = [passage for one in readings if one.label == label for passage in one.passages]
-    cleared = {passage for one in readings[1:] if label == REFUTES != one.label for passage in one.passages}
+    cleared = {
+        passage for one in readings if one.is_alone and label == REFUTES != one.label for passage in one.passages
+    }
     return [passage for passage in dict.fromkeys(agreeing) if passage not in cleared]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from nkt_hf.checking.deciding import Reading, decide
@@ -13,7 +14,7 @@ from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
-from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
+from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, covering, deciding_first, select, strong_matches
 from nkt_hf.values import restated
 
 
@@ -26,11 +27,41 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Question:
+    """Some of a claim's passages, by their places in its sources. `is_alone` says that they are one and its context."""
+
+    case: Case
+    places: list[int]
+    is_alone: bool
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The model's input. A passage that may dispute a value gets a second row, with its own value put in."""
+        claim, sources, _ = self.case
+        evidence = restated(claim, sources.text(claim, self.places))
+        claims = [claim, with_rival_value(claim, evidence) if self.is_alone else None]
+        return [(one, evidence, 3) for one in claims if one]
+
+    def reading(self, answers: Mapping[Row, Verdict]) -> Reading:
+        claim, sources, _ = self.case
+        answer, *on_rival = (answers[row] for row in self.rows)
+        cited = [sources.passages[at] for at in deciding_first(claim, sources, self.places)]
+        return Reading(
+            sources.read(claim, self.places),
+            answer.citing(cited, evidence=self.rows[0][1]),
+            is_alone=self.is_alone,
+            is_whole=len(self.places) == len(sources.passages),
+            supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
+        )
+
+
+@dataclass(frozen=True)
 class Judge:
     """Gives claims their verdicts, in shared batches.
 
-    The model reads a claim's selected passages together, and each of its few strong matches alone. A passage that
-    settles a claim is often overlooked among others, and only passages that are read alone can be seen to disagree.
+    The model reads a claim's selected passages together, the fewest of them that cover the claim's words, and each
+    strong match alone. It often overlooks support among other sentences, and only passages that are read alone can be
+    seen to disagree.
 
     Attributes:
         ask: Returns the model's verdict for each row.
@@ -48,17 +79,10 @@ class Judge:
 
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
         """Return each claim's readings. The first is that of all its selected passages."""
-        selections = list(map(self._selections, cases, self._shortlists(cases)))
-        questions = [
-            [_rows(case, places, is_alone=number > 0) for number, places in enumerate(own)]
-            for case, own in zip(cases, selections, strict=True)
-        ]
-        distinct = list(dict.fromkeys(row for own in questions for rows in own for row in rows))
+        questions = list(map(self._questions, cases, self._shortlists(cases)))
+        distinct = list(dict.fromkeys(row for own in questions for question in own for row in question.rows))
         answers = dict(zip(distinct, self.ask(distinct), strict=True))
-        return [
-            [_reading(case, places, rows, answers) for places, rows in zip(own, own_rows, strict=True)]
-            for case, own, own_rows in zip(cases, selections, questions, strict=True)
-        ]
+        return [[question.reading(answers) for question in own] for own in questions]
 
     def _shortlists(self, cases: Sequence[Case]) -> list[dict[int, float]]:
         """Search each source once, for all its claims."""
@@ -68,30 +92,18 @@ class Judge:
         found = {sources: iter(self.selector.shortlists(claims, sources)) for sources, claims in claims_of.items()}
         return [next(found[case.sources]) for case in cases]
 
-    def _selections(self, case: Case, shortlist: dict[int, float]) -> list[list[int]]:
-        """Return the passages of each reading, by their places in `case.sources.passages`."""
+    def _questions(self, case: Case, shortlist: dict[int, float]) -> list[_Question]:
         if not shortlist:
             return []
         claim, sources, _ = case
-        together = fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
-        alone = map(sources.with_context, strong_matches(claim, sources, shortlist))
-        return [together, *(places for places in alone if set(places) != set(together))]
-
-
-def _rows(case: Case, places: list[int], is_alone: bool) -> list[Row]:
-    """Return the model's input. A passage that may dispute a value gets a second row, with its own value put in."""
-    evidence = restated(case.claim, case.sources.text(case.claim, places))
-    claims = [case.claim, with_rival_value(case.claim, evidence) if is_alone else None]
-    return [(claim, evidence, 3) for claim in claims if claim]
-
-
-def _reading(case: Case, places: list[int], rows: list[Row], answers: Mapping[Row, Verdict]) -> Reading:
-    claim, sources, _ = case
-    answer, *on_rival = (answers[row] for row in rows)
-    cited = [sources.passages[at] for at in deciding_first(claim, sources, places)]
-    return Reading(
-        sources.read(claim, places),
-        answer.citing(cited, evidence=rows[0][1]),
-        is_whole=len(places) == len(sources.passages),
-        supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
-    )
+        selected = fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
+        matches = map(sources.with_context, strong_matches(claim, sources, shortlist))
+        questions = [
+            _Question(case, selected, is_alone=False),
+            *(_Question(case, places, is_alone=True) for places in matches),
+            _Question(case, covering(claim, sources, selected), is_alone=False),
+        ]
+        distinct: dict[frozenset[int], _Question] = {}
+        for question in questions:
+            distinct.setdefault(frozenset(question.places), question)
+        return list(distinct.values())

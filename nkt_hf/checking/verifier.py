@@ -158,6 +158,7 @@ class Verifier(Predictor):
         for name, values in (("sources", sources), ("questions", questions)):
             if isinstance(values, str) or len(values) != len(texts):
                 raise DataError(f"Got {len(texts)} texts, so {name} must be a list with an item for each.")
+        sources, questions = list(sources), list(questions)  # A pandas Series is indexed by label, not by position.
         checker = self.text_checker(model_only=model_only, threshold=threshold)
         results: list[TextVerdict] = []
         with Progress("Checking", len(texts), "texts") as progress, without_progress():

@@ -139,6 +139,17 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
     return chosen
 
 
+def covering(claim: str, source: SourceIndex, places: list[int]) -> list[int]:
+    """Keep only the selected passages that add a word of the claim to those before them."""
+    missing = set(terms(claim))
+    kept: list[int] = []
+    for at in places:
+        if missing & source.words[at] or not kept:
+            kept += source.with_context(at)
+            missing -= source.words[at]
+    return list(dict.fromkeys(kept))
+
+
 def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float]) -> list[int]:
     """Return the few passages that have enough of the claim's words to settle it alone, the best first.
 

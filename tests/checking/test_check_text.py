@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from nkt_hf import TextVerdict, Verifier
@@ -158,3 +159,8 @@ def test_predict_points_to_check_text_once(verifier, caplog):
     assert "check_text" not in caplog.text
     verifier.predict(["The quay is open. The fine was large."] * 2, "It is.")
     assert caplog.text.count("check_text") == 1
+
+
+def test_a_shuffled_series_pairs_each_text_with_its_own_sources(verifier):
+    claims = pd.Series(["Norvik builds ferries.", "Haldor sells rope."], index=[1, 0])
+    assert [one.label for one in verifier.check_texts(claims.tolist(), claims)] == ["supports"] * 2

@@ -188,3 +188,11 @@ def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, fi
 )
 def test_the_cells_of_two_rows_cannot_be_swapped(answering, claim, label):
     assert answering(claim, "kiln,bricks,burns\nAshby,410,coal\nCorran,95,peat\n", "supports").label == label
+
+
+def test_support_that_is_overlooked_among_other_sentences_is_found_in_the_few_that_cover_the_claim(answering):
+    def rule(text):
+        return "supports" if text == "Whisk the eggs. Bake until golden." else "not_enough_info"
+
+    verdict = answering("Whisk the eggs and bake until golden.", "Whisk the eggs. Wash up. Bake until golden.", rule)
+    assert (verdict.label, len(verdict.passages)) == ("supports", 2)
