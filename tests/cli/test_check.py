@@ -179,6 +179,13 @@ def test_a_users_reason_is_kept_and_renames_only_ours(check):
     assert (record["label"], record["unread"], record["nkt_unread"]) == ("supports", 3, {})
 
 
+def test_a_list_of_rows_in_a_cell_is_one_table(check):
+    rows = [["city", "stores"], ["Oslo", "12"], ["Bergen", "20"]]
+    write_log([{"answer": f"Oslo stores: {count}.", "sources": rows} for count in (12, 20)])
+    results = map(json.loads, check("log.jsonl", "--json")[1].splitlines())
+    assert [result["label"] for result in results] == ["supports", "not_enough_info"]
+
+
 @pytest.mark.parametrize("name", ["log.jsonl", "log.csv", "log.xlsx", "log.parquet"])
 def test_each_row_of_a_log_has_its_own_sources(check, name):
     write_table(pd.DataFrame(LOG), name)

@@ -122,8 +122,15 @@ def _sources(cell: Any) -> list[str]:
     """Return a cell's sources. An empty one keeps its place among the others, since `[2]` cites the second."""
     if isinstance(cell, str):
         cell = _parsed(cell.strip())
-    texts = [as_text(_value(part)) for part in (cell if isinstance(cell, list) else [cell])]
+    is_table = isinstance(cell, list) and len(cell) > 1 and all(map(_is_table_row, cell))
+    parts = cell if isinstance(cell, list) and not is_table else [cell]
+    texts = [as_text(_value(part)) for part in parts]
     return texts if any(map(str.strip, texts)) else []
+
+
+def _is_table_row(part: Any) -> bool:
+    """A list of such rows is one table, and not several sources."""
+    return isinstance(part, list) and len(part) > 1 and not any(isinstance(one, list | dict) for one in part)
 
 
 def _parsed(cell: str) -> Any:
