@@ -10,7 +10,7 @@ from nkt_hf.checking.guards import Guard, guarded, other_subject, wrong_value
 from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
-from nkt_hf.retrieval.terms import shared, words
+from nkt_hf.retrieval.terms import words
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 # With this probability, support from some of the passages counts for more than the verdict on them all.
@@ -55,9 +55,7 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
             return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
     deciding = _deciding(readings, supporting, refuting)
-    verdict = guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
-    is_unrelated = verdict.label == UNKNOWN and not shared(claim, verdict.evidence)
-    return replace(verdict, passages=[]) if is_unrelated else verdict
+    return guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
 
 
 def _sides(claim: str, alone: list[Reading]) -> tuple[list[Reading], list[Reading]]:

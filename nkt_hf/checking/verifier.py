@@ -22,6 +22,7 @@ from nkt_hf.models.tokenizing import refuse_empty
 from nkt_hf.progress import Progress, without_progress
 from nkt_hf.retrieval.index import PassageIndex, as_encoder, checked_texts
 from nkt_hf.retrieval.scores import Encoder
+from nkt_hf.retrieval.terms import shared
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 _TEXTS_AT_ONCE = 32
@@ -94,7 +95,7 @@ class Verifier(Predictor):
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
         search = self._search(documents, encoder, store, top_k=top_k, ranker=ranker, min_similarity=min_similarity)
         cases = [Case(*pair, model_only) for pair in zip(texts, search.sources(texts), strict=True)]
-        verdicts = self._judge(cases)
+        verdicts = list(map(_without_unrelated, texts, self._judge(cases)))
         unfounded = [at for at, (_, _, size) in enumerate(rows) if size == 2 and not verdicts[at].passages]
         guesses = dict(zip(unfounded, self._ask([(texts[at], "", 2) for at in unfounded]), strict=True))
         for at, (_, _, size) in enumerate(rows):
@@ -214,6 +215,12 @@ class Verifier(Predictor):
         if encoder != self._encoder or isinstance(name, Encoder):
             self._encoder = encoder
         return self._encoder
+
+
+def _without_unrelated(claim: str, verdict: Verdict) -> Verdict:
+    """Cite no document for a claim that is not settled and shares no word with what was read."""
+    is_unrelated = verdict.label == UNKNOWN and not shared(claim, verdict.evidence)
+    return replace(verdict, passages=[]) if is_unrelated else verdict
 
 
 def _two_way(verdict: Verdict, threshold: float) -> Verdict:

@@ -237,7 +237,7 @@ def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path)
         ({"training": {"epochs": 1}}, "no training setting named 'epochs'"),
         ({"sources": ["creak", "creak"]}, "named 'creak'"),
         ({"paper": ["pan_99"]}, "no published figures"),
-        ({"name": "../up"}, "names its reports"),
+        ({"name": "../up"}, "used in file names"),
         ({"sources": [{"data": "starter", "size": 3}]}, "no setting named 'size' in sources"),
         ({"sources": [{"data": "starter", "generated": "some"}]}, "generated in sources must be 'all', 'filtered' or"),
         ({"sources": [{"name": "empty"}]}, "needs data, a checkpoint"),

@@ -77,7 +77,7 @@ def test_an_export_does_not_overwrite_someones_readme(nkt, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     status, _, error = nkt("datasets", "export", "starter", "--out", tmp_path)
     assert (status, (tmp_path / "README.md").read_text()) == (1, "mine")
-    assert "would lose it" in error
+    assert "would overwrite" in error
 
 
 def test_a_push_loads_by_id_without_the_package_and_stays_fresh(hub, upstream):
