@@ -165,7 +165,7 @@ def test_a_stamp_with_only_settings_and_sizes_is_resumed(train, cut_off, out):
 def test_machines_that_share_no_folder_agree_on_resuming(tmp_path):
     for place in ("0/on_both", "1/on_both", "0/on_the_first", "1/on_the_second"):
         (tmp_path / place / "checkpoint-5").mkdir(parents=True)
-        (tmp_path / place / "checkpoint-5/nkt_job.json").write_text('{"settings": {}, "files": {}}')
+        (tmp_path / place / "checkpoint-5/nkt_job.json").write_text('{"settings": {}, "predates_remedies": false}')
     (tmp_path / "apart.py").write_text(APART)
     launch_two("apart.py", cwd=tmp_path)
     first, second = ((tmp_path / rank / "found.txt").read_text().splitlines() for rank in "01")
