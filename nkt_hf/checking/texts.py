@@ -121,6 +121,7 @@ class TextChecker:
             raise DataError(f"The text and its question must be strings, and the text is a {type(text).__name__}.")
         if not text.strip():
             raise DataError("The text is empty.")
+        index: SourceIndex | None
         if sources is not None:
             index, unread = self.judge.selector.index(sources.passages), sources.unread
         elif self.search is not None:
