@@ -68,7 +68,7 @@ def test_passages_that_disagree_are_both_shown_and_silent_ones_do_not_outvote(li
 
 
 def test_the_encoder_lets_in_a_passage_that_shares_no_word(literal, documents, berts):
-    folder = documents(a="The harbour bridge is open.", b="Bees dance.")
+    folder = documents(a="The harbour bridge is old.", b="Bees dance.")
     near, alike = (literal.check(CLAIM, folder, encoder=berts.encoder, min_similarity=s) for s in (-1, 1))
     assert [len(found[0].passages) for found in (near, alike)] == [2, 1]
 
