@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from datasets import Features, List, Value
+from datasets import Features, Value
 
 from nkt_hf.data.catalog.builder import Edition, Files, Rows, RowsBuilder
 from nkt_hf.data.catalog.conventions import GITHUB, text_id
 from nkt_hf.data.catalog.sources import SourceFile
 from nkt_hf.data.files.records import Record
-from nkt_hf.data.schema import SUPPORT_FEATURES
+from nkt_hf.data.schema import SPAN_FEATURES
 
 _URL = f"{GITHUB}/ParticleMedia/RAGTruth/c103204b9ce28d6bbad859304bf30de72b8ed8fe/dataset"
 _OFFICIAL = {
@@ -18,6 +18,7 @@ _OFFICIAL = {
 }
 _SHARED = {"test_ids": SourceFile("test_source_ids.derived.json"), "summary": SourceFile("ragtruth_summary.jsonl")}
 _PARTIAL = {
+    "train": {"train": SourceFile("train.derived.jsonl")},
     "validation": {**_SHARED, "qa": SourceFile("ragtruth_qa.jsonl")},
     "test": {**_SHARED, "qa_test": SourceFile("QA-test.jsonl"), "data2txt": SourceFile("ragtruth_data2txt.jsonl")},
 }
@@ -32,7 +33,7 @@ class Builder(RowsBuilder):
         "Niu and others (ACL 2024). "
         "RAGTruth: A Hallucination Corpus for Developing Trustworthy Retrieval-Augmented Language Models."
     )
-    FEATURES = Features({**SUPPORT_FEATURES, "question": Value("string"), "spans": List(List(Value("int64")))})
+    FEATURES = Features({**SPAN_FEATURES, "question": Value("string")})
     BUILDER_CONFIGS = (
         Edition(
             "ragtruth",
@@ -43,12 +44,14 @@ class Builder(RowsBuilder):
             "ragtruth.partial",
             files=_PARTIAL,
             description="Reshaped copies. The validation split has the 391 responses that are not test.",
-            caveat="The test split lacks 126 of the 900 summaries, nearly all of them clean, and the validation split "
-            "was selected for hallucinations.",
+            caveat="The test split lacks 126 of the 900 summaries, nearly all of them clean. The validation split "
+            "was selected for hallucinations. The train split is a fifth of the published one, with no data2txt.",
         ),
     )
 
     def rows(self, split: str, files: Files) -> Rows:
+        if "train" in files:
+            return _partial_train(files)
         return _official(split, files) if "responses" in files else _partial(split, files)
 
 
@@ -59,6 +62,14 @@ def _official(split: str, files: Files) -> Rows:
             source = sources[response["source_id"]]
             task = source["task_type"].lower()
             yield _row(response["id"], task, source["source_info"], response["response"], response["labels"])
+
+
+def _partial_train(files: Files) -> Rows:
+    for row in files["train"].records():
+        if not row["tuning_source"]:  # The validation split has those sources.
+            task = row["task"].lower()
+            source = {"question": row["question"], "passages": row["source"]} if task == "qa" else row["source"]
+            yield _row(row["id"], task, source, row["response"], row["spans"])
 
 
 def _partial(split: str, files: Files) -> Rows:
@@ -79,7 +90,7 @@ def _row(key: str, task: str, source: Any, response: str, spans: list[Record]) -
     if task == "qa":
         question, source = source["question"], source["passages"]
     evidence = source if isinstance(source, str) else json.dumps(source, ensure_ascii=False)
-    indent = len(response) - len(response.lstrip())  # A row's claim is stripped.
+    indent, length = len(response) - len(response.lstrip()), len(response.strip())  # A row's claim is stripped.
     return {
         "id": key,
         "part": task,
@@ -88,5 +99,5 @@ def _row(key: str, task: str, source: Any, response: str, spans: list[Record]) -
         "label": "not_supported" if spans else "supports",
         "group": text_id(evidence),
         "question": question,
-        "spans": [[max(0, span["start"] - indent), span["end"] - indent] for span in spans],
+        "spans": [[max(0, span["start"] - indent), min(span["end"] - indent, length)] for span in spans],
     }

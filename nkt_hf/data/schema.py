@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import ClassLabel, Dataset, DatasetDict, DatasetInfo, Features, Value
+from datasets import ClassLabel, Dataset, DatasetDict, DatasetInfo, Features, List, Value
 
 from nkt_hf.errors import DataError, RowError
 from nkt_hf.labels import (
@@ -44,6 +44,9 @@ SUPPORT_FEATURES = Features({**FEATURES, "label": ClassLabel(names=list(GOLD_LAB
 ALPHA = Value("float64")
 # Columns with a log-probability for each label: the probe's, and a teacher's.
 SHORTCUT, TEACHER = "shortcut", "teacher"
+# The column with the [start, end] offsets of the words in a claim that its evidence does not support.
+SPANS = "spans"
+SPAN_FEATURES = Features({**SUPPORT_FEATURES, SPANS: List(List(Value("int64")))})
 
 # Prefixes of lines in `Dataset.info.description`: how the rows differ from a published split, and a source's licence.
 CAVEAT = "Partial data: "
@@ -130,17 +133,18 @@ def has_log_probabilities(rows: Dataset, name: str) -> bool:
     """Say whether the column exists and holds log-probabilities: as lists or, from a spreadsheet, as JSON text."""
     if name not in rows.column_names or not len(rows):
         return False
-    first = rows.with_format(None).select_columns(name)[0][name]
+    first = next((cell.as_py() for cell in column(rows, name) if cell.is_valid), None)
     return isinstance(first, list) or (isinstance(first, str) and first.startswith(("[-", "[0")))
 
 
 def log_probabilities(rows: Dataset, name: str) -> np.ndarray:
-    """Return each row's log-probability for each label of its task. Without the column, they are uniform."""
+    """Return each row's log-probability for each label of its task. Without a value, they are uniform."""
     width = len(TASK_LABELS[task_of(rows)])
+    uniform = np.full(width, -np.log(width))
     if not has_log_probabilities(rows, name):
-        return np.full((len(rows), width), -np.log(width))
+        return np.tile(uniform, (len(rows), 1))
     try:
-        cells = column(rows, name).to_pylist()
+        cells = [uniform if cell is None else cell for cell in column(rows, name).to_pylist()]
         values = np.array([json.loads(cell) if isinstance(cell, str) else cell for cell in cells], dtype=np.float64)
         values = values.reshape(len(rows), width)
     except (ValueError, TypeError) as error:

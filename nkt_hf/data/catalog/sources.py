@@ -121,9 +121,13 @@ class LocalFile:
         except json.JSONDecodeError as error:
             raise DataError(f"{self.name} is not the published JSON file ({error}). Fetch it again.") from error
 
-    def table(self) -> Iterator[Record]:
+    def tab_separated(self) -> Iterator[Record]:
+        """Yield the rows of a TSV file with a header, in which quotation marks are plain text."""
+        return self.table(delimiter="\t", quoting=csv.QUOTE_NONE)
+
+    def table(self, **dialect: Any) -> Iterator[Record]:
         """Yield the rows of a CSV file with a header."""
-        reader = csv.DictReader(self.lines(), restval="")
+        reader = csv.DictReader(self.lines(), restval="", **dialect)
         for record in reader:
             yield _Record(record, f"{self.name}, line {reader.line_num}")
 
