@@ -22,6 +22,7 @@ _MODULES = {
     "NktError": "errors",
     "PassageIndex": "retrieval.index",
     "SentenceVerdict": "checking.results",
+    "Span": "spans",
     "TextVerdict": "checking.results",
     "Verdict": "inference.verdicts",
     "Verifier": "checking.verifier",
@@ -45,6 +46,7 @@ _MODULES = {
     "print_results": "cli.train",
     "read_pairs": "data.files.pairs",
     "register_pipeline": "inference.pipeline",
+    "sentence_rows": "checking.sentence_rows",
     "trainer_for": "training.trainers",
 }
 __all__ = list(_MODULES)
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
     from nkt_hf.bias.neutralization import neutralize as neutralize
     from nkt_hf.checking.results import SentenceVerdict as SentenceVerdict
     from nkt_hf.checking.results import TextVerdict as TextVerdict
+    from nkt_hf.checking.sentence_rows import sentence_rows as sentence_rows
     from nkt_hf.checking.verifier import Verifier as Verifier
     from nkt_hf.cli.job_options import parse_job as parse_job
     from nkt_hf.cli.train import print_results as print_results
@@ -75,6 +78,7 @@ if TYPE_CHECKING:
     from nkt_hf.reports.audit import audit as audit
     from nkt_hf.retrieval.index import PassageIndex as PassageIndex
     from nkt_hf.retrieval.index import mine_negatives as mine_negatives
+    from nkt_hf.spans import Span as Span
     from nkt_hf.stats.metric_modules import metric_path as metric_path
     from nkt_hf.training.arguments import WeightedTrainingArguments as WeightedTrainingArguments
     from nkt_hf.training.trainer import WeightedTrainer as WeightedTrainer

@@ -26,6 +26,10 @@ class Case(NamedTuple):
     model_only: bool = False
 
 
+def _evidence(case: Case, places: list[int]) -> str:
+    return restated(case.claim, case.sources.text(case.claim, places))
+
+
 @dataclass(frozen=True)
 class _Question:
     """Some of a claim's passages, by their places in its sources. `is_alone` says that they are one and its context."""
@@ -37,8 +41,7 @@ class _Question:
     @cached_property
     def rows(self) -> list[Row]:
         """The model's input. A passage that may dispute a value gets a second row, with its own value put in."""
-        claim, sources, _ = self.case
-        evidence = restated(claim, sources.text(claim, self.places))
+        claim, evidence = self.case.claim, _evidence(self.case, self.places)
         claims = [claim, with_rival_value(claim, evidence) if self.is_alone else None]
         return [(one, evidence, 3) for one in claims if one]
 
@@ -84,6 +87,11 @@ class Judge:
         answers = dict(zip(distinct, self.ask(distinct), strict=True))
         return [[question.reading(answers) for question in own] for own in questions]
 
+    def evidence(self, cases: Sequence[Case]) -> list[str]:
+        """Return each claim's selected passages, as the one text that the model would read. The model is not asked."""
+        selections = map(self._selected, cases, self._shortlists(cases))
+        return [_evidence(case, places) if places else "" for case, places in zip(cases, selections, strict=True)]
+
     def _shortlists(self, cases: Sequence[Case]) -> list[dict[int, float]]:
         """Search each source once, for all its claims."""
         claims_of: dict[SourceIndex, list[str]] = defaultdict(list)
@@ -92,11 +100,15 @@ class Judge:
         found = {sources: iter(self.selector.shortlists(claims, sources)) for sources, claims in claims_of.items()}
         return [next(found[case.sources]) for case in cases]
 
+    def _selected(self, case: Case, shortlist: dict[int, float]) -> list[int]:
+        claim, sources, _ = case
+        return fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
+
     def _questions(self, case: Case, shortlist: dict[int, float]) -> list[_Question]:
         if not shortlist:
             return []
         claim, sources, _ = case
-        selected = fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
+        selected = self._selected(case, shortlist)
         matches = map(sources.with_context, strong_matches(claim, sources, shortlist))
         questions = [
             _Question(case, selected, is_alone=False),

@@ -17,6 +17,7 @@ from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.verdicts import Citation, Verdict, checked_threshold
 from nkt_hf.labels import LABELS
 from nkt_hf.retrieval.selection import SourceIndex
+from nkt_hf.spans import Span, joined, moved
 from nkt_hf.text import without_surrogates
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
@@ -87,7 +88,14 @@ class Plan:
             )
             own |= {"cited_sources": marks, "cited_correctly": all(marks.values())}
         claim = f"It is not true that: {statement.claim}" if statement.denies else statement.claim
-        return SentenceVerdict(**vars(verdict(None)), **own, claim=claim)
+        on_all = verdict(None)
+        spans = [] if on_all.label == SUPPORTS else self._spans(statement, claims, found)
+        return SentenceVerdict(**vars(replace(on_all, spans=spans)), **own, claim=claim)
+
+    def _spans(self, statement: Statement, claims: list[str], found: Mapping[Query, Verdict]) -> list[Span]:
+        """Move the spans of a sentence's claims to where their words stand in the text."""
+        place = self.text, statement.start, statement.end
+        return joined((span for one in claims for span in moved(found[Query(one)].spans, one, *place)), self.text)
 
 
 @dataclass(frozen=True)

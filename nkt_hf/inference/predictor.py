@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from datasets import Dataset
+from scipy.special import softmax
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
@@ -16,7 +17,7 @@ from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Row, ScoredRow
 from nkt_hf.inference.verdicts import Verdict, checked_threshold
-from nkt_hf.labels import CLAIM_VERIFICATION, label_system
+from nkt_hf.labels import CLAIM_VERIFICATION, LABELS, SUPPORTS, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
@@ -26,6 +27,7 @@ from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import tracked
 from nkt_hf.retrieval.long_evidence import SELECT, Selector
 from nkt_hf.retrieval.scores import Encoder
+from nkt_hf.spans import likely_spans
 from nkt_hf.stats.assessment import Assessment
 from nkt_hf.stats.calibration import fit_offsets
 
@@ -125,6 +127,9 @@ class Predictor(PairReader):
         verdict = Verdict.from_logits(
             logits, scored.num_labels, scored.truncated, self.record.temperature, self.threshold
         )
+        if scored.marks and verdict.label != LABELS[SUPPORTS]:
+            claim, words, token_logits = scored.marks
+            verdict = replace(verdict, spans=likely_spans(claim, words, 1 - softmax(token_logits, 1)[:, SUPPORTS]))
         if scored.selected:
             verdict = verdict.citing(*scored.selected)
         return verdict if scored.has_evidence else replace(verdict, unsure=True)

@@ -23,9 +23,11 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.models.tokenizing import claim_tokens
 from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import Progress
 from nkt_hf.retrieval.long_evidence import CUT, Selection, Selector
+from nkt_hf.spans import Range
 
 T = TypeVar("T")
 # A claim, its evidence, and the size of its label system.
@@ -34,10 +36,18 @@ _ROWS_AT_ONCE = 8192
 _CHARACTERS_AT_ONCE = 2**23
 
 
+class Marks(NamedTuple):
+    """A claim, the word of each of its tokens, and the label logits of each token."""
+
+    claim: str
+    words: list[Range]
+    logits: np.ndarray
+
+
 class ScoredRow(NamedTuple):
     """The model's answer for one row: an fp32 logit for each label, and whether the evidence was too long or empty.
 
-    `selected` has what was read of evidence that was too long.
+    `selected` has what was read of evidence that was too long. Only a model that marks spans gives `marks`.
     """
 
     logits: np.ndarray
@@ -45,6 +55,7 @@ class ScoredRow(NamedTuple):
     truncated: bool
     has_evidence: bool
     selected: Selection | None = None
+    marks: Marks | None = None
 
 
 class PairReader:
@@ -186,18 +197,20 @@ class PairReader:
         claims, evidence, sizes = zip(*chunk, strict=True)
         encoded, selected = self.selector.encode(self.prompter, claims, evidence, sizes, first_row)
         own_rows = slice(self._process, None, self._processes)
+        marks_spans = self.record.marks_spans and backbone_of(self.model).marks_spans(self.model)
+        words = claim_tokens(self.tokenizer, claims) if marks_spans else []
         own_logits = self.scorer.logits(
             encoded.input_ids[own_rows],
             on_batch=lambda done: progress.advance(done * self._processes),
             token_type_ids=encoded.token_type_ids[own_rows] if encoded.token_type_ids else None,
+            claim_lengths=list(map(len, words[own_rows])) if marks_spans else None,
         )
         parts = gather_object([own_logits]) if self._processes > 1 else [own_logits]
-        logits = np.empty((len(chunk), len(self.record.labels)))
-        for process, part in enumerate(parts):
-            logits[process :: self._processes] = part
-        has_evidence = [bool(text.strip()) for text in evidence]
-        selections = [selected.get(row) for row in range(len(chunk))]
-        return map(ScoredRow, logits, sizes, encoded.truncated, has_evidence, selections)
+        for row, (claim, text, size) in enumerate(chunk):
+            logits, marks = parts[row % self._processes][row // self._processes].astype(np.float64), None
+            if marks_spans:
+                logits, marks = logits[0], Marks(claim, words[row], logits[1 : 1 + len(words[row])])
+            yield ScoredRow(logits, size, encoded.truncated[row], bool(text.strip()), selected.get(row), marks)
 
 
 def characters_of(row: Row) -> int:

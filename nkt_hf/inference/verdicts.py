@@ -10,6 +10,7 @@ from scipy.special import softmax
 from nkt_hf.documents.passages import Passage
 from nkt_hf.errors import OptionError
 from nkt_hf.labels import LABELS, label_system
+from nkt_hf.spans import Span
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Verdict:
         passages: The passages that were read, if they were found or selected. The one that decided comes first.
         evidence: Those passages as the one text that the model read.
         reason: One plain sentence on why a check did not take the model's label, or on which figure is wrong.
+        spans: The words that are not supported. A supported claim has none, and nor has any claim if the model was not
+            trained to mark them.
 
     Example:
         >>> [verdict] = nkt_hf.Verifier.from_pretrained().predict("Mars has no moons.", "Mars has two moons.")
@@ -63,6 +66,7 @@ class Verdict:
     passages: list[Citation] = field(default_factory=list)
     evidence: str = ""
     reason: str | None = None
+    spans: list[Span] = field(default_factory=list)
 
     @property
     def disputed(self) -> bool:
@@ -92,7 +96,8 @@ class Verdict:
     def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
         passages = [Citation(**passage) for passage in fields["passages"]]
         answer = fields["label"], fields["probabilities"], fields["truncated"], fields["unsure"]
-        return cls(*answer, passages, fields.get("evidence", ""), fields.get("reason"))
+        spans = [Span(**span) for span in fields.get("spans", ())]
+        return cls(*answer, passages, fields.get("evidence", ""), fields.get("reason"), spans)
 
     @classmethod
     def from_logits(

@@ -106,6 +106,10 @@ class Backbone(Protocol):
         """Optional. Return a function that computes the same logits on packed rows, if this model supports it."""
         return None
 
+    def marks_spans(self, model: Model) -> bool:
+        """Optional. Say whether the packed path can also give the logits of a claim's tokens."""
+        return False
+
     def holds_in_int8(self, model: Model) -> bool:
         """Optional. Say whether int8 has been measured to preserve this model's verdicts."""
         return False

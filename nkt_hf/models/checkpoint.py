@@ -67,7 +67,7 @@ def load_checkpoint(
         base_name, base_hub, description = name, hub, name
         if adapter:
             base_name = adapter["base_model_name_or_path"]
-            base_hub = {key: value for key, value in hub.items() if key != "revision"}
+            base_hub = hub | {"revision": adapter.get("revision")}
             description = f"{base_name}, the base model of the adapter {name}"
             backbone = backbone_with("peft_task", adapter.get("task_type")) or backbone
 

@@ -1,7 +1,8 @@
 """The public models that are used when none is named. docs/results.md has the measurements behind them."""
 
 BACKBONE = "google/flan-t5-small"
-VERIFIER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+VERIFIER = NLI
 CLASSIFIER = "FacebookAI/roberta-base"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

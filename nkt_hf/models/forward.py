@@ -50,7 +50,8 @@ class AnswerLogits(nn.Module):
         """Return fp32 logits, with shape (rows, labels) if `label_ids` are given, and otherwise the model's shape.
 
         Args:
-            batch: Padded rows.
+            batch: Padded rows. With `claim_lengths`, a model that `marks_spans` also gives the logits of each claim's
+                tokens. They follow the row's own, in the shape (rows, 1 + longest claim, labels).
             lengths: The rows' lengths, if they are padded on the right and each answer is one token. None runs the
                 model's own `forward`.
             label_ids: What the prompter's `label_ids` gives.
@@ -75,7 +76,8 @@ class AnswerLogits(nn.Module):
         fixed = self.fixed_shapes
         if fixed is None:
             fixed = input_ids.device.type != "cpu" or self._compiled_path is not None
-        return self._run(path, pack(input_ids, lengths, fixed, batch.get("token_type_ids")), label_ids)[: len(lengths)]
+        rows = pack(input_ids, lengths, fixed, batch.get("token_type_ids"), batch.get("claim_lengths"))
+        return self._run(path, rows, label_ids)[: len(lengths)]
 
     def _run(self, packed_path: PackedPath, rows: Pack, label_ids: Tensor | None) -> Tensor:
         model = base_model(self.model)

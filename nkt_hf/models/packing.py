@@ -36,6 +36,8 @@ class Pack(NamedTuple):
         row_slots: The slot of each row. It is as long as `first_tokens`.
         shelves: In the tight layout, the number and the length of each shelf's sequences.
         segments: In the fixed layout, each token's slot in its sequence, with shape (sequences, length). -1 is padding.
+        claim_tokens: If they are asked for, the indices of the claim's tokens, with shape (rows, longest claim). A
+            shorter claim repeats its row's last token.
     """
 
     input_ids: torch.Tensor
@@ -47,6 +49,7 @@ class Pack(NamedTuple):
     row_slots: torch.Tensor
     shelves: Shelves = ()
     segments: torch.Tensor | None = None
+    claim_tokens: torch.Tensor | None = None
 
     def shapes(self) -> Shelves:
         """Return the shelves of either layout. The last has the longest sequences."""
@@ -68,9 +71,16 @@ class _Layout(NamedTuple):
 
 
 def pack(
-    input_ids: torch.Tensor, lengths: Sequence[int], fixed: bool, token_type_ids: torch.Tensor | None = None
+    input_ids: torch.Tensor,
+    lengths: Sequence[int],
+    fixed: bool,
+    token_type_ids: torch.Tensor | None = None,
+    claim_lengths: Sequence[int] | None = None,
 ) -> Pack:
-    """Pack a right-padded batch. `lengths` is on the host, so that packing never waits for the device."""
+    """Pack a right-padded batch. `lengths` is on the host, so that packing never waits for the device.
+
+    `claim_lengths` says how many of each row's last tokens are its claim.
+    """
     shelves: Shelves = ()
     segments = None
     if fixed:
@@ -82,13 +92,25 @@ def pack(
     places = np.where(is_padding, 0, layout.token_rows * input_ids.shape[1] + layout.positions)
     source, *fields = send(input_ids.device, places, *layout)
     types = None if token_type_ids is None else token_type_ids.flatten()[source]
+    claims = None
+    if claim_lengths is not None:
+        [claims] = send(
+            input_ids.device, _claim_tokens(layout.first_tokens, np.array(lengths), np.array(claim_lengths))
+        )
     return Pack(
         input_ids.flatten()[source],
         types,
         **dict(zip(layout._fields, fields, strict=True)),
         shelves=shelves,
         segments=segments,
+        claim_tokens=claims,
     )
+
+
+def _claim_tokens(first_tokens: np.ndarray, lengths: np.ndarray, claim_lengths: np.ndarray) -> np.ndarray:
+    positions = np.minimum((lengths - claim_lengths)[:, None] + np.arange(claim_lengths.max()), lengths[:, None] - 1)
+    spare_rows = len(first_tokens) - len(lengths)
+    return first_tokens[:, None] + np.pad(positions, ((0, spare_rows), (0, 0)))
 
 
 def _tight(lengths: np.ndarray) -> tuple[_Layout, Shelves]:

@@ -19,7 +19,7 @@ RECORD_NAME = "nkt_config.json"
 # The field that holds a copy of the record in the files of Transformers and PEFT.
 RECORD_KEY = "nkt_record"
 TOKENIZER_CONFIG_NAME = "tokenizer_config.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # One of Flan's NLI prompts. The label word "It" is the first token of "It's impossible to say".
 _QUESTION = '{evidence} Based on the paragraph above can we conclude that "{claim}"? OPTIONS: - Yes'
@@ -43,6 +43,7 @@ class ModelRecord:
         temperature: What the label words' logits are divided by before the softmax.
         datasets: The sources trained on, oldest first, each with its `name`, `rows`, `caveats` and any `terms`.
         offsets: For a label system, what is added to each label's logit before the temperature divides it.
+        marks_spans: Whether the model was trained to mark the unsupported words of a claim.
 
     Example:
         >>> record = nkt_hf.ModelRecord(templates={"two-way": "{evidence} So is it true that {claim}"})
@@ -57,6 +58,7 @@ class ModelRecord:
     temperature: float = 1.0
     datasets: list[dict[str, Any]] = field(default_factory=list)
     offsets: dict[str, list[float]] = field(default_factory=dict)
+    marks_spans: bool = False
 
     @classmethod
     def for_task(cls, task: str) -> "ModelRecord":
@@ -117,7 +119,7 @@ class ModelRecord:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], place: str) -> "ModelRecord":
-        """Validate a stored record. Version 1 has no `offsets`, and gets the default. Errors name `place`."""
+        """Validate a stored record. A field that an older version lacks gets its default. Errors name `place`."""
         try:
             fields = dict(stored)
             version = fields.pop("format_version")

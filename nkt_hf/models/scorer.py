@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 from nkt_hf.errors import CheckpointError, OptionError
@@ -73,8 +74,12 @@ class Scorer:
         prompts: Prompts,
         on_batch: Callable[[int], object] | None = None,
         token_type_ids: Prompts | None = None,
+        claim_lengths: Sequence[int] | None = None,
     ) -> np.ndarray:
-        """Return fp32 logits, with shape (prompts, labels). `on_batch` is called with the size of each batch."""
+        """Return fp32 logits, with shape (prompts, labels). `on_batch` is called with the size of each batch.
+
+        With `claim_lengths`, the shape is (prompts, 1 + longest claim, labels), as in `AnswerLogits`.
+        """
         if not prompts:
             return np.empty((0, 0 if self.label_ids is None else len(self.label_ids)), dtype=np.float32)
         self._rows_scored += len(prompts)
@@ -92,7 +97,7 @@ class Scorer:
             while done < len(prompts):
                 rows = self._next_batch(longest_first[done:], lengths)
                 try:
-                    parts.append(self._score(rows, prompts, token_type_ids))
+                    parts.append(self._score(rows, prompts, token_type_ids, claim_lengths))
                 except (RuntimeError, MemoryError) as error:
                     if len(rows) == 1 or not _is_out_of_memory(error):
                         raise
@@ -107,6 +112,8 @@ class Scorer:
             for module in in_training:
                 module.training = True
 
+        if claim_lengths is not None:
+            parts = [F.pad(part, (0, 0, 0, 1 + max(claim_lengths) - part.shape[1])) for part in parts]
         logits = torch.cat(parts).cpu().numpy()[np.argsort(longest_first)]
         if not np.isfinite(logits).all():
             raise CheckpointError("The model's scores are not finite. Its weights are damaged, or it is T5 in fp16.")
@@ -120,7 +127,7 @@ class Scorer:
         """Drop the prepared weights if the model has changed since the last call, and calibrate int8 again."""
         if self._prepares and self._weights.is_stale() and self.precision == "int8":
             with self._weights.calibrating():
-                self._score(np.arange(len(self._typical)), self._typical, None)
+                self._score(np.arange(len(self._typical)), self._typical)
 
     def _next_batch(self, remaining: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Return the first of the remaining rows, which are sorted from the longest down."""
@@ -129,7 +136,13 @@ class Scorer:
         return rows if self.forward.packs else rows[lengths[rows] >= _LEAST_FILL * longest]
 
     @torch.no_grad()
-    def _score(self, rows: np.ndarray, prompts: Prompts, token_type_ids: Prompts | None) -> torch.Tensor:
+    def _score(
+        self,
+        rows: np.ndarray,
+        prompts: Prompts,
+        token_type_ids: Prompts | None = None,
+        claim_lengths: Sequence[int] | None = None,
+    ) -> torch.Tensor:
         lengths = [len(prompts[row]) for row in rows]
         is_token = np.arange(max(lengths)) < np.array(lengths)[:, None]
 
@@ -142,11 +155,14 @@ class Scorer:
         if token_type_ids:
             arrays["token_type_ids"] = padded(token_type_ids, 0)
         batch = dict(zip(arrays, send(self.device, *arrays.values()), strict=True))
+        if claim_lengths is not None:
+            batch["claim_lengths"] = [claim_lengths[row] for row in rows]
         with (
             torch.autocast(self.device.type, torch.bfloat16, enabled=self._in_bf16),
             self._weights.in_use() if self._prepares else nullcontext(),
         ):
-            return self.forward(batch, lengths, self.label_ids).flatten(1)
+            logits = self.forward(batch, lengths, self.label_ids)
+        return logits.flatten(1) if claim_lengths is None else logits
 
 
 def _check_int8(model: Model, typical: Prompts) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from nkt_hf.errors import OptionError, RowError
+from nkt_hf.spans import NOWHERE, Range, realigned
 from nkt_hf.text import without_superscripts, without_surrogates
 
 _CHARACTERS_PER_TOKEN = 6
@@ -26,6 +27,16 @@ class Cleaner:
         if self._special is None:
             return text
         return self._special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+
+def claim_tokens(tokenizer: PreTrainedTokenizerBase, claims: Sequence[str]) -> list[list[Range]]:
+    """Return the word of a claim that each of its tokens belongs to.
+
+    A classifier's row ends with the claim and a separator, so the separator has the last entry, which is `NOWHERE`.
+    """
+    cleaned = list(map(Cleaner(tokenizer), claims))
+    offsets = tokenizer(cleaned, add_special_tokens=False, return_offsets_mapping=True, verbose=False)["offset_mapping"]
+    return [[*realigned(*own), NOWHERE] for own in zip(offsets, cleaned, claims, strict=True)]
 
 
 def readable_part(text: str, clean: Callable[[str], str], tokenizer: PreTrainedTokenizerBase, max_length: int) -> str:

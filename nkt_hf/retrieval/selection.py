@@ -70,11 +70,18 @@ class SourceIndex:
         counts = Counter(word for own in self.words for word in own)
         return {word: math.log(1 + len(self.passages) / count) for word, count in counts.items()}
 
-    def read(self, claim: str, places: Iterable[int]) -> list[Passage]:
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether the model reads the sources whole."""
+        return len(self.passages) <= CHARACTERS_READ and len(joined_text(self.passages)) <= CHARACTERS_READ
+
+    def read(self, claim: str, places: Sequence[int]) -> list[Passage]:
         """Return some passages as the model reads them for a claim: in order, and with only the columns it names."""
+        if self.is_short and len(places) == len(self.passages):
+            return list(self.passages)
         return [with_named_columns(claim, self.passages[at]) for at in sorted(places)]
 
-    def text(self, claim: str, places: Iterable[int]) -> str:
+    def text(self, claim: str, places: Sequence[int]) -> str:
         return joined_text(self.read(claim, places))
 
     def with_antecedents(self, at: int) -> list[int]:
@@ -136,7 +143,7 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
         if not chosen or len(source.text(claim, more)) <= characters:
             chosen = more
             missing -= source.words[best]
-    return chosen
+    return list(dict.fromkeys([*chosen, *range(len(source.passages))])) if source.is_short else chosen
 
 
 def covering(claim: str, source: SourceIndex, places: list[int]) -> list[int]:

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from nkt_hf.errors import DataError
+from nkt_hf.labels import IGNORED
 from nkt_hf.models.backbone import Batch, Collator
 from nkt_hf.models.label_systems import LABEL_SYSTEM
 from nkt_hf.training.encoding import LABEL
 from nkt_hf.training.loss_columns import LOSS_COLUMNS
+from nkt_hf.training.span_labels import SPAN_LABELS
 
 # The columns that are for the trainer, and not for the model.
-_EXTRAS = ("alpha", LABEL, LABEL_SYSTEM, "lengths")
+_EXTRAS = ("alpha", LABEL, LABEL_SYSTEM, SPAN_LABELS, "lengths", "claim_lengths")
 _PACKABLE = {"input_ids", "attention_mask", "token_type_ids", "labels", "decoder_input_ids"}
 
 
@@ -52,6 +55,10 @@ class WeightedCollator:
         for name in LOSS_COLUMNS:
             if LABEL in rows[0] and name in rows[0]:
                 batch[name] = torch.stack([torch.as_tensor(row[name], dtype=torch.float32) for row in rows])
+        if SPAN_LABELS in rows[0]:
+            targets = [torch.as_tensor(row[SPAN_LABELS]) for row in rows]
+            batch[SPAN_LABELS] = pad_sequence(targets, batch_first=True, padding_value=IGNORED)
+            batch["claim_lengths"] = list(map(len, targets))
         lengths = packable_lengths(batch) if self.host_lengths else None
         if lengths:
             batch["lengths"] = lengths

@@ -18,6 +18,7 @@ from nkt_hf.models.label_systems import LABEL_SYSTEM
 from nkt_hf.retrieval.long_evidence import Selector
 from nkt_hf.training.loss_columns import loss_columns_of
 from nkt_hf.training.raw_rows import Rows, column_names, from_records, standardized
+from nkt_hf.training.span_labels import SPAN_LABELS, span_labels
 
 logger = logging.getLogger(__name__)
 
@@ -27,15 +28,21 @@ _TEXT = ("claim", "evidence", "num_labels")
 
 
 def encode_rows(
-    rows: Rows, prompter: Prompter, selector: Selector, needs_labels: bool = True
+    rows: Rows, prompter: Prompter, selector: Selector, needs_labels: bool = True, with_spans: bool = False
 ) -> Dataset | IterableDataset:
-    """Check every row. Return `input_ids`, `alpha`, the label system and, for labelled rows, `labels`."""
+    """Check every row. Return `input_ids`, `alpha`, the label system and, for labelled rows, `labels`.
+
+    `with_spans` adds a target for each token of the claim, if the rows have `spans`. A stream gets none.
+    """
     if isinstance(rows, IterableDataset):
         return _encode_stream(rows, prompter, selector, needs_labels)
     rows = standardized(rows if isinstance(rows, Dataset) else from_records(list(rows)))
     if not len(rows):
         raise DataError("There are no rows.")
     text, targets = _checked(rows, prompter, with_labels=needs_labels or _all_labelled(rows))
+    if with_spans and schema.SPANS in rows.column_names:
+        by_token = span_labels(rows, targets[LABEL].to_numpy(), prompter.tokenizer)
+        targets = targets.append_column(SPAN_LABELS, pa.array(by_token))
     return concatenate_datasets([_cached_tokens(text, prompter, selector), Dataset(targets)], axis=1)
 
 

@@ -67,6 +67,8 @@ class ForwardMixin(Trainer):
         needs_wrapper = self.accelerator.num_processes > 1 and torch.is_grad_enabled()
         if is_wrapped or (self._packs and not needs_wrapper):
             forward = model if is_wrapped else self.answer_logits
+            if "claim_lengths" in batch:
+                inputs["claim_lengths"] = batch["claim_lengths"]
             with self.accelerator.autocast():
                 return forward(inputs, batch.get("lengths") or packable_lengths(batch))
         is_plain = getattr(self.args, "packing", True) and not base_model(self.model).is_activation_checkpointing

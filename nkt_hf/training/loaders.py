@@ -1,6 +1,7 @@
 """Tokenize a trainer's datasets, and build data loaders that keep `alpha`."""
 
 import inspect
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,6 +25,8 @@ from nkt_hf.training.collator import WeightedCollator
 from nkt_hf.training.encoding import LABEL, encode_rows
 from nkt_hf.training.loss_columns import loss_columns_of
 from nkt_hf.training.raw_rows import Rows, column_names
+
+logger = logging.getLogger(__name__)
 
 
 class LoaderMixin(Trainer):
@@ -54,7 +57,7 @@ class LoaderMixin(Trainer):
         options = {name: getattr(self.args, name) for name in SELECTION_OPTIONS if hasattr(self.args, name)}
         return Selector(**options, device=self.args.device)
 
-    def _prepare_rows(self, rows: Rows | None, needs_labels: bool = True) -> Rows | None:
+    def _prepare_rows(self, rows: Rows | None, needs_labels: bool = True, to_train: bool = False) -> Rows | None:
         """Tokenize raw rows. For tokenized rows, only check `alpha`."""
         if rows is None:
             return None
@@ -71,8 +74,19 @@ class LoaderMixin(Trainer):
             return rows
         if self._task is None and (needs_labels or "label" in names):
             self._task = schema.task_of(rows)
+        with_spans = to_train and schema.SPANS in names and self._trains_spans(rows)
         with self.args.main_process_first(desc="tokenizing"):
-            return encode_rows(rows, self.prompter, self.selector, needs_labels)
+            return encode_rows(rows, self.prompter, self.selector, needs_labels, with_spans)
+
+    def _trains_spans(self, rows: Rows) -> bool:
+        can_mark = self._packs and self.backbone.marks_spans(self.model) and self._task == CLAIM_VERIFICATION
+        if can_mark and not isinstance(rows, IterableDataset):
+            return True
+        logger.warning(
+            "The rows' spans are not trained on. That needs a BERT, RoBERTa or DeBERTa classifier, packing, "
+            "and rows that are not streamed."
+        )
+        return False
 
     @contextmanager
     def _keeping_alpha(self, rows: Rows | None) -> Iterator[None]:

@@ -24,7 +24,7 @@ class LossParts:
         places: The index of each label in the logits.
         sizes: The size of each row's label system.
         args: The trainer's arguments.
-        gold_share: The weight of that cross-entropy.
+        gold_share: The weight of that cross-entropy, for each row.
         added: A further loss for each row.
     """
 
@@ -33,13 +33,13 @@ class LossParts:
     places: Tensor
     sizes: Tensor
     args: TrainingArguments
-    gold_share: float
+    gold_share: Tensor
     added: Tensor
 
     @classmethod
     def plain(cls, logits: Tensor, places: Tensor, sizes: Tensor, args: TrainingArguments) -> "LossParts":
         flat = logits.flatten(0, -2)
-        return cls(flat, flat, places, sizes, args, 1.0, flat.new_zeros(len(flat)))
+        return cls(flat, flat, places, sizes, args, flat.new_ones(len(flat)), flat.new_zeros(len(flat)))
 
 
 def product_of_experts(parts: LossParts, shortcut: Tensor) -> LossParts:
@@ -52,8 +52,12 @@ def product_of_experts(parts: LossParts, shortcut: Tensor) -> LossParts:
 
 
 def pull_toward_teacher(parts: LossParts, teacher: Tensor) -> LossParts:
-    """Give `teacher_weight` of the loss to KL(teacher || model), within each row's label system."""
-    weight = getattr(parts.args, "teacher_weight", TEACHER_WEIGHT)  # Plain `TrainingArguments` lack it.
+    """Give `teacher_weight` of the loss to KL(teacher || model), within each row's label system.
+
+    A row with no teacher has uniform probabilities, and is trained on its gold label alone.
+    """
+    has_teacher = (teacher != teacher[:, :1]).any(1)
+    weight = getattr(parts.args, "teacher_weight", TEACHER_WEIGHT) * has_teacher  # Plain `TrainingArguments` lack it.
     wanted = within_label_system(teacher[:, : len(parts.places)], parts.sizes).softmax(1)
     own = parts.own_logits.log_softmax(1)[:, parts.places].masked_fill(wanted == 0, 0)
     divergence = (wanted.xlogy(wanted) - wanted * own).sum(1)

@@ -31,8 +31,9 @@ from nkt_hf.training.loaders import LoaderMixin
 from nkt_hf.training.loss import weighted_cross_entropy, with_pooled_labels
 from nkt_hf.training.loss_columns import LOSS_COLUMNS, LossParts
 from nkt_hf.training.publishing import PublishingMixin
-from nkt_hf.training.raw_rows import Rows, source_entries
+from nkt_hf.training.raw_rows import Rows, column_names, source_entries
 from nkt_hf.training.sharding import name_layers
+from nkt_hf.training.span_labels import SPAN_LABELS, span_loss
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +56,8 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
 
     A dataset holds raw rows, which are read as by `read_pairs`, or tokenized rows (`input_ids`, `labels`). Either may
     have `alpha`. For raw rows, predictions are the label logits, of shape (rows, labels), and the default metrics are
-    accuracy and F1. `predict` also takes rows with no label.
+    accuracy and F1. `predict` also takes rows with no label. A `spans` column teaches a classifier to mark the
+    unsupported words of a claim.
 
     Args:
         model: A model, a PEFT model around one, or a folder or Hub id to load.
@@ -115,7 +117,7 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
         self._given_record = record
 
         self.given_train_dataset = train_dataset
-        self.train_dataset = self._prepare_rows(train_dataset)
+        self.train_dataset = self._prepare_rows(train_dataset, to_train=True)
         if isinstance(eval_dataset, dict):
             self.eval_dataset = {name: self._prepare_rows(rows) for name, rows in eval_dataset.items()}
         else:
@@ -125,8 +127,11 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
         self.record: ModelRecord | None = record
         if self.train_dataset is not train_dataset:
             datasets = self.prompter.record.datasets + source_entries(train_dataset)
-            # Reset the calibration, which training makes stale.
-            self.record = replace(self.prompter.record, datasets=datasets, temperature=1.0, offsets={})
+            # Training makes the calibration stale, and the spans too unless they are trained again.
+            marks_spans = SPAN_LABELS in column_names(self.train_dataset)
+            self.record = replace(
+                self.prompter.record, datasets=datasets, temperature=1.0, offsets={}, marks_spans=marks_spans
+            )
             if self.model.can_generate():
                 one_token = {"max_new_tokens": 1, "forced_bos_token_id": None, "forced_eos_token_id": None}
                 self.model.generation_config.update(**one_token)
@@ -183,7 +188,9 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
     ) -> Tensor | tuple[Tensor, WeightedOutput]:
         """Return the batch's weighted loss, divided by the rows of the optimizer step, or else by its own rows."""
         is_raw = LABEL_SYSTEM in inputs
-        answer_logits = self._logits(model, inputs)
+        answer_logits, token_logits = self._logits(model, inputs), None
+        if SPAN_LABELS in inputs:
+            answer_logits, token_logits = answer_logits[:, 0], answer_logits[:, 1:]
         logits, targets = self.backbone.loss_inputs(answer_logits, inputs, self._label_ids if is_raw else None)
         parts = None
         if self.model.training and (columns := [name for name in LOSS_COLUMNS if name in inputs]):
@@ -194,9 +201,13 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
         if LABEL in inputs and len(self._label_targets) == len(LABELS):
             logits = with_pooled_labels(logits, inputs[LABEL] == NOT_SUPPORTED, *self._label_targets[REFUTES:])
         alpha = inputs.get("alpha", logits.new_zeros(len(logits)))
-        loss = weighted_cross_entropy(logits, targets, alpha, self.args.label_smoothing_factor)
+        gold_alpha = alpha if parts is None else (1 + alpha) * parts.gold_share - 1
+        loss = weighted_cross_entropy(logits, targets, gold_alpha, self.args.label_smoothing_factor)
         if parts is not None:
-            loss = parts.gold_share * loss + ((1 + alpha) * parts.added).sum()
+            loss = loss + ((1 + alpha) * parts.added).sum()
+        if token_logits is not None:
+            label_logits = self.backbone.label_logits(token_logits, self._label_ids)
+            loss = loss + span_loss(label_logits, inputs[SPAN_LABELS], alpha)
         if num_items_in_batch is None:
             loss = loss / len(logits)
         else:  # DDP averages the gradients over processes, and Eq. 7 needs their sum.

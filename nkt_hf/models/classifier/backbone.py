@@ -98,8 +98,8 @@ class Classifier(Backbone):
 
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
         """Append two constant logits, which the ids `ZERO_LOGIT` and `NO_CLASS` select."""
-        zero = logits.new_zeros(len(logits), 1)
-        return torch.cat([logits, zero, zero + IMPOSSIBLE_LOGIT], dim=1)[:, label_ids]
+        zero = torch.zeros_like(logits[..., :1])
+        return torch.cat([logits, zero, zero + IMPOSSIBLE_LOGIT], dim=-1)[..., label_ids]
 
     def head(self, model: PreTrainedModel) -> list[nn.Module]:
         body = set(model.base_model.modules())
@@ -112,6 +112,9 @@ class Classifier(Backbone):
     def _packed_logits(self, model: PreTrainedModel, rows: Pack, label_ids: Tensor | None) -> Tensor:
         logits = packed.class_logits(model, rows)
         return logits if label_ids is None else self.label_logits(logits, label_ids)
+
+    def marks_spans(self, model: Model) -> bool:
+        return packed.can_pack(model)
 
     def holds_in_int8(self, model: Model) -> bool:
         return model.config.model_type == "deberta-v2" and packed.can_pack(model)

@@ -33,7 +33,11 @@ def can_pack(model: Model) -> bool:
 
 
 def class_logits(model: PreTrainedModel, rows: Pack) -> Tensor:
-    """Return fp32 logits, with shape (rows, classes)."""
+    """Return fp32 logits, with shape (rows, classes), or (rows, 1 + longest claim, classes) if the claims are marked.
+
+    The head that reads a row's first token also reads each token of its claim. So a model that marks spans has no
+    weights but the stock ones, and is saved, merged and pushed like any other.
+    """
     body, kind = model.base_model, type(model).__name__
     positions = rows.positions + (body.embeddings.padding_idx + 1 if kind in _ROBERTAS else 0)
     types = torch.zeros_like(positions) if rows.token_type_ids is None else rows.token_type_ids
@@ -46,16 +50,22 @@ def class_logits(model: PreTrainedModel, rows: Pack) -> Tensor:
         else:
             hidden = _layer(body.encoder, layer, hidden, rows, is_last)
 
-    first_tokens = hidden[:, None].to(model.dtype)
-    with torch.autocast(hidden.device.type, enabled=False):  # In bf16, scores would tie.
+    logits = _head(model, hidden[:, None].to(model.dtype)).float()
+    return logits if rows.claim_tokens is None else logits.unflatten(0, (len(rows.first_tokens), -1))
+
+
+def _head(model: PreTrainedModel, tokens: Tensor) -> Tensor:
+    """Classify tokens of shape (tokens, 1, hidden size)."""
+    kind = type(model).__name__
+    with torch.autocast(tokens.device.type, enabled=False):  # In bf16, scores would tie.
         if kind in _ROBERTAS:
-            return model.classifier(first_tokens).float()
-        pooler = model.pooler if kind == _DEBERTA else body.pooler
-        return model.classifier(model.dropout(pooler(first_tokens))).float()
+            return model.classifier(tokens)
+        pooler = model.pooler if kind == _DEBERTA else model.base_model.pooler
+        return model.classifier(model.dropout(pooler(tokens)))
 
 
 def _layer(encoder: nn.Module, layer: nn.Module, hidden: Tensor, rows: Pack, is_last: bool) -> Tensor:
-    """Run one layer. The last layer computes only each row's first token, which is all that the head reads."""
+    """Run one layer. The last layer computes only the tokens that the head reads."""
     attention = layer.attention.self
     if hasattr(attention, "query_proj"):
         projections = attention.query_proj, attention.key_proj, attention.value_proj
@@ -67,7 +77,7 @@ def _layer(encoder: nn.Module, layer: nn.Module, hidden: Tensor, rows: Pack, is_
 
     heads = attention.num_attention_heads, -1
     rate = attention.dropout.p if attention.training else 0.0
-    if is_last:
+    if is_last and rows.claim_tokens is None:
         keys, values = (run.unflatten(1, heads) for run in linear(hidden, *projections[1:]))
         hidden = hidden[rows.first_tokens]
         queries = linear(hidden, projections[0], exact=True)[0].unflatten(1, heads)
@@ -75,6 +85,9 @@ def _layer(encoder: nn.Module, layer: nn.Module, hidden: Tensor, rows: Pack, is_
     else:
         queries, keys, values = (run.unflatten(1, heads) for run in linear(hidden, *projections))
         attended = _attention(queries, keys, values, rows, table, rate, scale)
+    if is_last and rows.claim_tokens is not None:
+        read = torch.cat([rows.first_tokens[:, None], rows.claim_tokens], dim=1).flatten()
+        hidden, attended = hidden[read], attended[read]
     hidden = _add_and_norm(layer.attention.output, attended, hidden, exact=is_last)
 
     activation = layer.intermediate.intermediate_act_fn
