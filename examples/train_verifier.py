@@ -1,0 +1,76 @@
+"""Train the default verifier: a LoRA adapter on DeBERTa that also marks the unsupported words of a claim.
+
+    NKT_DATA_DIR=... torchrun --nproc-per-node 2 examples/train_verifier.py runs/verifier
+
+Run it again to resume.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from accelerate import PartialState
+from datasets import Dataset, load_from_disk
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
+from transformers.trainer_utils import get_last_checkpoint
+
+import nkt_hf
+from nkt_hf.examples import verifier_rows
+from nkt_hf.models import cpu, defaults
+
+REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+# Every linear layer of the top six blocks, and the pooler. PEFT trains the classifier in full.
+ADAPTED = r".*layer\.([6-9]|10|11)\..*(_proj|dense)|pooler\.dense"
+
+
+def kept(build: Callable[[nkt_hf.Verifier], Dataset], folder: Path) -> Dataset:
+    """Build one source's rows, unless an earlier run has."""
+    done = folder / "rows" / build.__name__
+    if not done.exists():
+        build(nkt_hf.Verifier.from_pretrained(defaults.NLI, revision=REVISION)).save_to_disk(f"{done}.partial")
+        Path(f"{done}.partial").rename(done)
+    return load_from_disk(done)
+
+
+def train(rows: Dataset, folder: Path) -> None:
+    set_seed(42)
+    # No row is seen twice, so dropout would only cost time.
+    base = AutoModelForSequenceClassification.from_pretrained(
+        defaults.NLI, revision=REVISION, dtype="float32", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
+    )
+    lora = LoraConfig(task_type="SEQ_CLS", r=16, lora_alpha=32, target_modules=ADAPTED)
+    args = nkt_hf.WeightedTrainingArguments(
+        str(folder),
+        num_train_epochs=1,
+        per_device_train_batch_size=24 // PartialState().num_processes,
+        learning_rate=5e-4,
+        warmup_steps=0.04,
+        use_cpu=True,
+        bf16=cpu.has_bf16(),
+        ddp_find_unused_parameters=False,
+        logging_steps=25,
+        save_steps=100,
+        save_total_limit=2,
+    )
+    trainer = nkt_hf.WeightedClassifierTrainer(
+        get_peft_model(base, lora, revision=REVISION),
+        args,
+        train_dataset=rows,
+        processing_class=AutoTokenizer.from_pretrained(defaults.NLI, revision=REVISION),
+    )
+    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
+    trainer.save_model()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path, help="Where the rows, the checkpoints and the adapter go.")
+    folder = parser.parse_args().folder
+    with PartialState(cpu=True).main_process_first():
+        rows = verifier_rows.together([kept(build, folder) for build in verifier_rows.SOURCES])
+    train(rows, folder)
+
+
+if __name__ == "__main__":
+    main()
