@@ -18,6 +18,7 @@ from nkt_hf.retrieval.terms import plain_words, shared, words
 from nkt_hf.values import missing_values, rival
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
+BELOW_THRESHOLD = "The probability of support is below the threshold."
 
 # A passage about a claim's own subject has at least this share of the claim's words.
 _MIN_SHARED_WORDS = 0.5
@@ -98,8 +99,7 @@ def with_threshold(verdict: Verdict, threshold: float) -> Verdict:
     """Mark a verdict as `unsure` if the model's probability is below the threshold. Such support is withheld."""
     is_unsure = max(verdict.probabilities.values()) < threshold
     if verdict.label == SUPPORTS and is_unsure:
-        reason = f"The probability of support is below the threshold of {threshold:g}."
-        return replace(verdict, label=UNKNOWN, unsure=True, reason=reason)
+        return replace(verdict, label=UNKNOWN, unsure=True, reason=BELOW_THRESHOLD)
     return replace(verdict, unsure=is_unsure)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from nkt_hf.checking.guards import BELOW_THRESHOLD
 from nkt_hf.claims.statements import CLAIM
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
@@ -37,6 +38,13 @@ class SentenceVerdict(Verdict):
     claim: str = ""
     cited_sources: dict[str, bool] = field(default_factory=dict)
     cited_correctly: bool | None = None
+
+    @property
+    def support(self) -> float:
+        """The model's probability of support, or 0 if a guard or a dispute withheld it. A threshold has no effect."""
+        probability = self.probabilities.get(SUPPORTS, 1.0)
+        is_withheld = self.label == UNKNOWN and probability == max(self.probabilities.values())
+        return 0.0 if self.disputed or (is_withheld and self.reason != BELOW_THRESHOLD) else probability
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "SentenceVerdict":
@@ -79,6 +87,14 @@ class TextVerdict:
         return next((label for label in (REFUTES, UNKNOWN, SUPPORTS) if label in labels), NO_CLAIM)
 
     @property
+    def score(self) -> float:
+        """The probability that the whole text is supported, taken as that of its weakest claim.
+
+        More claims that are as well supported do not lower it. It is 1 where there are no claims.
+        """
+        return min((sentence.support for sentence in self.claims), default=1.0)
+
+    @property
     def supported_share(self) -> float:
         """The share of the claims that are supported. It is 1 where there are none."""
         claims = self.claims
@@ -101,6 +117,7 @@ class TextVerdict:
     def to_dict(self) -> dict[str, Any]:
         return {
             "label": self.label,
+            "score": self.score,
             "supported_share": self.supported_share,
             "citation_precision": self.citation_precision,
             "citation_recall": self.citation_recall,
