@@ -9,14 +9,14 @@ from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION, EVIDENCE_
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.columns import renamed
-from nkt_hf.reports.verdicts import key_passages
+from nkt_hf.reports.verdicts import key_passages, unsupported_words
 
 if TYPE_CHECKING:
     from nkt_hf.inference.ranker import Hit
 
 HIT_COLUMNS = ("rank", "score", "file", "position", "passage")
 _NO_VERDICT = Verdict("", {}, False)
-_RENAMED_ALONE = ("error", "reason")
+_RENAMED_ALONE = ("error", "reason", "spans", "unsupported_words")
 
 
 def verdict_columns(answer: Verdict | str, taken: Collection[str], cites: bool, is_json: bool) -> Record:
@@ -26,7 +26,8 @@ def verdict_columns(answer: Verdict | str, taken: Collection[str], cites: bool, 
         answer: The verdict, or why the row has none.
         taken: The names of the table's own columns.
         cites: Whether documents were searched. The passage that decided is then named, and any that contradicts it.
-        is_json: JSON gets all the passages. A sheet gets the evidence that was read and a reviewer's columns instead.
+        is_json: JSON gets the spans and all the passages. A sheet gets the spans' words, the evidence that was read
+            and a reviewer's columns instead.
     """
     verdict = _NO_VERDICT if isinstance(answer, str) else answer
     fields: Record = {
@@ -35,6 +36,7 @@ def verdict_columns(answer: Verdict | str, taken: Collection[str], cites: bool, 
         "truncated": verdict.truncated,
         "unsure": verdict.unsure,
     }
+    fields |= {"spans": verdict.to_dict()["spans"]} if is_json else {"unsupported_words": unsupported_words(verdict)}
     if cites:
         fields |= {"reason": verdict.reason, "disputed": verdict.disputed}
         fields |= passage_columns(verdict, ("file", "position", "text", "context"))

@@ -10,10 +10,11 @@ from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.claim_tables import passage_columns
 from nkt_hf.reports.columns import renamed
+from nkt_hf.reports.verdicts import unsupported_words
 
 _NO_SENTENCE = SentenceVerdict(NO_CLAIM, {}, False, text="", start=0, end=0, kind="")
 _RENAMED_ALONE = (
-    *("error", "reason", "unread", "disputed", "cited_correctly"),
+    *("error", "reason", "unread", "disputed", "cited_correctly", "score", "unsupported_words"),
     *("opposing_file", "opposing_position", "opposing_text"),
 )
 _RENAMED_TOGETHER_IN_JSON = {"label", "supported_share", "sentences"}
@@ -49,7 +50,7 @@ def _sentence_rows(answer: TextVerdict | str) -> list[tuple[float, Record]]:
     if isinstance(answer, str):
         [(_, fields)] = _sentence_rows(TextVerdict("", []))
         return [(0.0, dict.fromkeys(fields) | {"error": answer})]
-    whole: Record = {"text_verdict": answer.label, "supported_share": answer.supported_share}
+    whole: Record = {"text_verdict": answer.label, "score": answer.score, "supported_share": answer.supported_share}
     unread = textwrap.shorten(" ".join(f"{name}: {cause}" for name, cause in answer.unread.items()), _LONGEST_UNREAD)
     return [(one.doubt, whole | _fields(one) | {"unread": unread}) for one in answer.sentences or [_NO_SENTENCE]]
 
@@ -59,6 +60,7 @@ def _fields(sentence: SentenceVerdict) -> Record:
         "sentence": sentence.text,
         "verdict": sentence.label,
         "reason": sentence.reason,
+        "unsupported_words": unsupported_words(sentence),
         CORRECTION: None,
         CORRECTED_EVIDENCE: None,
         **{f"p_{label}": sentence.probabilities.get(label) for label in LABELS},

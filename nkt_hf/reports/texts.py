@@ -16,7 +16,7 @@ from nkt_hf.documents.sources import source_name
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.pages import render
-from nkt_hf.reports.verdicts import key_passages, one_line, printable, quoted
+from nkt_hf.reports.verdicts import key_passages, one_line, printable, quoted, unsupported_words
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 # Two kinds of not_enough_info that a reader should not take for "the sources do not mention it".
@@ -72,6 +72,7 @@ def _sentence_lines(sentence: SentenceVerdict) -> list[str]:
         return [f"{f'({sentence.kind})':22}{one_line(sentence.text)}"]
     note = " (disputed)" if sentence.disputed else " (unsure)" if sentence.unsure else ""
     details = [("reason", one_line(sentence.reason))] if sentence.reason else []
+    details += [("unsupported", one_line(unsupported_words(sentence)))] if sentence.spans else []
     details += [(role, quoted(passage)) for role, passage in key_passages(sentence).items()]
     details += [("rightly cites" if right else "wrongly cites", name) for name, right in sentence.cited_sources.items()]
     head = f"{sentence.label:16}{_confidence(sentence):>4}  {one_line(sentence.text)}{note}"
@@ -157,6 +158,7 @@ def texts_page(
         texts=list(zip(rows, answers, strict=True)),
         summary=summary_line(results),
         failures=len(answers) - len(results),
+        has_spans=any(sentence.spans for result in results for sentence in result.claims),
         model=public_name(model),
         unread={**(unreadable or {}), **unread},
         own_sources=own_sources,

@@ -34,6 +34,10 @@ def key_passages(verdict: Verdict) -> dict[str, Citation]:
     return {role: verdict.passages[0]} if verdict.passages else {}
 
 
+def unsupported_words(verdict: Verdict) -> str:
+    return "; ".join(span.text for span in verdict.spans)
+
+
 def verdicts_page(
     rows: Sequence[tuple[str, str, Verdict | str]], model: str, index: "PassageIndex | None" = None
 ) -> str:
@@ -41,12 +45,14 @@ def verdicts_page(
 
     A claim that could not be checked has its error message in place of a verdict.
     """
-    counts = Counter(verdict.label for _, _, verdict in rows if isinstance(verdict, Verdict))
+    verdicts = [verdict for _, _, verdict in rows if isinstance(verdict, Verdict)]
+    counts = Counter(verdict.label for verdict in verdicts)
     return render(
         "verdicts.html",
         rows=rows,
         counts={label: counts[label] for label in LABELS if counts[label]},
         failures=len(rows) - counts.total(),
+        has_spans=any(verdict.spans for verdict in verdicts),
         model=public_name(model),
         cites=index is not None,
         unreadable=index.unreadable if index else {},
@@ -57,7 +63,7 @@ def verdicts_page(
 
 
 def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> str:
-    """Return a claim with its label and probability, and under it the reason and the passages that decided."""
+    """Return a claim with its label and probability, and under it the reason, the spans and the key passages."""
     notes = {
         "no evidence": not has_evidence,
         "the evidence was too long to read whole": verdict.truncated,
@@ -69,6 +75,7 @@ def verdict_lines(claim: str, verdict: Verdict, has_evidence: bool = True) -> st
     shown = f"{probability:.0%}" if probability == max(verdict.probabilities.values()) else ""
     head = f"{verdict.label:16}{shown:>4}  {one_line(claim)}"
     lines = [f"    {one_line(verdict.reason)}"] if verdict.reason else []
+    lines += [f"    {'unsupported':16}{one_line(unsupported_words(verdict))}"] if verdict.spans else []
     lines += [f"    {passage.label:16}{quoted(passage)}" for passage in key_passages(verdict).values()]
     return "\n".join([head + "".join(f" ({note})" for note, holds in notes.items() if holds), *lines])
 
