@@ -1,15 +1,14 @@
 """The `fact-verification` task of `transformers.pipeline`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import torch
 from datasets import Dataset, IterableDataset
-from torch import Tensor
 from transformers import Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from nkt_hf.inference.predictor import Predictor, as_row
+from nkt_hf.inference.reader import Row, characters_of, chunks
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.checkpoint import HUB_OPTIONS, load_checkpoint
@@ -45,8 +44,6 @@ class FactVerificationPipeline(Pipeline):
         selection = {name: kwargs.pop(name) for name in SELECTION_OPTIONS if name in kwargs}
         super().__init__(*args, **kwargs)
         self.verifier = Predictor(self.model, self.tokenizer, **selection)
-        if self.tokenizer.pad_token is None:  # Many decoders have none, and the pipeline pads batches with it.
-            self.tokenizer.pad_token = self.tokenizer.eos_token
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, Dataset):
@@ -63,40 +60,24 @@ class FactVerificationPipeline(Pipeline):
         preprocess_options = {} if num_labels is None else {"num_labels": num_labels}
         return preprocess_options, {}, {}
 
-    def preprocess(self, row: Mapping[str, Any], num_labels: int = 3) -> dict[str, Tensor]:
-        if isinstance(row, Mapping):
-            row = {"num_labels": num_labels, **row}
-        claim, evidence, size = as_row(row)
-        if not evidence.strip():
-            self.verifier.warn_of_no_evidence()
-        encoded, _ = self.verifier.selector.encode(self.verifier.prompter, [claim], [evidence], [size])
-        input_ids = torch.tensor(encoded.input_ids)
-        batch = {
-            "input_ids": input_ids,
-            "attention_mask": torch.ones_like(input_ids),
-            "num_labels": torch.tensor([size]),
-            "truncated": torch.tensor(encoded.truncated),
-        }
-        if encoded.token_type_ids:
-            batch["token_type_ids"] = torch.tensor(encoded.token_type_ids)
-        return batch
+    def preprocess(self, row: Mapping[str, Any], num_labels: int = 3) -> Row:
+        return as_row({"num_labels": num_labels, **row} if isinstance(row, Mapping) else row)
 
-    def _forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        def unpadded(name: str) -> list[list[int]]:
-            return [ids[mask.bool()].tolist() for ids, mask in zip(batch[name], batch["attention_mask"], strict=True)]
+    def _forward(self, row: Row) -> Verdict:
+        [verdict] = self.verifier.stream([row])
+        return verdict
 
-        token_type_ids = unpadded("token_type_ids") if "token_type_ids" in batch else None
-        logits = self.verifier.scorer.logits(unpadded("input_ids"), token_type_ids=token_type_ids)
-        return {"logits": torch.from_numpy(logits), "num_labels": batch["num_labels"], "truncated": batch["truncated"]}
+    def postprocess(self, verdict: Verdict) -> dict[str, Any]:
+        fields = verdict.to_dict()
+        return {name: fields[name] for name in ("label", "probabilities", "truncated", "spans")}
 
-    def postprocess(self, output: dict[str, Tensor]) -> dict[str, Any]:
-        verdict = Verdict.from_logits(
-            self.verifier.record.shifted(output["logits"][0].numpy(), int(output["num_labels"])),
-            int(output["num_labels"]),
-            bool(output["truncated"]),
-            self.verifier.record.temperature,
-        )
-        return {"label": verdict.label, "probabilities": verdict.probabilities, "truncated": verdict.truncated}
+    def get_iterator(
+        self, inputs: Iterable[Any], num_workers: int, batch_size: int, preprocess_options: dict[str, int], *_: Any
+    ) -> Iterator[dict[str, Any]]:
+        """Give the verifier each batch as text. It tokenizes and pads by itself, so no `DataLoader` is needed."""
+        rows = (self.preprocess(row, **preprocess_options) for row in inputs)
+        for batch in chunks(rows, batch_size, characters_of):
+            yield from map(self.postprocess, self.verifier.stream(batch))
 
 
 def register_pipeline() -> None:
@@ -107,7 +88,7 @@ def register_pipeline() -> None:
         >>> nkt_hf.register_pipeline()
         >>> check = pipeline("fact-verification", model="google/flan-t5-small")
         >>> list(check({"claim": "Mars has no moons.", "evidence": "Mars has two moons."}))
-        ['label', 'probabilities', 'truncated']
+        ['label', 'probabilities', 'truncated', 'spans']
     """
     if TASK not in PIPELINE_REGISTRY.get_supported_tasks():
         PIPELINE_REGISTRY.register_pipeline(TASK, FactVerificationPipeline, pt_model=(_ModelWithRecord,), type="text")

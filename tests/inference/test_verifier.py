@@ -7,6 +7,7 @@ import pytest
 import torch
 from datasets import Dataset
 from safetensors.torch import load_file, save_file
+from support.marking import save_marking
 from support.tiny import make_bart, with_lora
 from transformers import AutoModelForSeq2SeqLM, pipeline
 
@@ -146,6 +147,19 @@ def test_the_pipeline_gives_the_verifiers_verdicts(adapter, verifier, tiny_folde
     assert len(check({"claim": "a", "evidence": "b"}, num_labels=2)["probabilities"]) == 2
     with pytest.raises(DataError, match="must be a dict"):
         check(["a claim", "its evidence"])
+
+
+def test_the_pipeline_gives_spans_and_reads_a_generator_a_batch_at_a_time(berts, starter, tmp_path):
+    folder, rows = save_marking(berts.nli, tmp_path), starter["validation"].to_list()[:5]
+    expected = [[span.text for span in one.spans] for one in Verifier.from_pretrained(folder).stream(rows)]
+    nkt_hf.register_pipeline()
+    check, unread = pipeline("fact-verification", model=folder), iter(rows[1:])
+    streamed = check((row for row in unread), batch_size=3)
+    found = [check(rows[0]), *islice(streamed, 3)]
+    assert list(unread) == rows[4:]
+    assert list(found[0]) == ["label", "probabilities", "truncated", "spans"]
+    for row, one, words in zip(rows, found, expected, strict=False):
+        assert [row["claim"][span["start"] : span["end"]] for span in one["spans"]] == words != []
 
 
 def _drop_a_weight(folder):
