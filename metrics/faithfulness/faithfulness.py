@@ -32,6 +32,7 @@ Returns:
     supported: The share of those answers in which every claim is supported.
     no_claim: The number of answers that make none, such as refusals.
     scores, labels: Each answer's supported share and label. An answer with no claims has 1 and `no_claim`.
+    text_scores: Each answer's `TextVerdict.score`: the probability of support of its weakest claim, or 1 with none.
 """
 
 
@@ -128,4 +129,5 @@ class Faithfulness(evaluate.Metric):
             "no_claim": no_claim,
             "scores": [result.supported_share for result in results],
             "labels": [result.label for result in results],
+            "text_scores": [result.score for result in results],
         }

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nkt_hf.inference.ranker import Hit
 from nkt_hf.inference.verdicts import Citation
+from nkt_hf.spans import Span
 
 Text = Annotated[str, Field(min_length=1)]
 Label = Literal["supports", "refutes", "not_enough_info"]
@@ -59,6 +60,10 @@ class VerdictBody(BaseModel):
     passages: list[Citation]
     evidence: str
     reason: str | None = Field(description="Why the model's label was withheld, or which figure is wrong.")
+    spans: list[Span] = Field(
+        description="The unsupported words, if the model marks them. Offsets count Unicode code points in the claim "
+        "or, for a sentence, in the whole text."
+    )
 
 
 class SentenceBody(VerdictBody):
@@ -82,6 +87,7 @@ class CheckResponse(BaseModel):
     """What `TextVerdict.to_dict` gives."""
 
     label: Label | Literal["no_claim"]
+    score: float = Field(description="The weakest claim's probability of support. It is 1 for a text with no claims.")
     supported_share: float = Field(description="It is also 1 for a text with no claims, whose label is no_claim.")
     citation_precision: float | None = Field(description="As in ALCE. Null without citation marks.")
     citation_recall: float | None = Field(description="As in ALCE. Null without citation marks.")

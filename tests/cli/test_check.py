@@ -274,6 +274,7 @@ def test_the_faithfulness_metric(by_words, tiny_folder):
         "no_claim": 1,
         "scores": [1, 0.5, 1],
         "labels": ["supports", "not_enough_info", "no_claim"],
+        "text_scores": [0.98, 0.01, 1],
     }
 
 

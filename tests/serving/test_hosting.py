@@ -4,6 +4,7 @@ import json
 
 import pytest
 from huggingface_hub import ModelCard, SpaceCard
+from support import marking
 from support.processes import python
 
 import nkt_hf
@@ -74,6 +75,13 @@ def test_the_handler_takes_a_threshold_and_empty_sources(by_words, berts):
     assert [handler(request)["supported_share"] for request in requests] == [1, 0, 0, 0]
     with pytest.raises(DataError, match="its own sources"):
         handler({"inputs": {"text": "It is."}})
+
+
+def test_the_handler_gives_spans_and_a_score(berts, monkeypatch):
+    monkeypatch.setattr(nkt_hf.Verifier, "_ask", marking.ask)
+    found = EndpointHandler(berts.nli)({"inputs": {"text": "The old quay opened.", "sources": "The quay opened."}})
+    assert found["sentences"][0]["spans"] == [{"start": 4, "end": 7, "text": "old", "probability": 0.75}]
+    assert found["score"] == 0.01
 
 
 def test_the_demo_is_saved_as_a_space_that_builds(nkt, hub, berts, tmp_path):

@@ -9,10 +9,12 @@ from dataclasses import asdict
 import pytest
 import requests
 import uvicorn
+from support.marking import save_marking
 from support.processes import python
 from support.running import running
 
 from nkt_hf import EvidenceRanker, PassageIndex, Verifier
+from nkt_hf.checking.guards import BELOW_THRESHOLD
 from nkt_hf.serving import schemas
 from nkt_hf.serving.addresses import bound_socket, url_of
 from nkt_hf.serving.app import create_app
@@ -48,9 +50,10 @@ def serving(service):
 
 
 @pytest.fixture(scope="module")
-def parts(berts):
+def parts(berts, tmp_path_factory):
     ranker = EvidenceRanker.from_pretrained(berts.cross, encoder=None)
-    return Verifier.from_pretrained(berts.nli), PassageIndex.from_texts(TEXTS, None), ranker
+    verifier = Verifier.from_pretrained(save_marking(berts.nli, tmp_path_factory.mktemp("marking")))
+    return verifier, PassageIndex.from_texts(TEXTS, None), ranker
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +86,7 @@ def test_it_answers_as_the_library_does(url, parts):
         found = post(url, route, body).json()
         assert rounded(found) == rounded(answer)
         assert getattr(schemas, f"{route.title()}Response")(**found).model_dump() == found
+    assert all(verdict["spans"] for verdict in expected[0][2]["verdicts"])
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,8 @@ def test_a_request_has_its_own_threshold_or_the_servers(literal_url, sources):
     with ThreadPoolExecutor() as pool:
         low, default, high = pool.map(lambda body: post(literal_url, "check", body).json(), bodies)
     assert [one["supported_share"] for one in (low, default, high)] == [1, 0, 1]
-    assert "threshold" in default["sentences"][0]["reason"]
+    assert [one["score"] for one in (low, default, high)] == [0.98] * 3
+    assert default["sentences"][0]["reason"] == BELOW_THRESHOLD
 
 
 @pytest.mark.parametrize("sources", [[], "", [""], {}, [[]]])
