@@ -23,8 +23,9 @@ class Builder(RowsBuilder):
     BUILDER_CONFIGS = (
         Edition(
             "infotabs",
-            files={split: {"claims": SourceFile.at(_URL, *file), "tables": _TABLES} for split, file in _CLAIMS.items()},
-            description="The evidence is the infobox as a JSON record. Some claims need arithmetic or common knowledge.",
+            files={split: {"tables": _TABLES, "claims": SourceFile.at(_URL, *file)} for split, file in _CLAIMS.items()},
+            description="The evidence is the infobox as JSON. Some claims need arithmetic or common knowledge. "
+            "The tables are read from a reshaped copy, which cannot be downloaded.",
         ),
     )
 

@@ -19,7 +19,7 @@ class Builder(RowsBuilder):
             "lfqa",
             files={"test": {"answers": SourceFile("lfqa.derived.jsonl")}},
             description="One row per sentence with a majority label. A partly supported one is not supported.",
-            caveat="A reshaped copy, whose rows are not those of LLM-AggreFact.",
+            caveat="A reshaped copy that cannot be downloaded. Its rows are not those of LLM-AggreFact.",
         ),
     )
 

@@ -141,7 +141,61 @@ def write_grounding(root):
     pq.write_table(pa.table(gated), root / "llm_aggrefact/data/test-00000-of-00001.parquet")
 
 
+def write_summaries(root):
+    def summary(key, candidate, correction):
+        judged = {"has_error": correction is not None, "feedback": {"summary": correction}}
+        return {"doc_id": key, "article": "Ann won.", "candidate": candidate} | judged
+
+    summaries = [
+        summary(1, " Ann Lee lost in May.", "Ann won in May."),
+        summary(2, "Ann won.", None),
+        summary(3, "Bo won.", ""),
+    ]
+    for name in ("train.jsonl", "val.filtered.jsonl"):
+        write(root / "defacto" / name, jsonl(summaries))
+    for domain in ("ectsum", "news", "podcast", "qmsumm", "sales_call", "sales_email", "samsum", "scitldr"):
+        edits = [
+            {"doc": f"A {domain} text.", "summary": "It is short.", "label": 1, "split": "evaluation"},
+            {"doc": f"Another {domain} text.", "summary": "It is long.", "label": 0, "split": "test"},
+        ]
+        write(root / f"summedits/summedits_{domain}.json", json.dumps(edits))
+
+
+def write_answers(root):
+    labels = ("supported", "partially", None, "not_supported")
+    sentences = [{"text": f"Ice melts {number}.", "label": label} for number, label in enumerate(labels)]
+    documents = [{"title": "Ice", "text": "It melts."}, {"title": "Sun", "text": "It is hot."}]
+    answer = {"question_id": 5, "setting": "a", "docs": documents, "sentences": sentences}
+    write(root / "aggrefact-parts/lfqa.derived.jsonl", jsonl([answer]))
+    response = {"task": "QA", "source": "Ice melts.", "question": "Why?", "response": "\nIce burns. "}
+    responses = [
+        response | {"id": 1, "spans": [{"start": 5, "end": 12}], "tuning_source": False},
+        response | {"id": 2, "spans": [], "tuning_source": True},
+        response | {"id": 3, "spans": [], "tuning_source": False, "task": "Summary", "question": None},
+    ]
+    write(root / "ragtruth/train.derived.jsonl", jsonl(responses))
+    replies = ('"Ice" melts.\tFully attributable', "Hello.\tGeneric", "I love ice.\tNot fully attributable")
+    table = "model_name\tdata_source\tknowledge\tmessage\tresponse\tbegin_label\n"
+    table += "".join(f"a\tb\tIce melts.\tHi.\t{reply}\n" for reply in replies)
+    for name in ("wow/begin_dev_wow", "wow/begin_test_wow", "cmu-dog/begin_dev_cmu", "topicalchat/begin_dev_tc"):
+        write(root / f"begin/{name}.tsv", table)
+
+
+def write_tables(root):
+    infobox = {"table_id": "T1", "table": {"title": ["Évry"], "Rivers": ["Seine", "Orge"]}}
+    write(root / "infotabs/tables.derived.jsonl", jsonl([infobox]))
+    claims = 'annotater_id\ttable_id\thypothesis\tlabel\nA\tT1\t"Évry" is dry.\tC\nA\tT1\tIt is old.\tN\n'
+    write(root / "infotabs/infotabs_dev.tsv", claims)
+    pairs = [{"supported": "elm is 9.5 m tall .", "refuted": "elm is 3 m tall."}]
+    table = {"table_id": "1", "caption": "trees", "header": ["tree", "m"], "rows": [["elm | ulmus", "9.5"]]}
+    write(root / "tabfact/train.pairs.derived.jsonl", jsonl([table | {"pairs": pairs}]))
+    write(root / "tabfact/dev.pairs.derived.jsonl", jsonl([table | {"pairs": pairs, "caption": None}]))
+
+
 def write_all(root):
+    write_summaries(root)
+    write_answers(root)
+    write_tables(root)
     write_grounding(root)
     write_fever(root / "fever")
     write_scifact(root / "scifact")

@@ -20,6 +20,8 @@ from nkt_hf.data.files.records import Record
 from nkt_hf.disk import sha256_of
 from nkt_hf.errors import DataError, MissingFileError
 
+_STAND_IN = "It is a reshaped stand-in that upstream does not publish, and docs/datasets.md gives its fields."
+
 
 @dataclass(frozen=True)
 class SourceFile:
@@ -27,7 +29,7 @@ class SourceFile:
 
     Attributes:
         name: Its path under the source's folder. A `*` matches several files, which are read as one.
-        download: The published file, or the archive that holds it. None for a stand-in file of a `partial` edition.
+        download: The published file, or the archive that holds it. None for a stand-in: a sample or a reshaped copy.
         sha256: The hash of the unpacked file, if one is known.
     """
 
@@ -47,8 +49,8 @@ class SourceFile:
                 return LocalFile(tuple(paths), sha256=self.sha256)
         if self.download is None:
             raise MissingFileError(
-                f"{data_dir / folder / self.name} is missing. It is a stand-in that upstream does not publish: "
-                "put it there, or load the default edition."
+                f"{data_dir / folder / self.name} is missing. {_STAND_IN} Put it there or, in place of a partial "
+                "edition, load the default one."
             )
         if (archive := data_dir / folder / self.download.name).is_file():
             return LocalFile((archive,), member=self.name, sha256=self.download.sha256)
@@ -60,7 +62,8 @@ class SourceFile:
     def fetch(self, folder: str) -> "LocalFile":
         if self.download is None:
             raise MissingFileError(
-                f"{folder}/{self.name} cannot be downloaded. Pass data_dir or set NKT_DATA_DIR to a folder that has it."
+                f"{folder}/{self.name} cannot be downloaded. {_STAND_IN} "
+                "Pass data_dir or set NKT_DATA_DIR to a folder that has it."
             )
         path = fetch(self.download, f"{folder}/{self.download.name}")
         return LocalFile((path,), member=None if self.download.name == self.name else self.name)

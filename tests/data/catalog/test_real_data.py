@@ -49,12 +49,19 @@ from nkt_hf.data.statistics import overlap
         ("ragtruth/partial", "validation", [391 - 99 - 43, 0, 0, 99 + 43]),
         ("ragtruth/partial", "test", [2574 - 937, 0, 0, 160 + 198 + 579]),
         ("faviq/partial", "validation", [52, 48]),
+        ("ragtruth/partial", "train", [1731, 0, 0, 1333]),
+        ("defacto/partial", "train", [995, 0, 0, 696]),
+        ("infotabs", "train", [5495, 5505, 5538]),
+        ("tabfact", "validation", [989, 989]),
+        ("begin", "validation", [180 + 59 + 74, 0, 0, 250 + 278 + 307]),
+        ("summedits", "test", [1279, 0, 0, 2416]),
+        ("lfqa", "test", [2290, 0, 0, 1333 + 234]),
     ],
 )
 def test_label_counts(real_data, name, split, counts):
     rows = nkt_hf.load(name, split, real_data)
     assert np.bincount(rows[:]["label"]).tolist() == counts
-    assert bool(caveats_in(rows.info)) == name.endswith("/partial")
+    assert bool(caveats_in(rows.info)) == name.endswith(("/partial", "tabfact", "summedits", "lfqa"))
     assert all(rows[:]["evidence"]) == (name != "creak")
 
 

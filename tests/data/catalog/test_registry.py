@@ -19,6 +19,7 @@ from nkt_hf.data.schema import FEATURES, caveats_in
 from nkt_hf.errors import DataError, MissingFileError, OptionError
 
 TOWN = "Évry (town): It lies on a river ( the Seine ) ."
+TABLE = "| tree | m |\n| --- | --- |\n| elm \\| ulmus | 9.5 |"
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,9 @@ TOWN = "Évry (town): It lies on a river ( the Seine ) ."
         ("creak", "validation", 1, ("Cats bark.", "", 1, 2)),
         ("creak/contrast", "test", 2, ("a", "", 0, 2)),
         ("fever_symmetric", "test", 1, ("A .", "[ B ]", 0, 2)),
+        ("infotabs", "validation", 2, ('"Évry" is dry.', '{"title": "Évry", "Rivers": "Seine, Orge"}', 1, 3)),
+        ("tabfact", "train", 2, ("elm is 9.5 m tall", f"trees\n\n{TABLE}", 0, 2)),
+        ("tabfact", "validation", 2, ("elm is 9.5 m tall", TABLE, 0, 2)),
     ],
 )
 def test_each_script_parses_its_format_built_and_streamed(upstream, name, split, count, first):
@@ -69,6 +73,14 @@ def test_each_script_parses_its_format_built_and_streamed(upstream, name, split,
         ("wice", "train", [3], {"evidence": "Trees\nElm is a tree.", "source": "wice"}),
         ("ragtruth", "test", [3, 0], {"question": "Why?", "spans": [[4, 9]], "source": "ragtruth/qa"}),
         ("llm_aggrefact", "test", [3, 0], {"evidence": "Ice melts.", "source": "llm_aggrefact/Wice"}),
+        ("ragtruth/partial", "train", [3, 0], {"claim": "Ice burns.", "question": "Why?", "spans": [[4, 10]]}),
+        ("defacto", "train", [3, 0, 0], {"claim": "Ann Lee lost in May.", "spans": [[4, 12]], "group": "1"}),
+        ("defacto/partial", "validation", [3, 0, 0], {"evidence": "Ann won."}),
+        ("summedits", "validation", [0] * 8, {"claim": "It is short.", "source": "summedits/ectsum"}),
+        ("summedits", "test", [3] * 8, {"claim": "It is long.", "evidence": "Another ectsum text."}),
+        ("lfqa", "test", [0, 3, 3], {"evidence": "Ice\n\nIt melts.\n\nSun\n\nIt is hot.", "group": "5"}),
+        ("begin", "validation", [0, 3] * 3, {"claim": '"Ice" melts.', "evidence": "Ice melts."}),
+        ("begin/wow", "test", [0, 3], {"source": "begin/wow"}),
     ],
 )
 def test_sets_that_label_only_support(upstream, name, split, labels, first):
@@ -87,6 +99,19 @@ def test_a_gated_set_comes_from_the_hub_or_says_how_to_get_it(upstream, hub):
     assert python("-c", program, env=hub.env).stdout == "2\n"
     with pytest.raises(MissingFileError, match="hf download"):
         nkt_hf.load("llm_aggrefact", "validation", upstream)
+
+
+@pytest.mark.parametrize("name", ["infotabs", "lfqa", "tabfact"])
+def test_a_set_that_needs_a_reshaped_file_says_that_it_cannot_be_downloaded(name, tmp_path):
+    assert "cannot be downloaded" in make_builder(name).info.description
+    with pytest.raises(MissingFileError, match=r"derived.jsonl cannot be downloaded.*docs/datasets.md"):
+        nkt_hf.load(name)
+    with pytest.raises(MissingFileError, match=r"derived.jsonl is missing.*upstream does not publish"):
+        nkt_hf.load(name, data_dir=tmp_path)
+
+
+def test_tabfacts_full_stops_do_not_give_the_label_away(upstream):
+    assert nkt_hf.load("tabfact", "train", upstream)[:]["claim"] == ["elm is 9.5 m tall", "elm is 3 m tall"]
 
 
 def test_datasets_concatenate(upstream):
@@ -236,7 +261,7 @@ def test_every_download_is_pinned_apart_from_those_with_no_hash_on_record():
     downloads = {file.download for e in editions for files in e.files.values() for file in files.values()} - {None}
     assert {d.name for d in downloads if len(d.sha256 or "") != 64} == {
         *("claim/train.jsonl", "contract-nli.zip", "healthver_train.csv", "healthver_test.csv", "train.json"),
-        *("response.jsonl", "source_info.jsonl"),
+        *("response.jsonl", "source_info.jsonl", "train.jsonl", "val.jsonl", "test.jsonl"),
         "faviq_a_set_v1.2.zip",
         "fever_gold_evidence/train.jsonl",
         "fever_gold_evidence/test.jsonl",
