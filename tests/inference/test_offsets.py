@@ -66,15 +66,15 @@ def test_offsets_decide_verdicts_everywhere_and_travel_with_the_model(berts, sta
     assert nkt_hf.WeightedTrainer(tmp_path, args, train_dataset=rows).record.offsets == {}
 
 
-def test_the_command_writes_a_new_format_only_with_offsets(nkt, berts, tmp_path):
+def test_the_command_writes_offsets_only_when_asked(nkt, berts, tmp_path):
     folder = shutil.copytree(berts.nli, tmp_path / "model")
     assert nkt("calibrate", "starter", "--model", folder)[0] == 0
     plain = json.loads((folder / "nkt_config.json").read_text())
-    assert (plain["format_version"], plain["offsets"]) == (2, {})
+    assert (plain["format_version"], plain["offsets"]) == (3, {})
     status, out, _ = nkt("calibrate", "starter", "starter:train", "--model", folder, "--offsets")
     assert status == 0 and "The two-way offsets are supports +0.00, refutes" in out
     stored = json.loads((folder / "nkt_config.json").read_text())
-    assert stored["format_version"] == 2 and nkt_hf.Verifier.from_pretrained(folder).record.offsets == stored["offsets"]
+    assert stored["format_version"] == 3 and nkt_hf.Verifier.from_pretrained(folder).record.offsets == stored["offsets"]
 
 
 @pytest.mark.parametrize("offsets", [{"two-way": [0]}, {"four-way": [0, 1]}, {"two-way": [0, "x"]}, [1]])

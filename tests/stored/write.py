@@ -47,7 +47,9 @@ def write_models(rows):
     adapter.peft_config["default"].base_model_name_or_path = "checkpoint"
     nkt_hf.Verifier(adapter, words, replace(record, temperature=0.5)).save_pretrained("adapter")
     Path("adapter/README.md").unlink()
-    nkt_hf.Verifier(tiny.make_bert(pieces), pieces).save_pretrained("classifier")
+    classifier = nkt_hf.Verifier(tiny.make_bert(pieces), pieces)
+    marking = replace(classifier.record, marks_spans=True)
+    nkt_hf.Verifier(classifier.model, pieces, marking).save_pretrained("classifier")
     nkt_hf.EvidenceRanker(tiny.make_t5(words), words, encoder=None).save_pretrained("ranker")
     tiny.make_bert(pieces, kind=BertModel).save_pretrained("encoder")
     pieces.save_pretrained("encoder")
