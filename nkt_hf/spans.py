@@ -1,9 +1,12 @@
 """The words of a claim that its evidence does not support."""
 
+import json
+import operator
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Any
 
 # The start and the end of some characters of a text.
 Range = tuple[int, int]
@@ -34,6 +37,23 @@ class Span:
     end: int
     text: str
     probability: float
+
+
+def parsed_ranges(cell: Any, text: str) -> list[Range] | None:
+    """Read a cell of [start, end] pairs, or of objects with those fields. Return None unless all lie within the text.
+
+    A spreadsheet holds them as JSON text.
+
+    >>> parsed_ranges("[[0, 4]]", "Mars"), parsed_ranges([{"start": 0, "end": 5}], "Mars")
+    ([(0, 4)], None)
+    """
+    try:
+        given = json.loads((cell or "").strip() or "[]") if isinstance(cell, str | None) else cell
+        pairs = [(one["start"], one["end"]) if isinstance(one, dict) else one for one in given]
+        ranges = [(operator.index(start), operator.index(end)) for start, end in pairs]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    return ranges if all(0 <= start < end <= len(text) for start, end in ranges) else None
 
 
 def likely_spans(claim: str, tokens: Sequence[Range], probabilities: Sequence[float]) -> list[Span]:

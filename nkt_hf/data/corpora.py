@@ -31,7 +31,7 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
             cannot learn the prefix as a sign of the domain.
         seed: Picks those rows.
 
-    The corpus has `alpha` or `shortcut` only if a source does. `neutralize` adds them.
+    The corpus has `alpha`, `shortcut` or `spans` only if a source does. `neutralize` adds the first two.
 
     Example:
         >>> starter = nkt_hf.load("starter")
@@ -41,14 +41,17 @@ def build_cv_corpus(sources: Sources, two_way_share: float = 0.0, seed: int = 0)
     """
     parts = _train_splits(sources)
     weighted = any("alpha" in rows.column_names for rows in parts.values())
+    marked = any(map(schema.has_spans, parts.values()))
     tables = []
     for name, rows in parts.items():
-        table = _standard_table(name, rows)
+        table = _standard_table(name, rows, marked)
         if "source" in rows.column_names and len(pc.unique(own := schema.texts(rows, "source"))) > 1:
             own = pc.binary_join_element_wise(name, own.cast(pa.string()), "/")
             table = table.set_column(table.column_names.index("source"), "source", own)
         tables.append(table.append_column("alpha", pa.array(schema.alphas(rows))) if weighted else table)
     features = schema.features_for({label for table in tables for label in table["label"].unique().to_pylist()})
+    if marked:
+        features = Features({**features, schema.SPANS: schema.SPAN_FEATURES[schema.SPANS]})
     if weighted:
         features = Features({**features, "alpha": schema.ALPHA})
     corpus = _corpus(tables, features, parts)
@@ -138,11 +141,12 @@ def _train_splits(sources: Sources) -> dict[str, Dataset]:
     return {name: rows["train"] if isinstance(rows, DatasetDict) else rows for name, rows in sources.items()}
 
 
-def _standard_table(name: str, rows: Dataset) -> pa.Table:
+def _standard_table(name: str, rows: Dataset, with_spans: bool = False) -> pa.Table:
     """Return the standard columns, with ids that stay unique beside other sources."""
     try:
         labels, sizes = schema.verification_labels(rows)
         claims, evidence = schema.texts(rows, "claim"), schema.texts(rows, "evidence")
+        spans = pa.array(schema.spans(rows), pa.list_(pa.list_(pa.int64()))) if with_spans else None
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
     ids = schema.column(rows, "id") if "id" in rows.column_names else pa.array(np.arange(len(rows)))
@@ -155,7 +159,8 @@ def _standard_table(name: str, rows: Dataset) -> pa.Table:
         "source": pa.repeat(name, len(rows)),
         "group": schema.column(rows, "group") if "group" in rows.column_names else claims,
     }
-    return pa.table(columns).cast(schema.FEATURES.arrow_schema).replace_schema_metadata()
+    table = pa.table(columns).cast(schema.FEATURES.arrow_schema).replace_schema_metadata()
+    return table if spans is None else table.append_column(schema.SPANS, spans)
 
 
 def _corpus(tables: list[pa.Table], features: Features, parts: Mapping[str, Dataset]) -> Dataset:

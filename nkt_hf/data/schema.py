@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ from nkt_hf.labels import (
     UNLABELLED,
     find_label,
 )
+from nkt_hf.spans import Range, parsed_ranges
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +49,8 @@ SHORTCUT, TEACHER = "shortcut", "teacher"
 # The column with the [start, end] offsets of the words in a claim that its evidence does not support.
 SPANS = "spans"
 SPAN_FEATURES = Features({**SUPPORT_FEATURES, SPANS: List(List(Value("int64")))})
+RENAME_SPANS = f"If the column '{SPANS}' means something else, rename it."
+_FILLED_LIST = re.compile(r"\s*\[\s*[^\s\]]")
 
 # Prefixes of lines in `Dataset.info.description`: how the rows differ from a published split, and a source's licence.
 CAVEAT = "Partial data: "
@@ -162,6 +166,23 @@ def shortcuts(rows: Dataset) -> np.ndarray:
     return log_probabilities(rows, SHORTCUT)
 
 
+def has_spans(rows: Dataset) -> bool:
+    """Say whether any row has spans: a list that is not empty or, from a spreadsheet, its JSON text."""
+    cells = column(rows, SPANS).to_pylist() if SPANS in rows.column_names else ()
+    return any(_FILLED_LIST.match(str(cell)) for cell in cells)
+
+
+def spans(rows: Dataset) -> list[list[Range]]:
+    """Return the offsets of each claim's unsupported words. They are empty for rows that have no spans."""
+    if not has_spans(rows):
+        return [[]] * len(rows)
+    cells = column(rows, SPANS).to_pylist()
+    found = list(map(parsed_ranges, cells, texts(rows, "claim").to_pylist()))
+    problem = f"its spans must be [start, end] offsets within the claim, as in [[0, 4]], not {{!r:.60}}. {RENAME_SPANS}"
+    refuse_rows(rows, np.array([own is None for own in found]), problem, cells)
+    return [own or [] for own in found]
+
+
 def is_unlabelled(rows: Dataset) -> np.ndarray:
     values = column(rows, "label")
     if isinstance(rows.features["label"], ClassLabel):
@@ -246,10 +267,12 @@ def rows_by_source(rows: Dataset) -> dict[str, np.ndarray]:
 
 
 def content_digest(rows: Dataset) -> str:
-    """Hash the texts, labels and weights of the rows, independently of their layout in memory."""
+    """Hash the texts, labels, weights and spans of the rows, independently of their layout in memory."""
     hasher = hashlib.sha256(np.column_stack([*task_labels(rows), alphas(rows).round(6)]).tobytes())
     if has_shortcut(rows):
         hasher.update(shortcuts(rows).round(4).tobytes())
+    if has_spans(rows):
+        hasher.update(repr(column(rows, SPANS).to_pylist()).encode())
     for name in ("claim", "evidence"):
         for text in texts(rows, name).cast(pa.large_binary()):
             hasher.update(text.as_py() + b"\0")

@@ -32,7 +32,7 @@ def encode_rows(
 ) -> Dataset | IterableDataset:
     """Check every row. Return `input_ids`, `alpha`, the label system and, for labelled rows, `labels`.
 
-    `with_spans` adds a target for each token of the claim, if the rows have `spans`. A stream gets none.
+    `with_spans` adds a target for each token of the claim, from the column `spans`. A stream gets none.
     """
     if isinstance(rows, IterableDataset):
         return _encode_stream(rows, prompter, selector, needs_labels)
@@ -40,7 +40,9 @@ def encode_rows(
     if not len(rows):
         raise DataError("There are no rows.")
     text, targets = _checked(rows, prompter, with_labels=needs_labels or _all_labelled(rows))
-    if with_spans and schema.SPANS in rows.column_names:
+    if with_spans and not schema.has_spans(rows):
+        logger.warning("The rows' spans are not trained on, since no row has offsets such as [[0, 4]].")
+    elif with_spans:
         by_token = span_labels(rows, targets[LABEL].to_numpy(), prompter.tokenizer)
         targets = targets.append_column(SPAN_LABELS, pa.array(by_token))
     return concatenate_datasets([_cached_tokens(text, prompter, selector), Dataset(targets)], axis=1)

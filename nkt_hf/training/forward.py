@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Trainer
 
+from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import base_model
 from nkt_hf.models.backbone import Batch
 from nkt_hf.models.forward import AnswerLogits
@@ -62,13 +63,15 @@ class ForwardMixin(Trainer):
     def _logits(self, model: nn.Module, batch: Batch) -> Tensor:
         """Return the fp32 logits of the batch's answers. `model` may be wrapped, as by DDP."""
         inputs = model_columns(batch)
+        if "claim_lengths" in batch:
+            if not (self._packs and "lengths" in batch):
+                raise OptionError("Spans need packing, and rows that are padded on the right. Or remove their column.")
+            inputs["claim_lengths"] = batch["claim_lengths"]
         is_wrapped = isinstance(getattr(model, "module", None), AnswerLogits)
         # Under DDP, gradients are averaged only if the forward pass went through the wrapper.
         needs_wrapper = self.accelerator.num_processes > 1 and torch.is_grad_enabled()
         if is_wrapped or (self._packs and not needs_wrapper):
             forward = model if is_wrapped else self.answer_logits
-            if "claim_lengths" in batch:
-                inputs["claim_lengths"] = batch["claim_lengths"]
             with self.accelerator.autocast():
                 return forward(inputs, batch.get("lengths") or packable_lengths(batch))
         is_plain = getattr(self.args, "packing", True) and not base_model(self.model).is_activation_checkpointing

@@ -1,7 +1,5 @@
 """Turn a `spans` column into a target for each token of a claim, and compute the loss on those tokens."""
 
-import json
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -23,12 +21,12 @@ _SPAN_WEIGHT = 2.0
 
 def span_labels(rows: Dataset, labels: np.ndarray, tokenizer: PreTrainedTokenizerBase) -> list[list[int]]:
     """Return the targets of each claim's tokens. An unsupported row with no spans has none, since they are unknown."""
-    claims, cells = schema.texts(rows, "claim").to_pylist(), schema.column(rows, schema.SPANS).to_pylist()
+    claims = schema.texts(rows, "claim").to_pylist()
     targets = []
-    for number, (claim, cell, tokens) in enumerate(zip(claims, cells, claim_tokens(tokenizer, claims), strict=True)):
-        spans = _checked(cell, claim, number)
+    for number, (spans, tokens) in enumerate(zip(schema.spans(rows), claim_tokens(tokenizer, claims), strict=True)):
         if spans and labels[number] == SUPPORTS:
-            raise RowError(number, "it is labelled supports, and has spans of unsupported words.", claim)
+            problem = f"it is labelled supports, and has spans of unsupported words. {schema.RENAME_SPANS}"
+            raise RowError(number, problem, claims[number])
         is_known = bool(spans) or labels[number] == SUPPORTS
         targets.append([_target(token, spans) if is_known else IGNORED for token in tokens])
     return targets
@@ -36,18 +34,6 @@ def span_labels(rows: Dataset, labels: np.ndarray, tokenizer: PreTrainedTokenize
 
 def _target(token: Range, spans: list[Range]) -> int:
     return IGNORED if token == NOWHERE else int(any(start < token[1] and token[0] < end for start, end in spans))
-
-
-def _checked(cell: object, claim: str, number: int) -> list[Range]:
-    """Read a cell of [start, end] pairs, or of objects with those fields. A spreadsheet holds them as JSON text."""
-    try:
-        given = json.loads(cell or "[]") if isinstance(cell, str | None) else cell
-        spans = [(one["start"], one["end"]) if isinstance(one, dict) else tuple(one) for one in given]
-        if all(0 <= start < end <= len(claim) for start, end in spans):
-            return spans
-    except (ValueError, TypeError, KeyError):
-        pass
-    raise RowError(number, f"its spans must be [start, end] offsets within the claim, and are {cell!r:.60}.", claim)
 
 
 def span_loss(label_logits: Tensor, targets: Tensor, alpha: Tensor) -> Tensor:

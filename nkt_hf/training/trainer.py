@@ -205,7 +205,7 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
         loss = weighted_cross_entropy(logits, targets, gold_alpha, self.args.label_smoothing_factor)
         if parts is not None:
             loss = loss + ((1 + alpha) * parts.added).sum()
-        if token_logits is not None:
+        if self.model.training and token_logits is not None:
             label_logits = self.backbone.label_logits(token_logits, self._label_ids)
             loss = loss + span_loss(label_logits, inputs[SPAN_LABELS], alpha)
         if num_items_in_batch is None:

@@ -9,6 +9,7 @@ from support import tiny
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import nkt_hf
+from nkt_hf.models.adapters import base_model
 
 SEQ2SEQ, DECODERS, ENCODERS = ("t5", "bart", "t5gemma"), ("llama", "gpt2"), ("bert", "roberta", "deberta")
 FAMILIES = (*SEQ2SEQ, *DECODERS, *ENCODERS)
@@ -125,6 +126,15 @@ def stock_answer(family, model, tokenizer, row):
 def stock_probabilities(family, model, tokenizer, row):
     logits, places = stock_answer(family, model, tokenizer, row)
     return logits[places[: row["num_labels"]]].softmax(0).tolist()
+
+
+def stock_token_logits(model, inputs):
+    """Apply a classifier's stock head to each of its last hidden states."""
+    plain = base_model(model)
+    hidden = plain.base_model(**inputs).last_hidden_state
+    alone = hidden.flatten(0, 1)[:, None]
+    pooler = getattr(plain, "pooler", None) or plain.base_model.pooler  # RoBERTa has none.
+    return plain.classifier(pooler(alone) if pooler else alone).unflatten(0, hidden.shape[:2])
 
 
 def eq7_gradient(family, model, tokenizer, rows):

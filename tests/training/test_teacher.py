@@ -39,6 +39,16 @@ def test_the_loss_is_shared_between_the_label_and_the_teacher(family, size, star
     assert all(weights.grad.isfinite().all() for weights in model.parameters() if weights.grad is not None)
 
 
+def test_a_row_with_no_teacher_is_trained_on_its_label_alone(starter, tmp_path):
+    model, tokenizer = families.make("deberta")
+    rows = starter["train"].select([0, 1]).add_column("teacher", [None, np.log([0.1, 0.8, 0.1]).tolist()])
+    both, _, _ = loss_of(model, tokenizer, rows, tmp_path)
+    taught, untaught, _ = loss_of(model, tokenizer, rows.select([1]), tmp_path)
+    _, plain, _ = loss_of(model, tokenizer, rows.select([0]).remove_columns("teacher"), tmp_path)
+    assert taught.item() != pytest.approx(untaught, rel=0.01)
+    assert 2 * both.item() == pytest.approx(plain + taught.item(), rel=1e-4)
+
+
 def test_a_model_that_is_its_own_teacher_is_not_pulled(starter, tmp_path):
     model, tokenizer = families.make("deberta")
     rows = nkt_hf.add_teacher(starter["train"].shuffle(0).select(range(8)), nkt_hf.Verifier(model, tokenizer))

@@ -1,6 +1,7 @@
 """Turn a user's table of claims and evidence into rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,10 @@ from nkt_hf.data.files.loaded import looks_like_hub_id, open_dataset, pick_split
 from nkt_hf.data.files.records import Record, as_text, stored
 from nkt_hf.data.files.roles import ROLES, Pair, Table, TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
-from nkt_hf.data.schema import ALPHA, caveats_in, features_for
+from nkt_hf.data.schema import ALPHA, SPANS, caveats_in, features_for
 from nkt_hf.errors import DataError
 from nkt_hf.labels import GOLD_LABELS, REFUTES, SUPPORTS, UNLABELLED, is_in_label_system, label_system
+from nkt_hf.spans import Range, parsed_ranges
 
 
 def is_dataset(name: str) -> bool:
@@ -84,6 +86,8 @@ def read_pairs(
     if any("alpha" in pair.values for pair in pairs):
         features = Features({**features, "alpha": ALPHA})
     table = pa.Table.from_pylist(rows, schema=features.arrow_schema).replace_schema_metadata()
+    if any(SPANS in pair.record and _moved_spans(pair) for pair in pairs):
+        pairs = list(map(_with_moved_spans, pairs))
     others = _other_columns(pairs)
     if len({row["id"] for row in rows}) < len(rows):  # Move non-unique ids to a column, and number the rows.
         others["original_" * (1 + ("original_id" in others)) + "id"] = table["id"]
@@ -93,6 +97,23 @@ def read_pairs(
     description = "\n".join(caveats_in(given.info)) if isinstance(given, Dataset) else ""
     features = Features({**Features.from_arrow_schema(table.schema), **features})
     return Dataset(table, info=DatasetInfo(description=description, features=features))
+
+
+def _with_moved_spans(pair: Pair) -> Pair:
+    """A cell that has no valid offsets is kept, for the trainer to refuse."""
+    spans = _moved_spans(pair)
+    return pair if spans is None else replace(pair, record=pair.record | {SPANS: spans})
+
+
+def _moved_spans(pair: Pair) -> list[Range] | None:
+    """Return a record's spans as offsets in the claim as it was read: stripped, and with plain line breaks."""
+    cell = as_text(pair.record[pair.names["claim"]])
+
+    def moved(offset: int) -> int:
+        return min(len(cell[:offset].lstrip().replace("\r\n", "\n")), len(pair.values["claim"]))
+
+    spans = parsed_ranges(pair.record.get(SPANS), cell)
+    return spans and [(moved(start), moved(end)) for start, end in spans]
 
 
 def _other_columns(pairs: list[Pair]) -> dict[str, pa.Array]:

@@ -3,7 +3,7 @@
 import pytest
 import torch
 import transformers as hf
-from support.families import make, with_trained_lora
+from support.families import make, stock_token_logits, with_trained_lora
 from support.tiny import gradients, relative_error
 
 from nkt_hf.models.forward import AnswerLogits
@@ -83,6 +83,27 @@ def test_logits_and_gradients_equal_the_stock_models(kind, lengths, fixed):
     forward = AnswerLogits(model, fixed)
     assert forward.packs
     assert_same(model, forward, lengths)
+
+
+@pytest.mark.parametrize("fixed", [False, True], ids=["tight", "fixed"])
+@pytest.mark.parametrize("kind", ["deberta-v3", "deberta-v3 with lora", "bert", "roberta"])
+def test_a_claims_tokens_get_the_stock_head_and_leave_the_rows_own_logits(kind, fixed):
+    model, lengths, claim_lengths = COVERED[kind](), [17, 300, 5, 17, 140], [4, 9, 2, 15, 1]
+    forward, inputs = AnswerLogits(model, fixed), batch(lengths)
+
+    def packed():
+        logits = forward(inputs | {"claim_lengths": claim_lengths}, lengths)
+        assert logits.shape == (5, 1 + 15, 3)
+        torch.testing.assert_close(logits[:, 0], forward(inputs, lengths), atol=1e-4, rtol=0)
+        return torch.cat([own[: 1 + claim] for own, claim in zip(logits, claim_lengths, strict=True)])
+
+    def stock():
+        rows = zip(stock_token_logits(model, inputs), lengths, claim_lengths, strict=True)
+        return torch.cat([own[[0, *range(end - claim, end)]] for own, end, claim in rows])
+
+    found, expected = logits_and_gradients(model, packed), logits_and_gradients(model, stock)
+    assert relative_error(found[0], expected[0]) < 1e-4
+    assert relative_error(found[1], expected[1]) < 1e-4
 
 
 @pytest.mark.parametrize("kind", NOT_COVERED)
