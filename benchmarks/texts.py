@@ -1,6 +1,6 @@
 """Measure the checking of texts against long sources on real data: python -m benchmarks.texts --help.
 
-Samples are drawn by a fixed seed. The baseline cuts the source at the window.
+Samples are drawn by a fixed seed.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from datasets import Dataset
+from sklearn.metrics import roc_auc_score
 
 import nkt_hf
 from nkt_hf.checking.results import NO_CLAIM
@@ -25,6 +26,7 @@ from nkt_hf.data import schema
 from nkt_hf.documents.sources import read_sources
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.stats import intervals
+from nkt_hf.stats.calibration import calibration_error
 
 _WINDOW_TOKENS = 400
 # Model-written. Each is put into a summary with that summary's own subject, and no source says it.
@@ -115,16 +117,27 @@ def _groups(rows: Sequence[dict[str, Any]]) -> np.ndarray:
 
 
 def sentence_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    chances: list[float] = []
+    gold: list[bool] = []
     for name, whole in labelled_sentences(flags.split).items():
         sample = balanced(whole, flags.sentences)
         verdicts = _verdicts(ours, sample)
         _keep_errors(flags, name, sample, verdicts)
-        found = {one.row["id"] + str(one.start): right for one, right in zip(sample, _supported(verdicts), strict=True)}
         yield f"{name}, {len(sample)} sentences, balanced accuracy: {_balanced_accuracy(sample, _supported(verdicts))}"
-        few = balanced(whole, min(flags.baseline_sentences, flags.sentences))
-        cut = _supported(cutting.predict([one.text for one in few], [one.row["evidence"] for one in few]))
-        same = np.array([found[one.row["id"] + str(one.start)] for one in few])
-        yield f"  on {len(few)} of them: {_balanced_accuracy(few, same)}, and by cutting {_balanced_accuracy(few, cut)}"
+        chances += [verdict.probabilities.get(LABELS[SUPPORTS], 1.0) for verdict in verdicts]
+        gold += [one.is_supported for one in sample]
+    support = np.array(chances)
+    error = calibration_error(np.maximum(support, 1 - support), (support > 0.5) == np.array(gold))
+    yield f"Expected calibration error of supported or not, on all {len(gold)}: {100 * error:.1f}"
+
+
+def unseen_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
+    """Sets that nothing is trained or chosen on. Each row is checked as a whole text."""
+    for name, size in (("summedits", 240), ("lfqa", 300)):
+        texts = [Sentence(row, 0, len(row["claim"]), row["label"] == SUPPORTS) for row in _rows(name, "test")]
+        sample = balanced(texts, size)
+        results = ours.check_texts([one.text for one in sample], [one.row["evidence"] for one in sample])
+        yield f"{name}, {len(sample)} texts, balanced accuracy: {_balanced_accuracy(sample, _supported(results))}"
 
 
 def _balanced_accuracy(sentences: Sequence[Sentence], predicted: np.ndarray) -> str:
@@ -158,11 +171,22 @@ def response_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace
     gold = np.array([row["label"] == SUPPORTS for row in sample], dtype=int)
     weights = np.array([len(by_label[label]) / np.sum(gold == label) for label in gold])
     texts, sources, questions = ([row[name] for row in sample] for name in ("claim", "evidence", "question"))
-    predicted = _supported(ours.check_texts(texts, sources, questions=questions))
+    results = ours.check_texts(texts, sources, questions=questions)
+    predicted = _supported(results)
     f1 = intervals.estimate(_f1_of_unsupported, gold, predicted, _groups(sample), weights)
     caught, alarms = (1 - predicted[gold == label].mean() for label in (0, 1))
     yield f"RAGTruth {flags.task}, {len(sample)} responses, F1: {_shown(f1)}"
     yield f"  flagged: {caught:.0%} of those with a marked span, and {alarms:.0%} of the others"
+    both, marked, underlined = weights @ np.array(list(map(_span_characters, sample, results)))
+    yield f"  character F1 of spans: {200 * both / (marked + underlined):.1f}"
+    yield f"  AUC of the score: {100 * roc_auc_score(gold, [result.score for result in results]):.1f}"
+
+
+def _span_characters(row: dict[str, Any], result: nkt_hf.TextVerdict) -> tuple[int, int, int]:
+    """Count the characters that both mark, those that the annotators mark, and those that the checker marks."""
+    marked = {at for start, end in row["spans"] for at in range(start, end)}
+    underlined = {at for one in result.sentences for span in one.spans for at in range(span.start, span.end)}
+    return len(marked & underlined), len(marked), len(underlined)
 
 
 def contract_scores(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -> Iterator[str]:
@@ -217,6 +241,7 @@ def speed_ratios(ours: Verifier, cutting: Verifier, flags: argparse.Namespace) -
 _PARTS = {
     "sentences": sentence_scores,
     "responses": response_scores,
+    "unseen": unseen_scores,
     "contracts": contract_scores,
     "invented": invented_scores,
     "speed": speed_ratios,
@@ -230,7 +255,6 @@ def main() -> None:
     parser.add_argument("--precision")
     parser.add_argument("--split", default="test", help="Choose settings on validation, and report on test.")
     parser.add_argument("--sentences", type=int, default=222, help="Of each set, half of them supported.")
-    parser.add_argument("--baseline-sentences", type=int, default=100, help="How many of them are also cut.")
     parser.add_argument("--responses", type=int, default=160)
     parser.add_argument("--task", default="qa", choices=("qa", "summary", "data2txt"), help="Of the responses.")
     parser.add_argument("--pairs", type=int, default=200, help="Of ContractNLI.")
