@@ -6,18 +6,21 @@ Run it again to resume.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import torch
 from accelerate import PartialState
 from datasets import Dataset, load_from_disk
+from nkt_hf.examples import verifier_rows
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
 import nkt_hf
-from nkt_hf.examples import verifier_rows
 from nkt_hf.models import cpu, defaults
+from nkt_hf.models.matmul.prepared import PreparedWeights
 
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 # Every linear layer of the top six blocks, and the pooler. PEFT trains the classifier in full.
@@ -31,6 +34,18 @@ def kept(build: Callable[[nkt_hf.Verifier], Dataset], folder: Path) -> Dataset:
         build(nkt_hf.Verifier.from_pretrained(defaults.NLI, revision=REVISION)).save_to_disk(f"{done}.partial")
         Path(f"{done}.partial").rename(done)
     return load_from_disk(done)
+
+
+@contextmanager
+def frozen_layers_in_int8(trainer: nkt_hf.WeightedTrainer, rows: Dataset) -> Iterator[None]:
+    """Run the blocks below the adapter by the quick path of scoring. They need no gradient."""
+    frozen = PreparedWeights(trainer.model, torch.bfloat16 if trainer.args.bf16 else torch.float32)
+    some = rows[:: len(rows) // 16]
+    batch = trainer.processing_class(some["evidence"], some["claim"], padding=True, return_tensors="pt")
+    with frozen.in_use():
+        with frozen.calibrating(), torch.no_grad():
+            trainer.answer_logits(dict(batch), batch["attention_mask"].sum(1).tolist())
+        yield
 
 
 def train(rows: Dataset, folder: Path) -> None:
@@ -59,7 +74,8 @@ def train(rows: Dataset, folder: Path) -> None:
         train_dataset=rows,
         processing_class=AutoTokenizer.from_pretrained(defaults.NLI, revision=REVISION),
     )
-    trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
+    with frozen_layers_in_int8(trainer, rows):
+        trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
     trainer.save_model()
 
 

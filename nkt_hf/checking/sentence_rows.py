@@ -56,9 +56,10 @@ def _sentences(row: dict[str, Any], checker: TextChecker) -> Iterator[dict[str, 
         return
     evidence = checker.judge.evidence([Case(claim, plan.index) for _, claim in claims])
     for (sentence, claim), selected in zip(claims, evidence, strict=True):
-        own = [(start, end) for start, end in marked if start < sentence.end and sentence.start < end]
-        within = [(start - sentence.start, end - sentence.start) for start, end in own]
-        spans = realigned(within, plan.text[sentence.start : sentence.end], claim)
+        text = plan.text[sentence.start : sentence.end]
+        within = ((max(0, start - sentence.start), max(0, end - sentence.start)) for start, end in marked)
+        own = [(start, end) for start, end in within if any(map(str.isalnum, text[start:end]))]
+        spans = realigned(own, text, claim)
         # The claim of a "No" is its opposite, and the wrong words may be some that a claim leaves out.
         if selected and not sentence.denies and NOWHERE not in spans:
             label = row["label"] if own or is_unmarked else SUPPORTS

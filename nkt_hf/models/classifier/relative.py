@@ -54,7 +54,8 @@ class Distances(NamedTuple):
 def distances(encoder: nn.Module, attention: nn.Module, longest: int, scale: float) -> Distances:
     """Return a layer's table for rows of up to `longest` tokens. When scoring on a CPU, it is computed once."""
     reach = -(-longest // _LENGTH_STEP) * _LENGTH_STEP
-    tables: dict[str, Distances] | None = remembered((attention, Distances), dict)
+    is_trained = torch.is_grad_enabled() and any(weight.requires_grad for weight in attention.parameters())
+    tables: dict[str, Distances] | None = None if is_trained else remembered((attention, Distances), dict)
     if tables is None:
         return _projected(encoder, attention, longest, scale)
     if "widest" not in tables or tables["widest"].reach < longest:
