@@ -23,7 +23,7 @@ from nkt_hf.progress import tracked
 _CLAIM, _EVIDENCE = "Mars has no moons.", "Mars has two moons."
 _PIPELINE = f"""
 from transformers import pipeline
-print(pipeline("text-classification", {defaults.VERIFIER!r})({{"text": {_EVIDENCE!r}, "text_pair": {_CLAIM!r}}}))
+print(pipeline("text-classification", {defaults.NLI!r})({{"text": {_EVIDENCE!r}, "text_pair": {_CLAIM!r}}}))
 """
 # It prints its own seconds, without the imports and the loading of the encoder.
 _INDEX = """

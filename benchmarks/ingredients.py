@@ -53,7 +53,7 @@ class Arm:
     overlap: bool = False
     teacher: bool = False
     two_way_share: float = 0.0
-    model: str = defaults.VERIFIER
+    model: str = defaults.NLI
     freeze_layers: int = 6
 
 
@@ -76,7 +76,7 @@ _ARMS = {
 @cache
 def _source(spec: str, precision: str) -> Dataset:
     if spec == _CONTRASTS:
-        judge = Verifier.from_pretrained(precision=precision)
+        judge = Verifier.from_pretrained(defaults.NLI, precision=precision)
         return nkt_hf.contrastive_rows(sample(load_spec("scifact_sent:train:two-way"), 200), judge)
     return load_spec(spec)
 

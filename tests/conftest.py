@@ -35,16 +35,39 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def default_verifier():
-    """The real default model, from the user's own cache. It is downloaded if it is not there."""
+    """The real default model, with its base from the user's own cache. That is downloaded if it is not there."""
     from nkt_hf import Verifier
+    from nkt_hf.models import defaults, shipped
 
-    arguments = f"{Verifier.default_model!r}, allow_patterns=['*.json', '*.model', 'model.safetensors']"
+    revision = json.loads((shipped.FOLDER / "adapter_config.json").read_text())["revision"]
+    arguments = f"{defaults.NLI!r}, revision={revision!r}, allow_patterns=['*.json', '*.model', 'model.safetensors']"
     program = f"from huggingface_hub import snapshot_download; print(snapshot_download({arguments}))"
     env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | HUB_SETTINGS
     fetched = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True, check=False)
     if fetched.returncode:
-        pytest.skip(f"needs {Verifier.default_model}: {fetched.stderr.splitlines()[-1]}")
-    return Verifier.from_pretrained(fetched.stdout.splitlines()[-1], precision="fp32")
+        pytest.skip(f"needs {defaults.NLI}: {fetched.stderr.splitlines()[-1]}")
+    snapshot = Path(fetched.stdout.splitlines()[-1])  # CACHE/models--OWNER--NAME/snapshots/COMMIT
+    return Verifier.from_pretrained(cache_dir=snapshot.parents[2], precision="fp32")
+
+
+@pytest.fixture
+def tiny_default(hub, saved, tmp_path_factory):
+    """Put a tiny DeBERTa on the Hub as `defaults.NLI`. In a process with this `env`, a tiny adapter is the default."""
+    from support.families import make
+    from support.processes import ROOT
+    from support.shipped import write_adapter
+
+    from nkt_hf.models import defaults
+
+    site = tmp_path_factory.mktemp("site")
+    hub.add(defaults.NLI, saved("deberta"))
+    hub.repos[f"models/{defaults.NLI}"]["README.md"] = b"---\nlicense: mit\n---\n"
+    revision = hub.sha(f"models/{defaults.NLI}")
+    write_adapter(folder := site / "verifier", make("deberta")[0], defaults.NLI, revision)
+    patch = f"from nkt_hf.models import shipped\nshipped.FOLDER = shipped.Path({str(folder)!r})\n"
+    (site / "sitecustomize.py").write_text(patch)
+    path = os.pathsep.join(map(str, [site, ROOT / "tests", ROOT]))
+    return SimpleNamespace(folder=folder, revision=revision, env=hub.env | {"PYTHONPATH": path})
 
 
 @pytest.fixture(scope="session")

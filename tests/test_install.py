@@ -8,6 +8,7 @@ import sysconfig
 import venv
 import zipfile
 from functools import partial
+from pathlib import Path
 
 import pytest
 from support.processes import ROOT, python
@@ -72,6 +73,8 @@ def test_a_wheel_holds_every_file_and_runs_from_another_folder(clone, install, h
     python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, clone)
     (wheel,) = tmp_path.glob("*.whl")
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == sources
+    adapter = {Path(name).name for name in sources if name.startswith("nkt_hf/models/verifier/")}
+    assert adapter == {"adapter_config.json", "adapter_model.safetensors", "nkt_config.json", "README.md"}
     programs = install(wheel)
     python("-c", PROGRAM, program=programs / "python", cwd=tmp_path, env=hub.env)
     train_and_check_the_sample(programs, tiny_folder, cwd=tmp_path, env=hub.env)

@@ -22,15 +22,14 @@ def blocks(language):
 
 
 @pytest.fixture
-def public_models(hub, berts, saved, tiny_folder):
+def public_models(hub, tiny_default, berts, saved, tiny_folder):
     """The environment of a process in which each public model that the manual names is a tiny one."""
     hub.add(defaults.BACKBONE, tiny_folder)
-    hub.add(defaults.VERIFIER, saved("deberta"))
     hub.add(defaults.RANKER, berts.cross)
     hub.add(defaults.ENCODER, berts.encoder)
     hub.add(defaults.CLASSIFIER, berts.encoder)
     hub.add("HuggingFaceTB/SmolLM2-135M-Instruct", saved("llama"))
-    return hub.env
+    return tiny_default.env
 
 
 def test_the_docstrings_examples_run(public_models, tmp_path):

@@ -60,7 +60,7 @@ class Generation:
     model: str = "facebook/bart-base"
     training: ArgumentsByName = field(default_factory=dict)
     ner: str = "dslim/bert-base-NER"
-    filter: str = defaults.VERIFIER
+    filter: str = defaults.NLI
     judge: str | None = None
     passages: PositiveInt | None = None
     seed: NonNegativeInt = 0

@@ -32,7 +32,7 @@ def main(argv: Sequence[str]) -> None:
     add_table_options(parser)
     flags = parser.parse_args(argv)
     if not (flags.out or (flags.model and Path(flags.model).is_dir())):
-        raise OptionError("A model from the Hub cannot be changed where it is. Name a folder for it with --out.")
+        raise OptionError("Only a model in a folder can be changed where it is. Name a folder for it with --out.")
     if flags.out and any(flags.out.glob("*")):
         raise OptionError(f"{flags.out} is not empty. Choose another --out.")
 

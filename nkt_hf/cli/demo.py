@@ -9,7 +9,6 @@ from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.extras import require
-from nkt_hf.models import defaults
 from nkt_hf.serving.addresses import bound_socket, is_loopback
 
 logger = logging.getLogger(__name__)
@@ -21,7 +20,7 @@ def main(argv: Sequence[str]) -> None:
     add_server_options(parser, port=7860)
     flags = parser.parse_args(argv)
     limit_kernel_caches()
-    has_documents, name = models.searches(flags), flags.model or defaults.VERIFIER
+    has_documents, name = models.searches(flags), loading.verifier_name(flags)
     if flags.ranker and not has_documents:
         parser.error("--ranker needs --documents or --index")
     if flags.save_space and has_documents:

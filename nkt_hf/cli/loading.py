@@ -13,6 +13,7 @@ from nkt_hf.cli.model_options import searches
 from nkt_hf.data.specs import file_of
 from nkt_hf.disk import locked
 from nkt_hf.models import defaults
+from nkt_hf.models.shipped import default_at
 
 if TYPE_CHECKING:
     from nkt_hf.checking.verifier import Verifier
@@ -53,13 +54,17 @@ def _options(flags: argparse.Namespace, name: str | None) -> dict[str, Any]:
     return shared | {"batch_size": flags.batch_size} | (own if name == flags.model else {})
 
 
+def verifier_name(flags: argparse.Namespace) -> str:
+    return flags.model or default_at(defaults.VERIFIER, flags.revision)
+
+
 def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
     """Return the verifier, shared among the processes of `accelerate launch`."""
     from nkt_hf.checking.verifier import Verifier
     from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 
     if flags.model is None:
-        logger.info("Using %s. Choose another with --model.", defaults.VERIFIER)
+        logger.info("Using %s. Choose another with --model.", verifier_name(flags))
     options |= {name: getattr(flags, name) for name in SELECTION_OPTIONS if getattr(flags, name, None)}
     return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
 
@@ -71,14 +76,14 @@ def load_models(flags: argparse.Namespace, data: str | None = None) -> "Models":
     verifier = load_verifier(flags, threshold=flags.threshold)
     index = load_index(flags, [data]) if searches(flags) else None
     options = {"model_only": flags.model_only} | (check_options(flags, flags.ranker) if searches(flags) else {})
-    return Models(verifier, flags.model or defaults.VERIFIER, index, options, partial(_key, flags, verifier, index))
+    return Models(verifier, verifier_name(flags), index, options, partial(_key, flags, verifier, index))
 
 
 def _key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex | None") -> str:
     """Hash all that verdicts depend on besides the rows."""
     from nkt_hf.job.work_folder import key_of, model_identity
 
-    model = [model_identity(flags.model or defaults.VERIFIER), flags.revision, verifier.record.to_dict()]
+    model = [model_identity(verifier_name(flags)), flags.revision, verifier.record.to_dict()]
     parts: list[Any] = [__version__, model, verifier.scorer.precision, verifier.selector.identity]
     parts += [flags.threshold, flags.model_only]
     if index is not None:

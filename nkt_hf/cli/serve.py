@@ -10,7 +10,6 @@ from nkt_hf.cli import model_options as models
 from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.data.specs import public_name
 from nkt_hf.extras import require
-from nkt_hf.models import defaults
 from nkt_hf.serving.addresses import bound_socket, is_loopback, url_of
 from nkt_hf.serving.limits import Limits
 
@@ -48,7 +47,7 @@ def main(argv: Sequence[str]) -> None:
         index = loading.load_index(flags) if models.searches(flags) else None
         search = loading.check_options(flags, flags.ranker)
         service = Service(verifier, index, limits=limits, model_only=flags.model_only, **search)
-        app = create_app(service, public_name(flags.model or defaults.VERIFIER), token)
+        app = create_app(service, public_name(loading.verifier_name(flags)), token)
         bound.listen()
         logger.info("Listening on %s. The routes are described at /docs.", url_of(bound))
         # No access log: a URL may contain a caller's text.

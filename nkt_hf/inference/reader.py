@@ -1,5 +1,6 @@
 """What the verifier and the ranker share: a model that reads a claim with a text, and scores each label."""
 
+import logging
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
@@ -23,11 +24,14 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
+from nkt_hf.models.shipped import default_at, location
 from nkt_hf.models.tokenizing import claim_tokens
 from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import Progress
 from nkt_hf.retrieval.long_evidence import CUT, Selection, Selector
 from nkt_hf.spans import Range
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 # A claim, its evidence, and the size of its label system.
@@ -126,23 +130,34 @@ class PairReader:
             >>> nkt_hf.Verifier.from_pretrained("google/flan-t5-small", max_length=256).record.max_length
             256
         """
-        name = cls.default_model if name is None else name
+        if name is None:
+            name = default_at(cls.default_model, options.get("revision"))
+            if name != cls.default_model:
+                logger.warning("%s has no revisions, so this is the plain %s.", cls.default_model, name)
         hub = {key: options.pop(key) for key in HUB_OPTIONS if key in options}
         loaded = load_checkpoint(name, task=cls.task, labels=labels, **hub)
         record = loaded.record.with_options(max_length=max_length)
         reader = cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
-        if Path(name).is_dir():
-            reader._folder = Path(name).resolve()
+        if (folder := Path(location(name))).is_dir():
+            reader._folder = folder.resolve()
         return reader
 
     def save_pretrained(self, folder: str | PathLike[str]) -> None:
         """Save the model with its tokenizer and record. An adapter that was loaded is saved merged into its base.
+
+        A model with training data also gets a card with their sources and terms, unless the folder has a README.
 
         Example:
             >>> nkt_hf.Verifier.from_pretrained("google/flan-t5-small", max_length=256).save_pretrained("runs/short")
             >>> nkt_hf.Verifier.from_pretrained("runs/short").record.max_length
             256
         """
+        self._save(folder)
+        card = Path(folder, CARD_NAME)
+        if self.record.datasets and not card.exists():
+            write_text(card, self._card(Path(folder).absolute().name))
+
+    def _save(self, folder: str | PathLike[str]) -> None:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         self.record.save(folder)
@@ -168,7 +183,7 @@ class PairReader:
         destination = Destination(repo_id, "model", private, token, revision).create()
         folder = Path(mkdtemp(prefix="nkt-model-"))  # A failed push leaves it, and names it.
         with saving_to(folder):
-            self.save_pretrained(folder)
+            self._save(folder)
         write_text(folder / CARD_NAME, self._card(destination.repo_id))
         commit = push_folder(folder, destination, commit_message)
         shutil.rmtree(folder)

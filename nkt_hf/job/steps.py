@@ -23,10 +23,11 @@ from nkt_hf.job.remedies import with_remedies
 from nkt_hf.job.results import Results, evaluate_saved, evaluate_start, push, write_report
 from nkt_hf.job.resuming import checkpoint_to_resume, job_stamp
 from nkt_hf.job.rows import JobRows, load_rows, weight_rows
-from nkt_hf.job.settings import Job
+from nkt_hf.job.settings import Job, JobSettings
 from nkt_hf.models.adapters import Model, is_adapter
 from nkt_hf.models.checkpoint import load_checkpoint
 from nkt_hf.models.lora import with_lora
+from nkt_hf.models.shipped import is_shipped, location
 from nkt_hf.training.arguments import WeightedTrainingArguments
 from nkt_hf.training.early_stopping import EarlyStopping
 from nkt_hf.training.fitting import default_learning_rate
@@ -123,14 +124,34 @@ def load_model(job: Job) -> tuple[Model, PreTrainedTokenizerBase]:
     settings = job.settings
     set_seed(job.training.seed)
     logger.info("Starting from %s.", settings.model)
-    loaded = load_checkpoint(settings.model, trainable=True, task=settings.task)
-    model = loaded.model if settings.lora_rank is None else with_lora(loaded.model, settings.lora_rank)
+    model, tokenizer = _starting_model(settings)
     if job.training.should_save:
         check_folder(job.folder, [model.name_or_path])  # An adapter's base is known only now.
         check_kind(job.folder, is_adapter(model))
     if job.destination and is_adapter(model) and Path(model.name_or_path).is_dir():
         logger.warning("The adapter's base is a local folder, so others cannot load it. Push the base first.")
-    return model, loaded.tokenizer
+    return model, tokenizer
+
+
+def _starting_model(settings: JobSettings) -> tuple[Model, PreTrainedTokenizerBase]:
+    if settings.lora_rank is None or not is_shipped(settings.model):
+        loaded = load_checkpoint(settings.model, trainable=True, task=settings.task)
+        model = loaded.model if settings.lora_rank is None else with_lora(loaded.model, settings.lora_rank)
+        return model, loaded.tokenizer
+
+    # A new adapter on the merged weights would have a base that is on no Hub. So train the shipped one further.
+    loaded = load_checkpoint(location(settings.model), trainable=True, task=settings.task)
+    rank = loaded.model.active_peft_config.r
+    if settings.lora_rank != rank:
+        logger.warning(
+            "%s is trained further at its own rank, %d. For rank %d, start from --model %s.",
+            settings.model,
+            rank,
+            settings.lora_rank,
+            loaded.model.name_or_path,
+        )
+        settings.lora_rank = rank  # For the card.
+    return loaded.model, loaded.tokenizer
 
 
 def training_arguments(job: Job, model: Model, rows: JobRows) -> WeightedTrainingArguments:

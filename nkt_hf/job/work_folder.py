@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from nkt_hf.disk import saving_to, sha256_of
+from nkt_hf.models.shipped import location
 
 
 def key_of(*parts: Any) -> str:
@@ -19,11 +20,12 @@ def key_of(*parts: Any) -> str:
 
 def model_identity(name: str) -> str:
     """Return a Hub id as it is. For a folder, return a hash of the model, since folders get moved and overwritten."""
-    if not Path(name).is_dir():
+    folder = Path(location(name))
+    if not folder.is_dir():
         return name
     digests = []
     for pattern in ("*.safetensors", "pytorch_model*.bin", "config.json", "nkt_config.json"):
-        for path in sorted(Path(name).glob(pattern)):
+        for path in sorted(folder.glob(pattern)):
             digests.append(sha256_of(path))
     return key_of(digests)
 

@@ -9,13 +9,15 @@ from typing import Any
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase
 from transformers.utils import ADAPTER_CONFIG_NAME
 
-from nkt_hf.errors import CheckpointError
+from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
-from nkt_hf.models.adapters import Model
+from nkt_hf.models import defaults
+from nkt_hf.models.adapters import Model, merged
 from nkt_hf.models.backbone import Backbone
 from nkt_hf.models.record import TOKENIZER_CONFIG_NAME, ModelRecord
 from nkt_hf.models.record_lookup import attach_record, find_record, read_settings, record_in_config
 from nkt_hf.models.registry import backbone_for, backbone_of, backbone_with
+from nkt_hf.models.shipped import is_shipped
 from nkt_hf.models.weights import explained, load_weights, model_name
 
 logger = logging.getLogger(__name__)
@@ -48,8 +50,10 @@ def load_checkpoint(
 ) -> Checkpoint:
     """Load a model of any backbone, or an adapter for one, in fp32.
 
+    The default verifier is merged into its base, so it is trained in full, and saved as a model that stands alone.
+
     Args:
-        name: The folder or the Hub id.
+        name: The folder, the Hub id or `defaults.VERIFIER`.
         trainable: Load for training. This also accepts a model of the other task, an encoder with no head, and
             weights that are not safetensors.
         task: `claim_verification` or `evidence_learning`.
@@ -57,10 +61,14 @@ def load_checkpoint(
         backbone: The preferred backbone, if several can load the model.
         hub: Any of `HUB_OPTIONS`.
     """
+    is_default = is_shipped(name)
+    if is_default and hub.get("revision"):
+        raise OptionError(f"{name} is part of nkt_hf and has no revisions. Leave it out, or name {defaults.NLI}.")
     name = model_name(name)
-    with explained(name):
+    shown = defaults.VERIFIER if is_default else name
+    with explained(shown):
         stored = find_record(name, **hub)
-        if stored and not trainable:
+        if stored and (is_default or not trainable):
             check_task(stored, task)
 
         adapter = read_settings(name, ADAPTER_CONFIG_NAME, **hub)
@@ -68,7 +76,7 @@ def load_checkpoint(
         if adapter:
             base_name = adapter["base_model_name_or_path"]
             base_hub = hub | {"revision": adapter.get("revision")}
-            description = f"{base_name}, the base model of the adapter {name}"
+            description = f"{base_name}, the base model of the adapter {shown}"
             backbone = backbone_with("peft_task", adapter.get("task_type")) or backbone
 
         with explained(description):
@@ -89,6 +97,8 @@ def load_checkpoint(
             from peft import PeftModel
 
             model = PeftModel.from_pretrained(model, name, is_trainable=trainable, **hub)
+        if is_default:
+            model = merged(model).requires_grad_(True)  # PEFT froze the base.
 
     record = record_for_task(model, tokenizer, task, stored, labels)
     if stored or labels:

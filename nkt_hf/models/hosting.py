@@ -27,7 +27,8 @@ _HANDLER = f'''\
 from nkt_hf.serving.endpoint import EndpointHandler
 '''
 _PACKAGE = Path(__file__).parents[1]
-_NOT_NEEDED = ("dataset_scripts", "examples", "metrics")
+# Weights cannot be loaded from a zip file. A Space has the default verifier in a folder of its own.
+_NOT_NEEDED = ("dataset_scripts", "examples", "metrics", "models/verifier")
 
 
 def write_endpoint_files(folder: Path) -> None:
@@ -40,7 +41,7 @@ def write_package(folder: Path, extras: Collection[str] = ()) -> None:
     with replacing(folder / PACKAGE_NAME) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(_PACKAGE.rglob("*")):
             inner = path.relative_to(_PACKAGE)
-            if path.is_file() and path.suffix != ".pyc" and inner.parts[0] not in _NOT_NEEDED:
+            if path.is_file() and path.suffix != ".pyc" and not any(map(inner.is_relative_to, _NOT_NEEDED)):
                 archive.writestr(f"nkt_hf/{inner.as_posix()}", path.read_bytes())
     wanted = (
         f"{one.name}{one.specifier}"

@@ -23,6 +23,7 @@ from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
 from nkt_hf.errors import CheckpointError
 from nkt_hf.models.adapters import Model, adapter_configs
 from nkt_hf.models.record import RECORD_KEY, RECORD_NAME, TOKENIZER_CONFIG_NAME, ModelRecord, read_json
+from nkt_hf.models.shipped import location
 
 logger = logging.getLogger(__name__)
 
@@ -99,6 +100,7 @@ def read_settings(name: str, file: str, **hub: Any) -> dict[str, Any] | None:
 
 def _fetch(name: str, file: str, **hub: Any) -> Path | None:
     """Return the path of one of a model's files, or None if it is known to have no such file."""
+    name = location(name)
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
     try:

@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from nkt_hf.errors import CheckpointError, NktError
+from nkt_hf.models.shipped import location
 
 # By default Transformers swaps some layers for kernels, which a GPU's first step fetches from the Hub.
 STOCK_LAYERS = {"use_kernels": False}
@@ -38,6 +39,7 @@ def load_weights(auto_class: Any, name: str, new_head: bool, trainable: bool, **
 
 def model_name(name: str | PathLike[str]) -> str:
     """Return a Hub id unchanged, and a folder as an absolute path, because adapters and indexes store the name."""
+    name = location(name)
     if Path(name).is_dir():
         return str(Path(name).resolve())
     if str(name).startswith((".", "/", "~")) or str(name).count("/") > 1:

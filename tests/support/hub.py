@@ -23,7 +23,7 @@ class Hub:
 
     def __init__(self, home):
         self.home, self.url = home, None
-        self.repos, self.commits = {}, []
+        self.repos, self.commits, self.requests = {}, [], []
         self.refuse_commits = self.is_down = False
         self.failing_files, self.private, self.branches = set(), set(), set()
 
@@ -38,6 +38,7 @@ class Hub:
         return {"HF_ENDPOINT": self.url, "HF_TOKEN": TOKEN, "HF_HOME": str(self.home), **switches, **quiet}
 
     def answer(self, method, target, headers, body):
+        self.requests.append(unquote(target))
         if self.is_down:
             return 503, {}, b""
         path = unquote(urlsplit(target).path)
@@ -85,13 +86,13 @@ class Hub:
         return _json(
             {
                 "id": repo.partition("/")[2],
-                "sha": self._sha(repo),
+                "sha": self.sha(repo),
                 "private": repo in self.private,
                 "siblings": [{"rfilename": name} for name in files],
             }
         )
 
-    def _sha(self, repo):
+    def sha(self, repo):
         return hashlib.sha1(repr(self.repos[repo]).encode()).hexdigest()
 
     def _entries(self, repo):
@@ -110,8 +111,8 @@ class Hub:
         if name in self.failing_files:
             return 501, {}, b""  # The client does not wait to try this status again.
         if (data := self.repos[repo].get(name)) is None:
-            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": self._sha(repo)}, b"{}"
-        found = {"ETag": f'"{hashlib.sha1(data).hexdigest()}"', "X-Repo-Commit": self._sha(repo)}
+            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": self.sha(repo)}, b"{}"
+        found = {"ETag": f'"{hashlib.sha1(data).hexdigest()}"', "X-Repo-Commit": self.sha(repo)}
         if span := re.fullmatch(r"bytes=(\d+)-(\d*)", headers.get("Range", "")):
             return 206, found, data[int(span[1]) : int(span[2] or len(data)) + 1]
         return 200, found, data
@@ -125,5 +126,5 @@ class Hub:
             elif line["key"] == "deletedFile":
                 del self.repos[repo][line["value"]["path"]]
         self.commits.append(repo)
-        sha = self._sha(repo)
+        sha = self.sha(repo)
         return _json({"commitUrl": f"{self.url}/{repo.removeprefix('models/')}/commit/{sha}", "commitOid": sha})
