@@ -2,10 +2,11 @@
 
     NKT_DATA_DIR=... torchrun --nproc-per-node 2 examples/train_verifier.py runs/verifier
 
-Run it again to resume.
+Run it again to resume. It leaves the files of nkt_hf/models/verifier in runs/verifier/shipped.
 """
 
 import argparse
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,10 +18,12 @@ from nkt_hf.examples import verifier_rows
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
+from transformers.utils import ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME
 
 import nkt_hf
 from nkt_hf.models import cpu, defaults
 from nkt_hf.models.matmul.prepared import PreparedWeights
+from nkt_hf.models.record import RECORD_NAME
 
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 # Every linear layer of the top six blocks, and the pooler. PEFT trains the classifier in full.
@@ -79,6 +82,19 @@ def train(rows: Dataset, folder: Path) -> None:
     trainer.save_model()
 
 
+def calibrate(rows: Dataset, folder: Path) -> None:
+    verifier = nkt_hf.Verifier.from_pretrained(folder)
+    verifier.calibrate(rows, offsets=True)
+    verifier.record.save(folder)
+
+
+def export(folder: Path) -> None:
+    """Leave out the tokenizer, which is the base model's."""
+    (folder / "shipped").mkdir(exist_ok=True)
+    for name in (ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME, RECORD_NAME):
+        shutil.copy(folder / name, folder / "shipped")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="Where the rows, the checkpoints and the adapter go.")
@@ -86,6 +102,9 @@ def main() -> None:
     with PartialState(cpu=True).main_process_first():
         rows = verifier_rows.together([kept(build, folder) for build in verifier_rows.SOURCES])
     train(rows, folder)
+    if PartialState().is_main_process:
+        calibrate(kept(verifier_rows.validation, folder), folder)
+        export(folder)
 
 
 if __name__ == "__main__":

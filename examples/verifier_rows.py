@@ -8,9 +8,9 @@ from datasets import Dataset, DatasetInfo, Features, List, Value
 
 import nkt_hf
 from nkt_hf.data import schema
-from nkt_hf.data.corpora import show_as_two_way
+from nkt_hf.data.corpora import sample_per_source, show_as_two_way
 from nkt_hf.documents.sources import source_passages
-from nkt_hf.labels import SUPPORTS
+from nkt_hf.labels import NOT_ENOUGH_INFO, SUPPORTS
 from nkt_hf.retrieval.terms import shared
 
 Row = dict[str, Any]
@@ -77,6 +77,16 @@ def mnli(base: nkt_hf.Verifier) -> Dataset:
 
 
 SOURCES = (ragtruth, twins, copies, defacto, cg2c, infotabs, fever, mnli)
+
+
+def validation(base: nkt_hf.Verifier) -> Dataset:
+    """Rows to calibrate on: sentences of four kinds of text, and two-way claims of three domains."""
+    texts = (nkt_hf.load(name, "validation") for name in ("ragtruth/partial", "wice", "defacto/partial", "twins"))
+    claims = (nkt_hf.load(name, "validation") for name in ("fever_sent/partial", "scifact_sent", "healthver"))
+    parts = [nkt_hf.sentence_rows(sample_per_source(rows, 300), base) for rows in texts]
+    parts += [show_as_two_way(rows.filter(lambda row: row["label"] != NOT_ENOUGH_INFO), 1) for rows in claims]
+    parts = [schema.with_column(rows, "source", np.full(len(rows), str(number))) for number, rows in enumerate(parts)]
+    return sample_per_source(together(parts), 600)
 
 
 def _taught(name: str, base: nkt_hf.Verifier) -> Dataset:
