@@ -10,7 +10,7 @@ from pathlib import Path
 from nkt_hf.disk import sha256_of
 from nkt_hf.documents.finding import find_documents
 from nkt_hf.documents.passages import Passage
-from nkt_hf.documents.readers import NEEDS_OCR, check_readable, has_ocr
+from nkt_hf.documents.readers import NEEDS_OCR, NOT_A_PAGE, NOT_RECOGNIZED, check_readable, has_ocr
 from nkt_hf.documents.splitting import read_file
 from nkt_hf.errors import DataError
 from nkt_hf.progress import tracked
@@ -30,7 +30,7 @@ class Collection:
     Attributes:
         passages: The passages, file by file.
         documents: The files and folders that the passages came from.
-        hashes: The SHA-256 of each file that was read, by its name.
+        hashes: The SHA-256 of each file that was read, or was a picture with no text, by its name.
         unreadable: Each file or page that could not be read, with the cause.
         reader_version: The `READER_VERSION` of the release that read the files.
     """
@@ -54,16 +54,17 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
     for name, path in tracked(find_documents(roots).items(), "Reading", "files"):
         if path == skipped:
             continue
+        is_named = str(path) in roots
         try:
             check_readable(path)
             digest = sha256_of(path)
-            unread = {page: cause for page, cause in old.unreadable.items() if page.startswith(f"{name}, ")}
-            can_read_more = any(NEEDS_OCR in cause for cause in unread.values()) and has_ocr()
+            unread = {part: cause for part, cause in old.unreadable.items() if f"{part}, ".startswith(f"{name}, ")}
+            can_read_more = any(_can_be_read_now(cause, is_named) for cause in unread.values())
             if old.reader_version == READER_VERSION and old.hashes.get(name) == digest and not can_read_more:
                 own = known[name]
             else:
-                own, unread = read_file(path, name)
-            if str(path) not in roots and _is_table_of_claims(path, own):
+                own, unread = _read(path, name, is_named)
+            if not is_named and _is_table_of_claims(path, own):
                 raise DataError(f"{HOLDS_CLAIMS} To read it anyway, name the file itself.")
             passages += own
             hashes[name] = digest
@@ -83,6 +84,20 @@ def read_collection(roots: Sequence[str], old: Collection, skipped: Path | None 
         raise DataError(f"There is no readable document in {', '.join(roots)}.")
     _log_changes(old.hashes, hashes)
     return Collection(passages, documents=roots, hashes=hashes, unreadable=unreadable, reader_version=version)
+
+
+def _read(path: Path, name: str, is_named: bool) -> tuple[list[Passage], dict[str, str]]:
+    """A picture with no text counts as read, so that an index does not look at it again in every update."""
+    try:
+        return read_file(path, name, is_named)
+    except DataError as error:
+        if str(error) not in (NOT_A_PAGE, NOT_RECOGNIZED):
+            raise
+        return [], {name: str(error)}
+
+
+def _can_be_read_now(cause: str, is_named: bool) -> bool:
+    return (NEEDS_OCR in cause and has_ocr()) or (cause == NOT_A_PAGE and is_named)
 
 
 def _log_changes(old: dict[str, str], new: dict[str, str]) -> None:

@@ -29,9 +29,9 @@ _CAPTION = re.compile(r"Table \d[-.\d]*[:.]? [A-Z]")
 NO_TEXT = "it holds no text."
 
 
-def read_file(path: Path, name: str) -> tuple[list[Passage], dict[str, str]]:
+def read_file(path: Path, name: str, is_named: bool = True) -> tuple[list[Passage], dict[str, str]]:
     """Return a file's passages, and why each unread page was not read. Raise `DataError` for an unreadable file."""
-    document = read_document(path)
+    document = read_document(path, is_named)
     passages = passages_of(document, name)
     if not passages:
         raise DataError(next(iter(document.unread.values()), NO_TEXT))

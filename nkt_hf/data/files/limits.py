@@ -29,6 +29,7 @@ MAX_SELECTORS = Limit(20_000, "CSS selectors that hide or show text")
 MAX_CELLS = Limit(1_000_000, "cells or values")
 MAX_IN_OFFICE = Limit(3_000_000, "tags and attributes")
 MAX_IN_WORD = Limit(600_000, "tags and attributes besides its formatting")
+MAX_PIXELS = Limit(80_000_000, "pixels")
 
 
 def check_count(count: int, limit: Limit) -> None:

@@ -13,7 +13,7 @@ from nkt_hf.documents.tree import Document
 from nkt_hf.errors import DataError, NktError
 from nkt_hf.extras import require
 
-# The module whose `read` takes each suffix, and the package of the extra `documents` that it needs.
+# The module whose `read` takes each suffix, and the optional package that it needs.
 READERS = {
     ".txt": ("text", None),
     ".md": ("text", None),
@@ -29,9 +29,12 @@ READERS = {
     ".xlsx": ("sheets", None),
     ".csv": ("delimited", None),
     ".tsv": ("delimited", None),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff"), ("pictures", "rapidocr")),
 }
 DAMAGED = "it is damaged."
 NEEDS_OCR = 'To read it by OCR, run this in your clone of nkt_hf: pip install ".[ocr]"'
+NOT_RECOGNIZED = "it is an image in which OCR found no text."
+NOT_A_PAGE = "it looks like a logo or a photo. To read it by OCR anyway, name the file itself."
 
 
 def has_ocr() -> bool:
@@ -48,14 +51,20 @@ def check_readable(path: Path) -> None:
         raise DataError(f"only {', '.join(READERS)} files are read.")
 
 
-def read_document(path: Path) -> Document:
-    """Read a file by its suffix. Raise `DataError`, with the cause, if it cannot be read."""
+def read_document(path: Path, is_named: bool = True) -> Document:
+    """Read a file by its suffix. Raise `DataError`, with the cause, if it cannot be read.
+
+    OCR is slow, so a picture that the user has not named is read only if it looks like a page.
+    """
     check_readable(path)
     module, package = READERS[path.suffix.lower()]
     try:
         if package:
-            require(package, "documents", f"Reading {path.suffix.lower()}")
-        return import_module(f"{__name__}.{module}").read(path)
+            require(package, "ocr" if module == "pictures" else "documents", f"Reading {path.suffix.lower()}")
+        reader = import_module(f"{__name__}.{module}")
+        if module == "pictures" and not is_named:
+            reader.check_is_page(path)
+        return reader.read(path)
     except NktError as error:
         raise DataError(str(error).replace(f"{path}, line", "line").replace(str(path), "it")) from error
     except Exception as error:  # A parser of damaged files may raise anything.
@@ -77,7 +86,10 @@ def or_unread(document: Document, position: str) -> Iterator[None]:
 
 def text_of(path: Path, is_html: bool = False) -> str:
     limits.check_size(path, limits.MAX_DOCUMENT)
-    content = path.read_bytes()
+    return decoded(path.read_bytes(), path, is_html)
+
+
+def decoded(content: bytes, path: Path, is_html: bool) -> str:
     if content in (b"", BOM_UTF8):  # The decoder would log that it failed.
         return ""
     text = decode(content, path, "If its letters look wrong, save it as UTF-8.", is_html)

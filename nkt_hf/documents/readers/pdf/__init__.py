@@ -7,19 +7,18 @@ from threading import Lock
 from pypdfium2 import PdfDocument, PdfiumError
 
 from nkt_hf.data.files import limits
-from nkt_hf.documents.readers import NEEDS_OCR, has_ocr
+from nkt_hf.documents.readers import NEEDS_OCR, NOT_RECOGNIZED, has_ocr
 from nkt_hf.documents.readers.pdf.annotations import annotations_of, with_fields
 from nkt_hf.documents.readers.pdf.blocks import blocks_of
 from nkt_hf.documents.readers.pdf.drawn import UNKNOWN, Drawn
 from nkt_hf.documents.readers.pdf.lines import Line, phrases_of
 from nkt_hf.documents.readers.pdf.running import without_running_lines
 from nkt_hf.documents.readers.pdf.seen import is_seen
-from nkt_hf.documents.readers.pdf.tables import with_ruled_tables, with_unruled_tables
+from nkt_hf.documents.readers.pdf.tables import with_ruled_tables
 from nkt_hf.documents.tree import Document, Table
 
 _UNMAPPED = "some of its text is in a font that does not say which letters it shows."
 _SCANNED = "it is an image with no text, such as a scanned page."
-_NOT_RECOGNIZED = "it is an image in which OCR found no text."
 # A page is a scan if images cover over `_LOGO` of it and it has no text, or over `_WHOLE_PAGE` and it has only a stamp.
 _LOGO, _WHOLE_PAGE = 0.03, 0.5
 _MARGIN = 0.1
@@ -54,16 +53,16 @@ def read(path: Path) -> Document:
         unread |= {at: f"{_SCANNED} {NEEDS_OCR}" for at, share in pictured.items() if _is_scanned(bodies[at], share)}
         scans = [at for at, cause in unread.items() if NEEDS_OCR in cause and has_ocr()]
         for at in scans:
-            from nkt_hf.documents.readers.pdf.ocr import recognized_lines
+            from nkt_hf.documents.readers.pdf.ocr import PIXELS_A_SIDE, recognized_lines
 
             with closing(pdf[at]) as page:
-                pages[at] = [*recognized_lines(page, at + 1)]
+                scale = PIXELS_A_SIDE / max(page.get_size())
+                pages[at] = [*recognized_lines(page.render(scale, draw_annots=False).to_pil(), scale, at + 1)]
             del unread[at]
     if scans:
         bodies = without_running_lines(pages)
-        unread |= {at: _NOT_RECOGNIZED for at in scans if _is_scanned(bodies[at], 1)}
-    blocks = blocks_of([part for body in bodies for part in with_unruled_tables(body)])
-    return Document(blocks, unread={f"page {at + 1}": unread[at] for at in sorted(unread)})
+        unread |= {at: NOT_RECOGNIZED for at in scans if _is_scanned(bodies[at], 1)}
+    return Document(blocks_of(bodies), unread={f"page {at + 1}": unread[at] for at in sorted(unread)})
 
 
 def _parts(drawn: Drawn, number: int) -> list[Line | Table]:

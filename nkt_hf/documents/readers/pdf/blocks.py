@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from itertools import dropwhile, pairwise
 
 from nkt_hf.documents.readers.pdf.lines import Line
+from nkt_hf.documents.readers.pdf.tables import with_unruled_tables
 from nkt_hf.documents.sentences import ends_a_sentence
 from nkt_hf.documents.tables import holds_names
 from nkt_hf.documents.tidying import join_broken_words
@@ -18,7 +19,8 @@ _CONTENTS_ENTRY = re.compile(r"(?:\. ?){6}\s*\w{1,5}$")
 _COMPOUND = re.compile(r"\b(?=(\w{1,40}-\w{1,40}))")
 
 
-def blocks_of(parts: list[Line | Table]) -> list[Block]:
+def blocks_of(pages: list[list[Line | Table]]) -> list[Block]:
+    parts = [part for page in pages for part in with_unruled_tables(page)]
     parts = [part for part in parts if isinstance(part, Table) or not _CONTENTS_ENTRY.search(part.text)]
     layout = _Layout([part for part in parts if isinstance(part, Line)])
     runs: list[list[Line] | Table] = []

@@ -4,14 +4,15 @@ from dataclasses import replace
 from functools import cache
 from statistics import median
 
-from pypdfium2 import PdfPage
+from PIL import Image
 from rapidocr import RapidOCR
 from rapidocr.utils.output import RapidOCROutput
 
 from nkt_hf.documents.readers.pdf.drawn import Box, Style
 from nkt_hf.documents.readers.pdf.lines import Line, Phrase, lines_of
 
-_PIXELS_A_SIDE = 2000
+PIXELS_A_SIDE = 2000
+_MOST_OBLONG = 4
 # A page has two columns if each half has this many lines of prose, of this many words.
 _LINES_IN_A_COLUMN, _WORDS_IN_PROSE = 4, 6
 
@@ -22,11 +23,17 @@ def _engine() -> RapidOCR:
     return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
 
 
-def recognized_lines(page: PdfPage, number: int) -> list[Line]:
-    """Return a page's lines, all in one size, because the heights of the recognized boxes vary too much."""
-    width, height = page.get_size()
-    scale = _PIXELS_A_SIDE / max(width, height)
-    found = _engine()(page.render(scale, draw_annots=False).to_numpy())
+def recognized_lines(picture: Image.Image, scale: float, number: int) -> list[Line]:
+    """Return a page's lines, all in one size, because the heights of the recognized boxes vary too much.
+
+    `scale` is the picture's pixels for each point of the page.
+    """
+    width, height = picture.width / scale, picture.height / scale
+    # RapidOCR enlarges a picture by its shorter side, so a narrow strip would fill the memory. It gets a margin.
+    shortest = max(picture.size) // _MOST_OBLONG
+    paper = Image.new("RGB", (max(picture.width, shortest), max(picture.height, shortest)), "white")
+    paper.paste(picture)
+    found = _engine()(paper)
     if not isinstance(found, RapidOCROutput) or found.boxes is None or not found.txts:
         return []
     boxes = [Box(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()) for corners in found.boxes / scale]
