@@ -124,9 +124,34 @@ def test_an_email_gives_its_subject_header_and_body_and_lists_its_attachments(tm
 
 
 @pytest.mark.parametrize(
+    ("start", "line_end"),
+    [("", "\r"), ("", "\r\n"), ("", " \t\n"), ("\ufeff", "\n")],
+    ids=["CR", "CRLF", "spaces", "BOM"],
+)
+def test_an_email_is_read_however_it_was_saved(tmp_path, start, line_end):
+    message = "Content-Transfer-Encoding: quoted-printable\nSubject: Dues\n\nIt costs =E2=82=AC1=\n800 a year.\n"
+    saved = start + message.replace("\n", line_end).replace("\n \t\n", "\n\n")
+    assert in_context(tmp_path / "a.eml", saved) == [("Dues", "It costs €1800 a year.")]
+
+
+@pytest.mark.parametrize(
+    ("charset", "encoding", "text"),
+    [
+        ("", "cp1252", "The café takes €18."),
+        ("; charset=us-ascii", "utf-8", "The café takes €18."),
+        ("; charset=ISO-8859-1", "cp1252", "The café takes €18."),
+        ("; charset=iso-2022-jp", "iso-2022-jp", "港は開いている。"),
+    ],
+)
+def test_an_email_keeps_its_letters(tmp_path, charset, encoding, text):
+    assert texts_of(tmp_path / "a.eml", f"Content-Type: text/plain{charset}\n\n{text}".encode(encoding)) == [text]
+
+
+@pytest.mark.parametrize(
     ("name", "content", "text"),
     [
         ("a.html", "<p>It costs <s>15</s>8 euros.", "It costs 8 euros."),
+        ("a.txt", "-\u00a0\u00a0The quay is open.", SEEN),
         ("a.md", "It costs ~~15~~ 8 euros.", "It costs 8 euros."),
         ("a.html", "<p>It held 10<sup>\u22126</sup> g on the 4<sup>th</sup>.", "It held 10⁻⁶ g on the 4th."),
         (

@@ -23,7 +23,7 @@ _LONGEST_UNDERLINED_HEADING = 160
 # Private-use characters, which are taken out again after parsing. A backslash would stay in a block of code.
 _ESCAPE, _STAR = "\ue002", "\ue003"
 _TIMES = re.compile(r"\*(?<=[\w)]\*)(?=[\w(])|\*\*(?<=\d\*\*)(?=\d)")
-_OTHER_BULLET = re.compile(r"^(\s*)[•◦▪●‣]\s*")
+_OTHER_BULLET = re.compile(r"^(\s*)(?:[•◦▪●‣]|[-+*]\u00a0)\s*")
 _MARKER = re.compile(r"\s*(?:(?P<bullet>[-+*]\s|[•◦▪●‣])\s*\S|(?P<number>\d{1,3}[.)])\s+\S|(?P<quote>>)(?!\s*[\d=]))")
 # A year, a comparison, a lone sign, or "[Anna]: Yes", which would be the definition of a link.
 _NEVER_MARKUP = re.compile(r"\s*(?:\d+[.)](?:\s|$)|>|(?:[-=]{1,2}|[+*#•])\s*$|\[[^^\]][^\]]*\]:(?!\s*\S*[/#.]\w))")
