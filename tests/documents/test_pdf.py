@@ -64,6 +64,25 @@ def test_a_sentence_runs_on_over_running_heads_and_page_numbers(pdf, saved_pdf, 
     assert found == [("The number of cranes rose to 23 in the spring.", "page 1"), ("Thanks are due.", "page 3")]
 
 
+def test_the_footer_of_a_chapter_of_one_page_is_left_out(pdf, saved_pdf):
+    texts = ["The piers are old.", "They are safe.", "The cranes are new."]
+    for text, footer in zip(texts, ["Piers 1", "Piers 2", "Cranes 3"], strict=True):
+        pdf.text(10, 100, text)
+        pdf.text(100, 285, footer)
+        pdf.add_page()
+    assert texts_of(saved_pdf()) == texts
+
+
+def test_a_logo_on_the_cover_does_not_take_the_place_of_the_title(pdf, saved_pdf):
+    for size, y, text in ((24, 60, "The Ports of the North"), (40, 200, "Acme")):
+        pdf.set_font(size=size)
+        pdf.text(10, y, text)
+    pdf.add_page()
+    pdf.set_font(size=11)
+    lines(pdf, text := "The pier at Holm is open all the year round.")
+    assert in_context(saved_pdf())[-1] == ("The Ports of the North", text)
+
+
 def test_larger_text_is_a_heading_and_raised_text_joins_no_number(pdf, saved_pdf):
     pdf.set_font(size=18)
     lines(pdf, "Samples")
@@ -241,6 +260,13 @@ def test_a_table_is_read_whichever_way_it_is_turned(path, matrix, is_ruled):
     table = "".join(shown(cell, x + 9, y + 6) + f"{x} {y} 100 20 re S\n" * is_ruled for cell, x, y in cells)
     write_pdf(path, f"{shown('The text above is upright.')} q {matrix} cm /X Do Q", form_object=table)
     assert sorted(in_context(path)) == [("", "The text above is upright."), *_PORT_ROWS]
+
+
+def test_a_table_with_no_rules_between_its_rows_gives_each_row(path):
+    rows = [*_PORTS, ("Lund", "9", "1")]
+    cells = [shown(cell, 59 + 100 * x, 606 - 20 * y) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+    rules = [f"{x} 600 100 20 re {x} 540 100 60 re S\n" for x in (50, 150, 250)]
+    assert texts_of(write_pdf(path, "".join(cells + rules))) == [" | ".join(row) for row in rows[1:]]
 
 
 def test_cells_that_are_spaced_by_letter_spacing_stay_apart(path):

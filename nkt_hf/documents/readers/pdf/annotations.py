@@ -65,17 +65,15 @@ def with_fields(phrases: list[Phrase], fields: list[tuple[Box, str]]) -> list[Ph
         if before:
             label = max(before, key=lambda at: phrases[at].right)
             place, style = label + 1, phrases[label].style
-            if phrases[label].text.strip()[-1].isalpha() and box.left - phrases[label].right > style.size:
-                phrases[label] = phrases[label]._replace(
-                    text=f"{phrases[label].text.strip()}:"
-                )  # It is no column's name.
+            text = phrases[label].text.strip()
+            if text[-1].isalpha() and box.left - phrases[label].right > style.size:
+                phrases[label] = phrases[label]._replace(text=f"{text}:")  # It is no column's name.
         elif level:
             place = min(level, key=lambda at: phrases[at].left)
             style = phrases[place].style
         else:
             place = max(above, key=lambda at: (round(phrases[at].y), at), default=-1) + 1
-            style = Style(
-                phrases[place - 1].style.size if place else _LABEL_SIZE, min(box.bottom, box.top + _LABEL_SIZE)
-            )
+            size = phrases[place - 1].style.size if place else _LABEL_SIZE
+            style = Style(size, min(box.bottom, box.top + _LABEL_SIZE))
         phrases.insert(place, Phrase(f" {value} ", box.left, box.right, x, y, style._replace(font="")))
     return phrases
