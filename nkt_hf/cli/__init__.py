@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -50,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def report_errors(work: Callable[[], object]) -> int:
     """Run a command with its log on standard error, and return its exit status. A user's error gets no traceback."""
+    _print_any_text()
     with _rare_collections(), command_log():
         try:
             status = work()
@@ -62,6 +64,13 @@ def report_errors(work: Callable[[], object]) -> int:
         except KeyboardInterrupt:
             return 130
     return status if isinstance(status, int) else 0
+
+
+def _print_any_text() -> None:
+    """Write UTF-8 to a file or a pipe, also on Windows. A terminal gets escapes for the letters that it lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 @contextmanager
