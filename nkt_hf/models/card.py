@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import ModelCard, ModelCardData, hf_hub_download
+from huggingface_hub import ModelCard, ModelCardData, hf_hub_download, hf_hub_url
 
 from nkt_hf.data.specs import public_name
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
@@ -61,15 +61,16 @@ def model_card(
     base = metadata.pop("base_model", None) or (model.name_or_path and public_name(model.name_or_path))
     inherited = _header_of(model.name_or_path)
     is_on_the_hub = "/" in base and base != name
+    own_licence = metadata.pop("license", None)
+    keeps_licence = own_licence in (None, inherited.license)
+    licence = _licence_of(inherited, model.name_or_path) if keeps_licence else {"license": own_licence}
     header = ModelCardData(
         pipeline_tag="text-ranking" if record.task == EVIDENCE_LEARNING else backbone_of(model).pipeline_tag,
-        license=metadata.pop("license", None) or inherited.license,
-        license_name=inherited.license_name,
         library_name="peft" if is_adapter(model) else "transformers",
         base_model=base if is_on_the_hub else inherited.base_model,
-        language=metadata.pop("language", None) or inherited.language or "en",
+        language=metadata.pop("language", None) or _language_codes(inherited.language) or "en",
         tags=["nkt_hf", _TAGS[record.task], *metadata.pop("tags", ())],
-        **metadata,
+        **licence | metadata,
     )
     origin = _origin(base or model.config.model_type, is_adapter(model), trained=bool(record.datasets or settings))
     example = _EXAMPLES[record.task].format(name=name)
@@ -98,6 +99,21 @@ def _header_of(name: str) -> Any:
     except Exception as error:  # The client's HTTP, validation and offline errors share no other base.
         logger.debug("The card of %s cannot be read: %s", name, error)
         return ModelCardData()
+
+
+def _licence_of(header: Any, name: str) -> dict[str, str | None]:
+    """Return a header's licence fields. A link to a file of a Hub model becomes a URL, since the file is not copied."""
+    link = header.license_link
+    if link and "://" not in link and not Path(name).is_dir():
+        link = hf_hub_url(name, link, endpoint="https://huggingface.co")
+    return {"license": header.license, "license_name": header.license_name, "license_link": link}
+
+
+def _language_codes(language: Any) -> Any:
+    """PyYAML reads an unquoted `no`, the code of Norwegian, as false."""
+    if isinstance(language, list):
+        return list(map(_language_codes, language))
+    return "no" if language is False else language
 
 
 def settings_table(settings: Mapping[str, Any]) -> str:

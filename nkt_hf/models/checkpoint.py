@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -18,7 +19,7 @@ from nkt_hf.models.record import TOKENIZER_CONFIG_NAME, ModelRecord
 from nkt_hf.models.record_lookup import attach_record, find_record, read_settings, record_in_config
 from nkt_hf.models.registry import backbone_for, backbone_of, backbone_with
 from nkt_hf.models.shipped import is_shipped
-from nkt_hf.models.weights import explained, load_weights, model_name
+from nkt_hf.models.weights import explained, load_weights, model_name, without_load_report
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +88,8 @@ def load_checkpoint(
             new_head = backbone.prepare_head(config, task, for_task, labels or {}, may_add=trainable or bool(adapter))
             if new_head and not adapter:
                 logger.info("%s has no classes for this task, so it gets a new head.", name)
-            model = load_weights(backbone.auto_class, base_name, new_head, trainable, config=config, **base_hub)
+            with without_load_report() if new_head and adapter else nullcontext():  # The adapter has the head.
+                model = load_weights(backbone.auto_class, base_name, new_head, trainable, config=config, **base_hub)
 
         if adapter and read_settings(name, TOKENIZER_CONFIG_NAME, **hub) is None:  # PEFT saves no tokenizer.
             tokenizer = _load_tokenizer(base_name, config, base_hub)

@@ -1,5 +1,6 @@
 """Load a model's weights, with a clear error if the load fails or any weight is missing."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -35,6 +36,21 @@ def load_weights(auto_class: Any, name: str, new_head: bool, trainable: bool, **
     if missing:
         raise CheckpointError(f"{name} lacks {len(missing)} of its weights, such as {min(missing)}.")
     return model
+
+
+@contextmanager
+def without_load_report() -> Iterator[None]:
+    """Hide the table of missing weights that Transformers logs. `load_weights` still refuses any outside the head."""
+
+    def is_no_report(record: logging.LogRecord) -> bool:
+        return "LOAD REPORT" not in record.getMessage()
+
+    theirs = logging.getLogger("transformers.modeling_utils")
+    theirs.addFilter(is_no_report)
+    try:
+        yield
+    finally:
+        theirs.removeFilter(is_no_report)
 
 
 def model_name(name: str | PathLike[str]) -> str:
