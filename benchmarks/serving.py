@@ -2,6 +2,7 @@
 
 python -m benchmarks.serving rate                  # One caller and 16, then ten times the load that it holds.
 python -m benchmarks.serving memory --model MODEL  # 10,000 requests, each with a text of its own.
+python -m benchmarks.serving stall                 # Short requests, while one of nearly 1 MiB is answered or refused.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from nkt_hf.serving.limits import Limits
 
 _CALLERS = 16
 _OVERLOAD, _OVERLOAD_SECONDS = 10, 10
+_LONG_CHARACTERS = 850_000
 _sessions = threading.local()
 
 
@@ -123,13 +125,40 @@ def memory(flags: argparse.Namespace) -> None:
             print(f"After {start + 1000:,} requests: {process.memory_info().rss / 2**20:,.0f} MiB", flush=True)
 
 
+def stall(flags: argparse.Namespace) -> None:
+    """Show how long a short request waits beside each kind of long one."""
+    rows = nkt_hf.load("starter", "train").to_list()
+    claim, short = rows[0]["claim"], {"claim": rows[0]["claim"], "evidence": rows[0]["evidence"]}
+    numbered = (f"Report {number}: {rows[number % len(rows)]['evidence']}" for number in range(20_000))
+    source = " ".join(numbered)[:_LONG_CHARACTERS]
+    cases: dict[str, tuple[str, dict[str, Any]]] = {
+        "A text with no full stops": ("check", {"text": " ".join(re.findall(r"\w+", source)), "sources": claim}),
+        "A long source": ("check", {"text": claim, "sources": source}),
+        "Long evidence": ("verify", {"rows": [{"claim": claim, "evidence": source}]}),
+    }
+    with _server(flags.model) as (url, _), ThreadPoolExecutor(1) as pool:
+
+        def wait() -> float:
+            return _timed(_post, f"{url}/v1/verify", {"rows": [short]})[0]
+
+        wait()
+        print(f"A short request alone: {_percentiles([wait() for _ in range(20)])}.")
+        for name, (route, body) in cases.items():
+            long, waits = pool.submit(_timed, _post, f"{url}/v1/{route}", body), [wait()]
+            while not long.done():
+                waits.append(wait())
+            seconds, status = long.result()
+            print(f"{name}: {status} after {seconds:.1f} s.")
+            print(f"  {len(waits)} short requests beside it: the slowest took {1000 * max(waits):.0f} ms.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=("rate", "memory"))
+    parser.add_argument("part", choices=("rate", "memory", "stall"))
     parser.add_argument("--model")
     parser.add_argument("--rows", type=int, default=96)
     flags = parser.parse_args()
-    {"rate": rate, "memory": memory}[flags.part](flags)
+    {"rate": rate, "memory": memory, "stall": stall}[flags.part](flags)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
+from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches, switch_threads_sooner
 from nkt_hf.data.specs import public_name
 from nkt_hf.extras import require
-from nkt_hf.serving.addresses import bound_socket, is_loopback, url_of
+from nkt_hf.serving.addresses import bound_socket, is_loopback, own_names, url_of
 from nkt_hf.serving.limits import Limits
 
 logger = logging.getLogger(__name__)
@@ -47,8 +47,11 @@ def main(argv: Sequence[str]) -> None:
         index = loading.load_index(flags) if models.searches(flags) else None
         search = loading.check_options(flags, flags.ranker)
         service = Service(verifier, index, limits=limits, model_only=flags.model_only, **search)
-        app = create_app(service, public_name(loading.verifier_name(flags)), token)
+        names = own_names(flags.host, is_loopback(bound), flags.allow_host)
+        app = create_app(service, public_name(loading.verifier_name(flags)), token, names)
+        switch_threads_sooner()
         bound.listen()
         logger.info("Listening on %s. The routes are described at /docs.", url_of(bound))
         # No access log: a URL may contain a caller's text.
-        uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run(sockets=[bound])
+        config = uvicorn.Config(app, root_path=flags.root_path, access_log=False, log_level="warning")
+        uvicorn.Server(config).run(sockets=[bound])

@@ -1,5 +1,6 @@
 """Fit evidence that is longer than a model's window, by selecting from all of it."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ SELECT, CUT = "select", "cut"
 SELECTION_OPTIONS = ("long_evidence", "evidence_encoder", "evidence_ranker")
 # The sources that were last used stay indexed, up to this many characters.
 _KEPT_CHARACTERS = 2**22
+# A server indexes in several threads. The lock is not an attribute, so that a selector can be pickled.
+_KEEPING = threading.Lock()
 
 
 class Selection(NamedTuple):
@@ -78,15 +81,17 @@ class Selector:
 
     def index(self, source: str | tuple[Passage, ...]) -> SourceIndex:
         """Return the index of a text, or of passages. Those of recent calls are not split or encoded again."""
-        index = self._indexes.pop(source, None)
+        index = self._indexes.get(source)
         if index is None:
             index = SourceIndex.of(source_passages(source) if isinstance(source, str) else source, self.encoder)
-            self._characters += _size(source)
-        while self._indexes and self._characters > _KEPT_CHARACTERS:
-            oldest = next(iter(self._indexes))
-            self._characters -= _size(oldest)
-            del self._indexes[oldest]
-        self._indexes[source] = index
+        with _KEEPING:
+            if self._indexes.pop(source, None) is None:
+                self._characters += _size(source)
+            while self._indexes and self._characters > _KEPT_CHARACTERS:
+                oldest = next(iter(self._indexes))
+                self._characters -= _size(oldest)
+                del self._indexes[oldest]
+            self._indexes[source] = index
         return index
 
     def shortlists(self, claims: Sequence[str], index: SourceIndex) -> list[dict[int, float]]:

@@ -1,7 +1,7 @@
 """The HTTP routes, on FastAPI."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import asdict
 from importlib.metadata import version
@@ -14,12 +14,14 @@ from fastapi.security import HTTPBearer
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.serving import schemas
 from nkt_hf.serving.admission import Admission
+from nkt_hf.serving.hosts import OwnHosts
 from nkt_hf.serving.service import Service
 
 _ROUTES = ("/v1/verify", "/v1/check", "/v1/rank")
 _REFUSALS = {
     400: "The body cannot be decoded.",
     401: "The server has a token, and the request lacks it.",
+    403: "The Host or the Origin is not this server.",
     408: "The body came too slowly.",
     413: "The body is larger than max_body.",
     422: "A field or a row cannot be used, or there are more than max_rows.",
@@ -27,8 +29,10 @@ _REFUSALS = {
 }
 
 
-def create_app(service: Service, model_name: str, token: str | None = None) -> FastAPI:
-    """Return the ASGI app. It closes the service when it shuts down."""
+def create_app(
+    service: Service, model_name: str, token: str | None = None, names: Collection[str] | None = ()
+) -> FastAPI:
+    """Return the ASGI app. It closes the service when it shuts down. `names` are those of `OwnHosts`."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -43,6 +47,7 @@ def create_app(service: Service, model_name: str, token: str | None = None) -> F
         redoc_url=None,
     )
     app.add_middleware(Admission, routes=_ROUTES, limits=service.limits, token=token)
+    app.add_middleware(OwnHosts, names=names)
     for kind in (DataError, OptionError, RequestValidationError):
         app.add_exception_handler(kind, _unprocessable)
     shared: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""Answer requests as the library does. All use of a model or a tokenizer happens in the batcher's thread."""
+"""Answer requests as the library does. All use of a model happens in the batcher's thread."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from typing import Any
 
 from nkt_hf.checking.texts import Plan
 from nkt_hf.checking.verifier import Verifier
-from nkt_hf.documents.sources import read_sources
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.predictor import as_row
 from nkt_hf.inference.ranker import EvidenceRanker, Hit, hits, shortlists
@@ -16,6 +15,7 @@ from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.retrieval.index import PassageIndex
 from nkt_hf.serving.batching import Batcher, Work
 from nkt_hf.serving.limits import Limits
+from nkt_hf.serving.preparing import is_long, prepare_rows, prepared_plan
 from nkt_hf.serving.schemas import CheckRequest, RankRequest, VerifyRequest
 
 # The batcher's budget for a turn, in characters: a batch or two.
@@ -52,6 +52,7 @@ class Service:
         self._checker = verifier.text_checker(index, model_only=model_only, **search)
         self._turn = _CPU_TURN if verifier.model.device.type == "cpu" else _GPU_TURN
         self._batcher = Batcher(self._turn)
+        verifier.tokenizer("")  # Its first call clears any stored truncation, which is not safe beside another thread.
 
     def close(self) -> None:
         self._batcher.close()
@@ -59,13 +60,15 @@ class Service:
     async def verify(self, request: VerifyRequest) -> dict[str, Any]:
         self.limits.check_rows(len(request.rows), "rows")
         rows = [as_row((row.claim, row.evidence, row.num_labels)) for row in request.rows]
+        if any(map(is_long, rows)):
+            await asyncio.to_thread(prepare_rows, self.verifier, rows)
         costs = [_ROW_OVERHEAD + min(_LONGEST_ROW, characters_of(row)) for row in rows]
         verdicts = await self._submit(self._verdicts, rows, costs)
         return {"verdicts": [verdict.to_dict() for verdict in verdicts]}
 
     async def check(self, request: CheckRequest) -> dict[str, Any]:
         self._check_inputs(request.sources, "sources")
-        [plan] = await self._submit(self._plans, [request], [self._turn])
+        plan = await asyncio.to_thread(self._plan, request)
         claims = [(plan, claim) for claim in plan.queries]
         answers = await self._submit(self._checker.answers, claims, [_SENTENCE] * len(claims))
         return plan.result(answers).to_dict()
@@ -90,19 +93,8 @@ class Service:
     def _verdicts(self, rows: list[Row]) -> list[Verdict]:
         return list(self.verifier.stream(rows))
 
-    def _plans(self, requests: list[CheckRequest]) -> list[Plan]:
-        return [
-            self._checker.plan(
-                request.text,
-                None if request.sources is None else read_sources(request.sources),
-                request.question,
-                request.by_line,
-                self.limits.max_rows,
-                threshold=request.threshold,
-                model_only=request.model_only,
-            )
-            for request in requests
-        ]
+    def _plan(self, request: CheckRequest) -> Plan:
+        return prepared_plan(self._checker, max_rows=self.limits.max_rows, **dict(request))
 
     def _rankings(self, requests: list[RankRequest]) -> list[list[Hit]]:
         return list(map(self._ranking, requests))

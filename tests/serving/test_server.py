@@ -15,8 +15,10 @@ from support.running import running
 
 from nkt_hf import EvidenceRanker, PassageIndex, Verifier
 from nkt_hf.checking.guards import BELOW_THRESHOLD
-from nkt_hf.serving import schemas
-from nkt_hf.serving.addresses import bound_socket, url_of
+from nkt_hf.checking.texts import TextChecker
+from nkt_hf.retrieval import scores, selection
+from nkt_hf.serving import preparing, schemas
+from nkt_hf.serving.addresses import bound_socket, own_names, url_of
 from nkt_hf.serving.app import create_app
 from nkt_hf.serving.limits import Limits
 from nkt_hf.serving.service import Service
@@ -35,10 +37,10 @@ def rounded(value):
 
 
 @contextmanager
-def serving(service):
+def serving(service, names=()):
     with bound_socket("127.0.0.1", 0) as bound:
         bound.listen()
-        server = uvicorn.Server(uvicorn.Config(create_app(service, "tiny"), log_config=None))
+        server = uvicorn.Server(uvicorn.Config(create_app(service, "tiny", names=names), log_config=None))
         thread = threading.Thread(target=server.run, kwargs={"sockets": [bound]})
         server.url = url_of(bound)
         thread.start()
@@ -182,9 +184,8 @@ def test_a_full_queue_refuses_health_answers_and_a_stop_finishes_the_work(held):
 def test_a_caller_who_hangs_up_frees_the_place(held):
     server, started, _ = held
     body = json.dumps({"rows": [ROW]})
-    head = (
-        f"POST /v1/verify HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
-    )
+    head = "POST /v1/verify HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    head += f"Content-Length: {len(body)}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2]))) as caller:
         caller.sendall((head + body).encode())
         assert started.wait(60)
@@ -228,3 +229,107 @@ def test_an_open_address_warns_and_a_taken_port_is_named(nkt, monkeypatch, tmp_p
     with bound_socket("127.0.0.1", 0) as bound:
         bound.listen()
         assert "Choose another --host or --port" in nkt("serve", "--port", bound.getsockname()[1])[2]
+
+
+def test_windows_gets_a_port_of_its_own(monkeypatch):
+    monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_KEEPALIVE, raising=False)
+    with bound_socket("127.0.0.1", 0) as bound:
+        options = [bound.getsockopt(socket.SOL_SOCKET, one) for one in (socket.SO_KEEPALIVE, socket.SO_REUSEADDR)]
+    assert list(map(bool, options)) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "LocalHost:8000", "Origin": "http://localhost:8000"}, 200),
+        ({"Host": "[::1]:8000", "Origin": "http://127.0.0.1"}, 200),
+        ({"Host": "other.example"}, 403),
+        ({"Host": "localhost.other.example"}, 403),
+        ({"Host": "127.0.0.1.other.example:80"}, 403),
+        ({"Host": "[::1"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_on_loopback_another_sites_host_or_origin_is_refused(url, headers, status):
+    assert post(url, "check", {"text": TEXTS[0]}, headers=headers).status_code == status
+    assert requests.get(f"{url}/health", headers=headers, timeout=60).status_code == status
+
+
+@pytest.mark.parametrize(("allowed", "statuses"), [([], [200, 200]), (["ours.example"], [200, 403])])
+def test_a_public_server_answers_to_any_name_unless_it_is_given_some(parts, allowed, statuses):
+    with serving(Service(parts[0]), own_names("0.0.0.0", False, allowed)) as server:
+        sites = [{"Host": name, "Origin": f"https://{name}"} for name in ("ours.example", "other.example")]
+        assert [post(server.url, "verify", {"rows": []}, headers=one).status_code for one in sites] == statuses
+
+
+def test_behind_a_proxy_it_has_a_name_and_a_path_and_still_needs_its_token(berts, tmp_path):
+    flags = ("--model", berts.nli, "--allow-host", "Ours.example", "--root-path", "/nkt/")
+    with running(tmp_path, "serve", *flags, env={"NKT_API_TOKEN": "sesame"}) as server:
+        token = {"Authorization": "Bearer sesame"}
+        sent = [token | {"Host": "ours.example"}, {"Host": "ours.example"}, token | {"Host": "other.example"}]
+        statuses = [post(server.url, "verify", {"rows": [ROW]}, headers=one).status_code for one in sent]
+        assert statuses == [200, 401, 403]
+        assert "/nkt/openapi.json" in requests.get(f"{server.url}/docs", timeout=60).text
+
+
+@pytest.mark.parametrize("flags", [("--allow-host", "https://ours.example"), ("--root-path", "nkt")])
+def test_a_name_or_a_path_that_could_never_match_is_refused(nkt, flags):
+    with pytest.raises(SystemExit, match="2"):
+        nkt("serve", *flags)
+
+
+LONG_SOURCE = " ".join(f"Pier {number} opened in May." for number in range(1000))
+
+
+def test_a_text_with_no_full_stops_is_refused_before_it_is_split(parts, monkeypatch):
+    planned = []
+    monkeypatch.setattr(TextChecker, "plan", lambda *arguments, **options: planned.append(arguments))
+    with serving(Service(parts[0], limits=Limits(max_rows=8))) as server:
+        refused = post(server.url, "check", {"text": LONG_SOURCE.replace(".", ""), "sources": TEXTS})
+    assert (refused.status_code, "max_rows is 8" in refused.text, planned) == (422, True, [])
+
+
+def test_the_early_count_refuses_no_text_that_is_within_the_limit(parts, monkeypatch):
+    monkeypatch.setattr(preparing, "LONG_CHARACTERS", 0)
+    code = "```python\n" + "total = add(total, 1)\n" * 500 + "```"
+    checker, text = parts[0].text_checker(), f"{LONG_SOURCE[:1500].replace('.', '')}.\n\n{code}"
+    count = len(preparing.prepared_plan(checker, text, TEXTS, None, 256).queries)
+    assert len(preparing.prepared_plan(checker, text, TEXTS, None, count).queries) == count > 1
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("check", {"text": "Pier 7 opened in May.", "sources": LONG_SOURCE}),
+        ("check", {"text": "Pier 7 opened in May [1].", "sources": [LONG_SOURCE, TEXTS[0]]}),
+        ("verify", {"rows": [{"claim": "Pier 7 opened in May.", "evidence": LONG_SOURCE}]}),
+    ],
+)
+def test_others_are_answered_while_a_long_source_is_indexed(berts, monkeypatch, route, body):
+    stems, threads, started, go = scores.stems, [], threading.Event(), threading.Event()
+
+    def held_stems(texts, **options):
+        if len(texts) >= 1000:
+            threads.append(threading.current_thread().name)
+            started.set()
+            assert go.wait(120)
+        return stems(texts, **options)
+
+    for module in (scores, selection):
+        monkeypatch.setattr(module, "stems", held_stems)
+    with serving(Service(Verifier.from_pretrained(berts.nli))) as server, ThreadPoolExecutor() as pool:
+        long = pool.submit(post, server.url, route, body)
+        try:
+            assert started.wait(60) and "nkt-model" not in threads
+            assert post(server.url, "verify", {"rows": [ROW]}).status_code == 200
+        finally:
+            go.set()
+        assert "Pier 7 opened" in long.result().text
+    assert "nkt-model" not in threads
+
+
+def test_a_long_claim_is_refused_by_its_row_without_the_model(held):
+    server, started, _ = held
+    refused = post(server.url, "verify", {"rows": [ROW, ROW | {"claim": LONG_SOURCE}]})
+    assert (refused.json()["detail"][:6], started.is_set()) == ("Row 1:", False)
