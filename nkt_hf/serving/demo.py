@@ -1,10 +1,12 @@
 """The demo's page, on Gradio."""
 
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import gradio as gr
+from starlette.middleware import Middleware
 
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.data.files.reviewed import CONFIRMED
@@ -14,6 +16,7 @@ from nkt_hf.labels import LABELS
 from nkt_hf.reports.texts import WORDS
 from nkt_hf.serving import demo_work
 from nkt_hf.serving.demo_work import Review, alert
+from nkt_hf.serving.hosts import OwnHosts
 
 # What `launch` takes besides the address. No list of past runs is kept, since it would hold visitors' texts.
 LAUNCH_OPTIONS: dict[str, Any] = {
@@ -27,12 +30,17 @@ LAUNCH_OPTIONS: dict[str, Any] = {
 # How often uploads and downloads are deleted, and from what age.
 _KEPT_SECONDS = 3600
 _PRIVATE: dict[str, Any] = {"api_visibility": "private"}
+# For an event that fires at each key press. The last one must not be dropped.
+_AS_TYPED: dict[str, Any] = {"trigger_mode": "always_last", "show_progress": "hidden", **_PRIVATE}
 _CORRECTIONS = [("The verdict is right", CONFIRMED), *((WORDS[label], label) for label in LABELS)]
 # Model-written, about a firm that does not exist.
-_EXAMPLE_TEXT = (
-    "Norvik Marine builds electric ferries in Bergen. It employs 340 people. "
-    "The board approved a merger with Haldor. The company was fined $4 billion in 2022."
+_EXAMPLE_SENTENCES = (
+    "Norvik Marine builds electric ferries in Bergen.",
+    "It employs 340 people.",
+    "The board approved a merger with Haldor.",
+    "The company was fined $4 billion in 2022.",
 )
+_EXAMPLE_TEXT = " ".join(_EXAMPLE_SENTENCES)
 _EXAMPLE_SOURCE = (
     "Norvik Marine is a shipyard in Bergen that builds electric ferries. It was founded in 1962, and has 340 "
     "employees.\n\nIn 2023 the yard delivered four ferries to Denmark. "
@@ -51,6 +59,27 @@ def build_demo(checker: TextChecker, model_name: str, has_documents: bool = Fals
     return demo.queue(max_size=64)
 
 
+def launch(demo: gr.Blocks, host: str, port: int, names: Collection[str] | None, root_path: str = "") -> str:
+    """Start the app in a thread, and return its address. `names` are those of `OwnHosts`."""
+    _, url, _ = demo.launch(
+        server_name=host,
+        server_port=port,
+        root_path=root_path or None,
+        app_kwargs={"middleware": [Middleware(OwnHosts, names=names)]},
+        prevent_thread_lock=True,
+        quiet=True,
+        **LAUNCH_OPTIONS,
+    )
+    return str(url)
+
+
+def _is_left_over(source: str, text: str, has_other_sources: bool) -> bool:
+    """Say whether the example's source would stand in for the visitor's own. A change to the example keeps it."""
+    if source != _EXAMPLE_SOURCE or text == _EXAMPLE_TEXT:
+        return False
+    return has_other_sources or not any(sentence in text for sentence in _EXAMPLE_SENTENCES)
+
+
 def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) -> None:
     review = gr.State(None)
     with gr.Row():
@@ -66,13 +95,14 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
     start = gr.Button("Check", variant="primary")
     page = gr.HTML(elem_id="verdicts", min_height=80)
     with gr.Column(visible=False) as reviewing:
-        gr.Markdown("## Correct a verdict\nThe sheet of your corrections can train the next model: `nkt train FILE`.")
+        gr.Markdown(
+            "## Correct a verdict of your last check\n"
+            "Each choice is saved at once, and kept until a new result replaces it. The sheet can train the next model."
+        )
         sentence = gr.Dropdown(label="Sentence", info="The most doubtful come first.", filterable=False)
-        correction = gr.Radio(_CORRECTIONS, value=CONFIRMED, label="Your verdict")
+        correction = gr.Radio(_CORRECTIONS, label="Your verdict")
         evidence = gr.Textbox(label="Evidence", lines=3, info="What the model read. Replace it if it missed the point.")
-        with gr.Row():
-            save = gr.Button("Save this review")
-            download = gr.DownloadButton("Download the sheet")
+        download = gr.DownloadButton("Download the sheet")
         saved = gr.Markdown()
 
     def sheet_of(own: Review) -> str:
@@ -80,31 +110,36 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             own.write(path := Path(folder, "reviewed.xlsx"))
             return str(download.move_resource_to_block_cache(path))
 
-    def load_text(path: str) -> tuple[Any, Any]:
+    def clear_result(own: Review | None, written: str, source: str) -> dict[Any, Any]:
+        """Take away what does not belong to a new input. Corrections stay, so that they can still be downloaded."""
+        shown = {page: "", reviewing: gr.Column(visible=bool(own and own.corrections))}
+        return shown | ({pasted: ""} if _is_left_over(source, written or "", has_documents) else {})
+
+    def load_text(own: Review | None, path: str, source: str) -> dict[Any, Any]:
         try:
-            return read_text(Path(path)), ""
+            written = read_text(Path(path))
         except NktError as error:
-            return gr.skip(), alert(error, [Path(path)])
+            return {page: alert(error, [Path(path)])}
+        return clear_result(own, written, source) | {text: written}
 
     def run_check(
+        own: Review | None,
         written: str,
         asked: str,
         source: str,
         names: list[str] | None,
         progress: gr.Progress = gr.Progress(),  # noqa: B008
     ) -> dict[Any, Any]:
-        paths = list(map(Path, names or ()))
-        # The example's source would otherwise stand in for the visitor's own.
-        if source == _EXAMPLE_SOURCE and written != _EXAMPLE_TEXT and (paths or has_documents):
-            source = ""
-        given = [source, *paths] if (source or "").strip() else paths
-        sources = None if has_documents and not given else given
+        written, asked, paths = written or "", asked or "", list(map(Path, names or ()))
+        shown = clear_result(own, written, source)
+        if _is_left_over(source, written, has_documents or bool(paths)):
+            source = shown[pasted] = ""
         try:
-            own = demo_work.check(checker, written or "", asked or "", sources, lambda *at: progress(at, "Checking"))
+            own = demo_work.check(checker, written, asked, source or "", paths, lambda *at: progress(at, "Checking"))
             choices, sheet = own.choices(), sheet_of(own)
         except NktError as error:
-            return {review: None, page: alert(error, paths), reviewing: gr.Column(visible=False)}
-        shown = {review: own, page: own.page(model_name), reviewing: gr.Column(visible=bool(choices)), pasted: source}
+            return shown | {page: alert(error)}
+        shown |= {review: own, page: own.page(model_name), reviewing: gr.Column(visible=bool(choices))}
         if choices:
             first = choices[0][1]
             shown |= dict(zip((correction, evidence), own.state_of(first), strict=True))
@@ -114,22 +149,26 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
     def choose(own: Review | None, place: int) -> Any:
         return gr.skip() if own is None else own.state_of(place)
 
-    def keep(own: Review | None, place: int, label: str, passage: str) -> tuple[Any, str]:
+    def keep(own: Review | None, place: int, label: str | None, passage: str) -> dict[Any, Any]:
         if own is None:
-            return gr.skip(), "This check has expired. Run it again."
-        own.correct(place, label, passage or "")
+            return {saved: "This check has expired. Run it again."}
+        corrected = own.corrected(place, label, passage or "")
         try:
-            sheet = sheet_of(own)
+            sheet = sheet_of(corrected)
         except NktError:
-            del own.corrections[place]
-            return gr.skip(), "That evidence is too long for a cell of the sheet. Keep the sentences that matter."
-        return sheet, f"{len(own.corrections)} of {len(own.result.claims)} claims reviewed."
+            return {saved: "Not saved: that evidence is too long for the sheet. Keep the sentences that matter."}
+        own.corrections = corrected.corrections
+        return {download: sheet, saved: own.tally()}
 
-    outputs = [review, page, reviewing, pasted, sentence, correction, evidence, download, saved]
-    text_file.upload(load_text, text_file, [text, page], **_PRIVATE)
-    start.click(run_check, [text, question, pasted, files], outputs, show_progress_on=page, **_PRIVATE)
+    cleared = [page, reviewing, pasted]
+    edits = [text.input, question.input, pasted.input, files.change]
+    gr.on(edits, clear_result, [review, text, pasted], cleared, **_AS_TYPED)
+    text_file.upload(load_text, [review, text_file, pasted], [text, *cleared], **_PRIVATE)
+    outputs = [review, *cleared, sentence, correction, evidence, download, saved]
+    start.click(run_check, [review, text, question, pasted, files], outputs, show_progress_on=page, **_PRIVATE)
     sentence.input(choose, [review, sentence], [correction, evidence], **_PRIVATE)
-    save.click(keep, [review, sentence, correction, evidence], [download, saved], **_PRIVATE)
+    chosen = [review, sentence, correction, evidence]
+    gr.on([correction.input, evidence.input], keep, chosen, [download, saved], **_AS_TYPED)
 
 
 def _audit_tab() -> None:
@@ -145,4 +184,8 @@ def _audit_tab() -> None:
         except NktError as error:
             return alert(error, [Path(path)])
 
+    def clear_audit() -> str:
+        return ""
+
     table.upload(run_audit, table, report, **_PRIVATE)
+    table.clear(clear_audit, None, report, **_PRIVATE)

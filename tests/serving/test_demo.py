@@ -77,8 +77,8 @@ def test_check_correct_and_download_while_another_visitor_sees_none_of_it(visit,
     page.wait_for_timeout(1000)  # Its evidence arrives, and is the same text.
     page.get_by_role("radio", name="Refuted").check()
     page.get_by_label("Evidence").fill("The vault stayed shut.")
-    page.get_by_role("button", name="Save this review").click()
     expect(page.get_by_text("1 of 2 claims reviewed.")).to_be_visible()
+    page.wait_for_timeout(1000)  # The evidence is saved too, and the count stays the same.
     download(page, tmp_path / "reviewed.xlsx")
     (row,) = nkt_hf.read_pairs(tmp_path / "reviewed.xlsx")
     assert (row["claim"], row["evidence"], row["label"]) == ("The vault opened in June.", "The vault stayed shut.", 1)
