@@ -4,12 +4,13 @@ import argparse
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.server_options import add_server_options, limit_kernel_caches
 from nkt_hf.extras import require
-from nkt_hf.serving.addresses import bound_socket, is_loopback
+from nkt_hf.serving.addresses import bound_socket, is_loopback, own_names
 
 logger = logging.getLogger(__name__)
 
@@ -29,19 +30,26 @@ def main(argv: Sequence[str]) -> None:
     if flags.save_space:
         from nkt_hf.serving.space import write_space
 
-        write_space(flags.save_space, name, flags.revision, flags.threshold, flags.model_only)
+        write_space(flags.save_space, name, _verifier_options(flags), flags.model_only)
         print(f"Saved. To publish it: hf upload YOUR_NAME/YOUR_SPACE {flags.save_space} . --repo-type space")
         return
 
-    from nkt_hf.serving.demo import LAUNCH_OPTIONS, build_demo
+    from nkt_hf.serving.demo import build_demo, launch
 
     with bound_socket(flags.host, flags.port) as bound:
         port = bound.getsockname()[1]
         if not is_loopback(bound):
             logger.warning("Warning: the demo has no login, so anyone who can reach %s can use it.", flags.host)
+        names = own_names(flags.host, is_loopback(bound), flags.allow_host)
         demo = build_demo(loading.load_models(flags).checker, name, has_documents)
-    _, url, _ = demo.launch(
-        server_name=flags.host, server_port=port, prevent_thread_lock=True, quiet=True, **LAUNCH_OPTIONS
-    )
-    logger.info("Listening on %s", url)
+    logger.info("Listening on %s", launch(demo, flags.host, port, names, flags.root_path))
     demo.block_thread()
+
+
+def _verifier_options(flags: argparse.Namespace) -> dict[str, Any]:
+    """Return the options of `Verifier.from_pretrained` that were given."""
+    from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
+
+    names = ("revision", "threshold", "max_length", "batch_size", "device", "precision", *SELECTION_OPTIONS)
+    options = {name: getattr(flags, name) for name in names} | {"labels": dict(flags.model_label) or None}
+    return {name: value for name, value in options.items() if value is not None}

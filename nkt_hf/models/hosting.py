@@ -13,30 +13,22 @@ from packaging.requirements import Requirement
 from nkt_hf.disk import replacing, write_text
 
 PACKAGE_NAME, REQUIREMENTS_NAME, HANDLER_NAME = "nkt_hf.zip", "requirements.txt", "handler.py"
-ENDPOINT_FILES = [HANDLER_NAME, REQUIREMENTS_NAME, PACKAGE_NAME]
-IMPORT_LINES = f"""\
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).with_name("{PACKAGE_NAME}")))
-"""
-_HANDLER = f'''\
-"""What Inference Endpoints runs. The package nkt_hf lies beside this file."""
-
-{IMPORT_LINES}
-from nkt_hf.serving.endpoint import EndpointHandler
-'''
+_OWN_REQUIREMENTS_NAME = "nkt_hf_requirements.txt"
+ENDPOINT_FILES = [HANDLER_NAME, REQUIREMENTS_NAME, _OWN_REQUIREMENTS_NAME, PACKAGE_NAME]
+# Inference Endpoints installs requirements.txt over the libraries of its own server, which ours would break.
+_NO_REQUIREMENTS = f"# Keep this empty. {HANDLER_NAME} installs {_OWN_REQUIREMENTS_NAME} in its own environment.\n"
 _PACKAGE = Path(__file__).parents[1]
 # Weights cannot be loaded from a zip file. A Space has the default verifier in a folder of its own.
 _NOT_NEEDED = ("dataset_scripts", "examples", "metrics", "models/verifier")
 
 
 def write_endpoint_files(folder: Path) -> None:
-    write_package(folder)
-    write_text(folder / HANDLER_NAME, _HANDLER)
+    write_package(folder, _OWN_REQUIREMENTS_NAME)
+    write_text(folder / REQUIREMENTS_NAME, _NO_REQUIREMENTS)
+    write_text(folder / HANDLER_NAME, (_PACKAGE / "serving" / HANDLER_NAME).read_text(encoding="utf-8"))
 
 
-def write_package(folder: Path, extras: Collection[str] = ()) -> None:
+def write_package(folder: Path, requirements_name: str, extras: Collection[str] = ()) -> None:
     """Write the package, and the requirements of it and of these extras."""
     with replacing(folder / PACKAGE_NAME) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(_PACKAGE.rglob("*")):
@@ -48,4 +40,4 @@ def write_package(folder: Path, extras: Collection[str] = ()) -> None:
         for one in map(Requirement, requires("nkt_hf") or ())
         if one.marker is None or any(one.marker.evaluate({"extra": extra}) for extra in extras)
     )
-    write_text(folder / REQUIREMENTS_NAME, "".join(f"{line}\n" for line in dict.fromkeys(wanted)))
+    write_text(folder / requirements_name, "".join(f"{line}\n" for line in dict.fromkeys(wanted)))

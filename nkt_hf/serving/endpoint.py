@@ -1,5 +1,9 @@
-"""The handler that Inference Endpoints loads from a pushed model's `handler.py`."""
+"""Answer the requests of Inference Endpoints, in the process that a pushed model's `handler.py` starts."""
 
+import json
+import os
+import sys
+import traceback
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -42,3 +46,23 @@ class EndpointHandler:
             body = {"rows": body if isinstance(body, list) else [body]}
         rows = [row.model_dump() for row in VerifyRequest.model_validate(body).rows]
         return {"verdicts": [verdict.to_dict() for verdict in self.reader.stream(rows)]}
+
+
+def main(path: str) -> None:
+    """Write an empty object once the model is loaded, and then answer each line of JSON with one."""
+    with os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1) as answers:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints goes to the log.
+        handler = EndpointHandler(path)
+        print("{}", file=answers)
+        for line in sys.stdin:
+            try:
+                answer = handler(json.loads(line))
+            except Exception as error:  # It fails only its own request.
+                if not isinstance(error, ValueError):
+                    traceback.print_exc()
+                answer = {"error": str(error)}
+            print(json.dumps(answer), file=answers)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
