@@ -43,7 +43,7 @@ def sentence_rows(rows: Dataset, verifier: Verifier) -> Dataset:
             raise RowError(number, str(error), row["claim"]) from error
     info = rows.info.copy()
     info.features = Features({**rows.features, **{name: schema.SPAN_FEATURES[name] for name in ("label", "spans")}})
-    return Dataset.from_list(found, info.features, info)
+    return Dataset.from_dict({name: [row.get(name) for row in found] for name in info.features}, info.features, info)
 
 
 def _sentences(row: dict[str, Any], checker: TextChecker) -> Iterator[dict[str, Any]]:

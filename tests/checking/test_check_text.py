@@ -118,7 +118,7 @@ def test_the_threshold_decides_what_is_supported_and_changes_no_probability(veri
     ]
     for verdict in withheld:
         assert (verdict.label, verdict.unsure, verdict.probabilities["supports"]) == ("not_enough_info", True, 0.98)
-        assert "threshold of 0.99" in verdict.reason
+        assert "below the threshold" in verdict.reason
     assert strict.check_text(claim, claim, threshold=0.9).label == "supports"
 
 
