@@ -10,6 +10,7 @@ from datasets import Dataset
 from scipy import sparse
 
 from nkt_hf.bias import probe
+from nkt_hf.bias.folds import FOLDS, linked_groups, usable_rows
 from nkt_hf.bias.held_out import held_out_leak
 from nkt_hf.bias.lmi import training_rows
 from nkt_hf.bias.neutralization import neutralize
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 _LEAST_ROWS = 30
 _LEAST_LEAK = 0.02
 _MOST_REWEIGHTED = 4
+# On few rows, another draw of folds moves a score by points. So average over several.
+_FEW_ROWS, _DRAWS = 5000, 5
 
 
 def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> dict[str, Any]:
@@ -35,7 +38,7 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     claims, groups, ones = schema.texts(rows, "claim"), schema.groups(rows), np.ones(len(rows))
     if "evidence" not in rows.column_names:
         rows = rows.add_column("evidence", [""] * len(rows))
-    evidence = schema.texts(rows, "evidence")
+    evidence, linked = schema.texts(rows, "evidence"), linked_groups(rows)
     if "alpha" in rows.column_names:
         method = None
     if method is not None:
@@ -47,16 +50,16 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     classifiers, ngrams = {}, {"claim": count_words_and_bigrams(claims), "evidence": count_words_and_bigrams(evidence)}
     for text, counted in ngrams.items():
         logger.info("Training classifiers on the %s alone.", text)
-        classifiers[text] = _partial_input(probe.features(counted), labels, groups, views)
+        classifiers[text] = _partial_input(probe.features(counted), labels, linked, views)
     surface = surface_features(claims, evidence)
     overlap_bins = probe.overlap_features(surface["overlap"]) if surface["overlap"].any() else None
-    by_overlap = _partial_input(overlap_bins, labels, groups, {"plain": ones})
+    by_overlap = _partial_input(overlap_bins, labels, linked, {"plain": ones})
     held_out = None
     is_corrected = schema.alphas(rows).any() or (schema.has_shortcut(rows) and np.ptp(schema.shortcuts(rows)) > 0)
     if weights is not None and is_corrected and "skipped" not in classifiers["claim"]:
         logger.info("Scoring the claim alone on held-out rows.")
         other_splits = {name: splits[name] for name in list(splits)[1:]}
-        held_out = held_out_leak(rows, other_splits, method)
+        held_out = held_out_leak(rows, linked, other_splits, method)
     bigrams = give_aways(count_bigrams(claims), claims, labels, names, groups, weights, top_k)
     listed = {(phrase["ngram"], phrase["label"]) for phrase in bigrams}
     others = give_aways(ngrams["claim"], claims, labels, names, groups, weights, top_k)
@@ -69,8 +72,8 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
     return {
         "split": split,
         "rows": len(rows),
-        "groups": len(np.unique(groups)),
-        "notes": _notes(rows, labels, names, groups),
+        "groups": len(np.unique(linked)),
+        "notes": _notes(rows, labels, names, linked),
         "classifiers": classifiers,
         "overlap": by_overlap,
         "phrases": bigrams,
@@ -87,22 +90,28 @@ def _partial_input(
     features: sparse.csr_array | None, labels: np.ndarray, groups: np.ndarray, views: Mapping[str, np.ndarray]
 ) -> dict[str, Any]:
     """Return the balanced accuracy of a classifier that is fitted and scored under each view's weights."""
-    usable = probe.usable_rows(labels, groups)
+    usable = usable_rows(labels, groups)
     if len(np.unique(labels)) < 2:
         return {"skipped": "all rows have one label"}
     if len(usable) < _LEAST_ROWS:
-        return {"skipped": f"that takes {_LEAST_ROWS} rows, and two labels with {probe.FOLDS} groups each"}
+        return {"skipped": f"that takes {_LEAST_ROWS} rows, and two labels with {FOLDS} groups each"}
     if features is None:
         return {"skipped": "the texts are empty, or share no words"}
     gold = np.unique(labels[usable], return_inverse=True)[1]
     result: dict[str, Any] = {"chance": 1 / int(gold.max() + 1)}
+    # Seed 0 gives the folds that the probe's weights were fitted with.
+    seeds = range(1, 1 + (_DRAWS if len(usable) < _FEW_ROWS else 1))
     for view, weights in views.items():
-        # Seed 1 gives other folds than seed 0, which the probe's weights were fitted with.
-        logits = probe.out_of_fold_logits(features[usable], gold, groups[usable], weights[usable], seed=1)
-        found = intervals.estimate(intervals.balanced_accuracy, gold, logits.argmax(1), groups[usable], weights[usable])
+        scored = gold, groups[usable], weights[usable]
+        predicted = [probe.out_of_fold_logits(features[usable], *scored, seed).argmax(1) for seed in seeds]
+        all_gold, all_groups, all_weights = (np.tile(values, len(seeds)) for values in scored)
+        found = intervals.estimate(
+            intervals.balanced_accuracy, all_gold, np.concatenate(predicted), all_groups, all_weights
+        )
         # Require three standard errors. Folds share training rows, so the interval understates the noise.
         margin = max(_LEAST_LEAK, 3 * (found.high - found.low) / 3.92)
-        result[view] = asdict(found) | {"leaks": found.value - result["chance"] > margin}
+        excess = found.value - result["chance"]
+        result[view] = asdict(found) | {"leaks": excess > margin, "below_chance": excess < -margin}
     return result
 
 
@@ -127,7 +136,7 @@ def _weights(rows: Dataset, labels: np.ndarray, names: list[str], method: str | 
 
 
 def _notes(rows: Dataset, labels: np.ndarray, names: list[str], groups: np.ndarray) -> list[str]:
-    notes, usable = schema.caveats_in(rows.info), probe.usable_rows(labels, groups)
+    notes, usable = schema.caveats_in(rows.info), usable_rows(labels, groups)
     rare = sorted(set(labels) - set(labels[usable]))
     if len(usable) and rare:
         notes.append(f"The classifiers leave out {', '.join(names[label] for label in rare)}: it has too few groups.")

@@ -5,23 +5,18 @@ give little gradient. Prediction uses the model alone. Unlike weights, this does
 """
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nkt_hf.bias.probe import probe_logits
 from nkt_hf.labels import NOT_ENOUGH_INFO, NOT_SUPPORTED, REFUTES
 
 _ITERATIONS = 200
 
 
-def log_ratios(
-    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, width: int, overlap: np.ndarray | None = None
-) -> np.ndarray:
+def log_ratios(labels: np.ndarray, usable: np.ndarray, logits: np.ndarray, width: int) -> np.ndarray:
     """Return log(p_probe / p_chance), of shape (rows, width). It is 0 for rows and labels that cannot be probed."""
     ratios = np.zeros((len(labels), width))
-    usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
         return ratios
     known = np.unique(labels[usable])

@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 from nkt_hf.bias import probe
 from nkt_hf.bias.experts import logits_beside_expert
+from nkt_hf.bias.folds import FOLDS, folds_of, usable_rows
 from nkt_hf.bias.methods import METHODS, Options
 from nkt_hf.bias.neutralization import fit_column
 from nkt_hf.bias.ngrams import count_words_and_bigrams
@@ -27,14 +28,14 @@ _ENOUGH_ROWS = 5000
 _LEAST_ROWS = 30
 
 
-def held_out_leak(rows: Dataset, others: dict[str, Dataset], method: str | None) -> dict[str, Any]:
+def held_out_leak(rows: Dataset, groups: np.ndarray, others: dict[str, Dataset], method: str | None) -> dict[str, Any]:
     """Fit a claim-only classifier with and without weights, and score both on other rows, unweighted.
 
-    The held-out rows are the first split of `others` that has the same labels, or else folds of `rows`.
+    The held-out rows are the first split of `others` that has the same labels, or else folds of `rows` by `groups`.
     """
     labels, names = schema.label_codes(rows)
-    groups, claims = schema.groups(rows), schema.texts(rows, "claim")
-    usable = probe.usable_rows(labels, groups)
+    claims = schema.texts(rows, "claim")
+    usable = usable_rows(labels, groups)
     kept_names = [names[label] for label in np.unique(labels[usable])]
     gold = np.full(len(rows), -1)
     gold[usable] = np.unique(labels[usable], return_inverse=True)[1]
@@ -99,9 +100,9 @@ def _comparable(others: dict[str, Dataset], names: list[str]) -> Iterator[tuple[
 
 
 def _folds(usable: np.ndarray, gold: np.ndarray, groups: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    fold = probe.folds_of(gold[usable], groups[usable], seed=2)
+    fold = folds_of(gold[usable], groups[usable], seed=2)
     parts: list[tuple[np.ndarray, np.ndarray]] = []
-    for number in range(probe.FOLDS):
+    for number in range(FOLDS):
         if np.count_nonzero(fold < number) < _ENOUGH_ROWS:
             parts.append((usable[fold != number], usable[fold == number]))
     return parts

@@ -11,10 +11,11 @@ from datasets import Dataset
 from scipy.special import log_softmax
 
 from nkt_hf.bias.experts import log_ratios
+from nkt_hf.bias.folds import linked_groups
 from nkt_hf.bias.lmi import top_bigrams
 from nkt_hf.bias.ngrams import count_bigrams
 from nkt_hf.bias.objective import Objective
-from nkt_hf.bias.probe import probe_alpha
+from nkt_hf.bias.probe import probe_alpha, probe_logits
 from nkt_hf.bias.solver import solve
 from nkt_hf.bias.surface import overlap_shares
 from nkt_hf.data import schema
@@ -111,14 +112,19 @@ def _phrase_weights(method: str, source: Source) -> np.ndarray | None:
     return solve(objective, *BOUNDS[method])[group] if objective.contains.shape[1] else None
 
 
+def _probed(source: Source) -> tuple[np.ndarray, np.ndarray]:
+    linked = linked_groups(source.rows, source.options.column)
+    return probe_logits(source.texts, source.labels, source.groups, linked, source.overlap)
+
+
 def _probe_weights(source: Source) -> np.ndarray | None:
-    alpha = probe_alpha(source.texts, source.labels, source.groups, source.overlap)
+    alpha = probe_alpha(source.labels, *_probed(source))
     return alpha if alpha.any() else None
 
 
 def _expert(source: Source) -> np.ndarray | None:
     width = len(TASK_LABELS[schema.task_of(source.rows)])
-    ratios = log_ratios(source.texts, source.labels, source.groups, width, source.overlap)
+    ratios = log_ratios(source.labels, *_probed(source), width)
     return log_softmax(ratios, axis=1) if ratios.any() else None
 
 

@@ -15,11 +15,11 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from nkt_hf.bias.folds import FOLDS, folds_of, usable_rows
 from nkt_hf.bias.ngrams import Ngrams, count_words_and_bigrams
 from nkt_hf.bias.phrases import SIGNIFICANCE, p_values
 from nkt_hf.progress import tracked
 
-FOLDS = 5
 LOWEST, HIGHEST = 0.01, 2.0
 INVERSE_PENALTY = 2.0
 _ITERATIONS = 50
@@ -47,12 +47,6 @@ def overlap_features(shares: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array(sparse.eye_array(_OVERLAP_BINS + 1, dtype=np.float32, format="csr")[tenths])
 
 
-def usable_rows(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Return the rows whose label has at least one group per fold. Return none unless two labels have that many."""
-    enough = [label for label in np.unique(labels) if len(np.unique(groups[labels == label])) >= FOLDS]
-    return np.flatnonzero(np.isin(labels, enough if len(enough) > 1 else []))
-
-
 def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Scale the weights so that every label has the same total, and their mean is 1."""
     totals = np.bincount(labels, weights)
@@ -62,13 +56,6 @@ def balanced(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _classifier() -> LogisticRegression:
     """Newton's method converges on these features several times sooner than L-BFGS."""
     return LogisticRegression(C=INVERSE_PENALTY, solver="newton-cg", max_iter=_ITERATIONS)
-
-
-def folds_of(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
-    """Return each row's fold. A group stays in one fold, and the folds are stratified by label."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    order = np.lexsort((np.random.default_rng(seed).random(len(first)), labels[first]))
-    return (np.argsort(order) % FOLDS)[group]
 
 
 def fitted_logits(
@@ -111,10 +98,13 @@ def out_of_fold_logits(
 
 
 def probe_logits(
-    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
+    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, linked: np.ndarray, overlap: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that can be probed, and their calibrated logits. Both are empty if there is no leak."""
-    usable = usable_rows(labels, groups)
+    """Return the rows that can be probed, and their calibrated logits. Both are empty if there is no leak.
+
+    Significance is counted in `groups`, and the folds go by the `linked` groups.
+    """
+    usable = usable_rows(labels, linked)
     nothing = usable[:0], np.zeros((0, 0))
     if not len(usable):
         return nothing
@@ -126,7 +116,7 @@ def probe_logits(
     if rows is None:
         return nothing
     own = np.unique(labels[usable], return_inverse=True)[1]
-    logits = out_of_fold_logits(rows[usable], own, groups[usable], np.ones(len(own)), seed=0)
+    logits = out_of_fold_logits(rows[usable], own, linked[usable], np.ones(len(own)), seed=0)
     logits *= _calibration_scale(logits, own, groups[usable])
     phrases = _significant_phrases(ngrams, labels, groups)[usable]
     if phrases.nnz:
@@ -134,12 +124,9 @@ def probe_logits(
     return (usable, logits) if logits.any() else nothing
 
 
-def probe_alpha(
-    texts: pa.ChunkedArray, labels: np.ndarray, groups: np.ndarray, overlap: np.ndarray | None = None
-) -> np.ndarray:
-    """Weight each row by 1 / p(its label | its text), clipped to alpha's range. Each label keeps its total weight."""
+def probe_alpha(labels: np.ndarray, usable: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Weight each row by 1 / p(its label) under `probe_logits`, within Eq. 6's range. Each label keeps its total."""
     alpha = np.zeros(len(labels))
-    usable, logits = probe_logits(texts, labels, groups, overlap)
     if not len(usable):
         return alpha
     own = np.unique(labels[usable], return_inverse=True)[1]

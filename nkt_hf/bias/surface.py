@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nkt_hf.data.schema import codes
+from nkt_hf.bias.folds import text_codes
 from nkt_hf.data.splits import words_of
 
 _NEGATION = r"(?i)\b(no|not|never|none|neither|nor|nothing|nobody|cannot|without)\b|n['’]t\b"
@@ -58,10 +58,7 @@ def repeats(
     claims: pa.ChunkedArray, evidence: pa.ChunkedArray, labels: np.ndarray, names: list[str], weights: np.ndarray
 ) -> dict[str, dict[str, Any]]:
     """Find `duplicates`, which repeat an earlier row, and `conflicts`, whose texts have another label elsewhere."""
-    claim, text = (
-        codes(pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(column), r"\s+", " ")))[0]
-        for column in (claims, evidence)
-    )
+    claim, text = text_codes(claims)[0], text_codes(evidence)[0]
     pair = np.unique(claim.astype(np.int64) * len(labels) + text, return_inverse=True)[1]
     kinds, first = np.unique(pair * len(names) + labels, return_index=True)
     found = {

@@ -67,6 +67,13 @@ def own_table(spec: str, split: str) -> Table | None:
     return Path(name) if Path(name).suffix or Path(name).exists() else None
 
 
+def catalog_split(spec: str, split: str) -> tuple[str, str]:
+    """Return a catalog spec's name and split. If it names no split, take `split`, or else the closest one."""
+    name, _, named = spec.removesuffix(TWO_WAY).partition(":")
+    available = find_edition(name)[1].files
+    return name, named or next(option for option in PREFERRED_SPLITS[split] if option in available)
+
+
 def load_spec(
     spec: str, split: str = "train", data_dir: str | PathLike[str] | None = None, options: TableOptions | None = None
 ) -> Dataset:
@@ -77,10 +84,7 @@ def load_spec(
         source = source_name(spec)
         rows = read_pairs(table, how.columns, how.labels, source=source, encoding=how.encoding, sheet=how.sheet)
     else:
-        name, _, named = spec.removesuffix(TWO_WAY).partition(":")
-        available = find_edition(name)[1].files
-        nearest = next(option for option in PREFERRED_SPLITS[split] if option in available)
-        rows = load(name, named or nearest, data_dir)
+        rows = load(*catalog_split(spec, split), data_dir)
     with naming_lines([spec], options or TableOptions()):
         return two_way(rows) if spec.endswith(TWO_WAY) else rows
 

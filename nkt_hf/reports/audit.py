@@ -19,7 +19,10 @@ from nkt_hf.reports.pages import render
 from nkt_hf.reports.plots import as_data_url
 
 _SHOWN = 3
-_BELOW_CHANCE = " So low a score means that the same texts have other labels in other groups, as in a symmetric set."
+_BELOW_CHANCE = (
+    " Similar texts have opposite labels in different folds, as in a symmetric set, and that can hide a leak. "
+    "Give such rows one `group`, and audit again."
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class AuditReport:
             leak = score["value"] - found["chance"]
             if score["leaks"] and leak > max_leak:
                 failed.append(f"The claim alone scores {leak:.3f} above chance, and the limit is {max_leak}.")
+            elif found["plain"]["below_chance"]:
+                failed.append(f"The leak cannot be measured: the claim alone scores below chance.{_BELOW_CHANCE}")
         if max_shared is None:
             return failed
         if not self.findings["shared"]:
@@ -98,11 +103,13 @@ class AuditReport:
             plain = found["plain"]
             if plain["leaks"]:
                 finding = "gives the label away"
+            elif plain["below_chance"]:
+                finding = "scores below chance, so a leak cannot be ruled out"
             elif plain["low"] > found["chance"]:
                 finding = "may hint at the label, too faintly to call it a leak"
             else:
                 finding = "tells no more than chance could"
-            remark = _BELOW_CHANCE if plain["high"] < found["chance"] / 2 else ""
+            remark = _BELOW_CHANCE if plain["below_chance"] else ""
             yield (
                 f"The {text} alone {finding}: "
                 f"a classifier that sees nothing else scores {plain['value']:.1%} ({plain['low']:.1%} to "

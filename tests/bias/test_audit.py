@@ -7,6 +7,7 @@ from datasets import concatenate_datasets
 from support.processes import python
 
 import nkt_hf
+from nkt_hf.data import schema
 from nkt_hf.data.splits import words_of
 from nkt_hf.errors import DataError
 
@@ -128,6 +129,11 @@ def test_the_command_fails_past_a_limit_and_writes_a_page_of_text(nkt, tmp_path)
     assert nkt("audit", path, path, "--max-shared", 0.1)[0] == 3
 
 
+def test_a_catalog_name_brings_its_test_split_too(nkt, real_data):
+    found = json.loads(nkt("audit", "fever_symmetric", "--method", "none", "--data-dir", real_data, "--json")[1])
+    assert [(pair["split"], pair["with"]) for pair in found["shared"]] == [("test", "validation")]
+
+
 def test_an_audit_needs_no_torch(tmp_path):
     script = "import sys; from nkt_hf.cli import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
     assert "322 rows" in python("-c", script, "audit", "starter", "--out", tmp_path / "a.html").stdout
@@ -140,13 +146,38 @@ def test_pans_covidfact_split_leaks_and_symmetric_does_not(nkt, real_data):
     assert claim["plain"]["value"] == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_score_far_below_chance_is_explained():
-    words = [f"word{number}" for number in range(60)]
-    rows = [(f"{claim} {word}", word, label) for word in words for claim, label in (("a", "true"), ("b", "false"))]
-    claim, evidence = nkt_hf.audit(
-        nkt_hf.read_pairs(pd.DataFrame(rows, columns=["claim", "evidence", "label"])), method=None
-    ).summary()[:2]
-    assert ("symmetric set" in claim, "symmetric set" in evidence) == (False, True)
+def twins(evidence):
+    """Each claim has a twin with the other label. One word gives away a fifth of the refuted ones."""
+    rows = []
+    for number in range(300):
+        topic, hint = f"drug{number} gene{number} cell{number}", " never" * (number % 5 == 0)
+        rows.append((f"{topic} works", evidence(number, "a"), "true"))
+        rows.append((f"{topic}{hint} works.", evidence(number, "b"), "false"))
+    return nkt_hf.read_pairs(pd.DataFrame(rows, columns=["claim", "evidence", "label"]))
+
+
+def test_twins_that_share_their_evidence_do_not_hide_a_leak():
+    rows = twins(lambda number, _: f"Study {number}.")
+    report = nkt_hf.audit(rows, None)
+    claim = report.findings["classifiers"]["claim"]["plain"]
+    assert (claim["leaks"], claim["value"]) == (True, pytest.approx(0.6, abs=0.01))
+    by_hand = schema.with_column(rows, "group", np.array(rows["evidence"]))
+    for method, values in (("probe", schema.alphas), ("poe", schema.shortcuts)):
+        found, expected = (values(nkt_hf.neutralize(one, method)) for one in (rows, by_hand))
+        assert np.ptp(found) > 0.3 and found == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_score_below_chance_is_a_finding_and_fails_the_limit():
+    report = nkt_hf.audit(twins(lambda number, side: f"Study {number}{side}."), None)
+    assert report.findings["classifiers"]["claim"]["plain"]["below_chance"]
+    assert "a leak cannot be ruled out" in report.summary()[0]
+    assert "below chance" in report.failures(max_leak=0.05)[0]
+
+
+def test_the_papers_biased_set_is_not_cleared(real_data):
+    rows = nkt_hf.load("scifact_sent/nkt", "train", real_data)
+    claim = nkt_hf.audit(rows, None).findings["classifiers"]["claim"]["plain"]
+    assert claim["leaks"] and claim["value"] > 0.55
 
 
 @pytest.mark.parametrize("with_test_split", [False, True])
