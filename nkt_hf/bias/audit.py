@@ -20,6 +20,7 @@ from nkt_hf.bias.summary import weight_summary
 from nkt_hf.bias.surface import repeats, surface_by_label, surface_features
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
+from nkt_hf.errors import DataError
 from nkt_hf.stats import intervals
 
 logger = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ def measure(splits: Mapping[str, Dataset], method: str | None, top_k: int) -> di
         logger.info("Fitting weights by the method %s.", method)
         rows = neutralize(rows, method)
     weights = 1 + schema.alphas(rows) if "alpha" in rows.column_names else None
+    if weights is not None and (unweighted := set(labels) - set(labels[weights > 0])):
+        raise DataError(f"Every {names[min(unweighted)]} row has the weight 0. Drop those rows, or their alpha.")
     views = {"plain": ones} | ({} if weights is None else {"weighted": weights})
 
     classifiers, ngrams = {}, {"claim": count_words_and_bigrams(claims), "evidence": count_words_and_bigrams(evidence)}
@@ -117,7 +120,7 @@ def _partial_input(
 
 def _weights(rows: Dataset, labels: np.ndarray, names: list[str], method: str | None) -> dict[str, Any]:
     alpha = schema.alphas(rows)
-    counts, edges = np.histogram(alpha, bins=20, range=(-1, 1))
+    counts, edges = np.histogram(alpha, bins=20, range=(-1, max(1, alpha.max())))
     order = np.argsort(alpha, kind="stable")
     ends = {"lowest": order[alpha[order] < 0], "highest": order[alpha[order] > 0][::-1]}
     shown = rows.with_format(None).select_columns(["claim", "evidence"])

@@ -94,5 +94,5 @@ def top_phrases(
     if weights is not None:
         counts = ngrams.by_label(labels, len(names), weights)
         table["lmi_weighted"] = local_mutual_information(counts)[picked, label]
-        table["p_label_weighted"] = counts[picked, label] / counts[picked].sum(axis=1)
+        table["p_label_weighted"] = counts[picked, label] / counts[picked].sum(axis=1).clip(1e-12)
     return table

@@ -22,7 +22,7 @@ from nkt_hf.data import schema
 from nkt_hf.labels import TASK_LABELS
 
 POE = "poe"
-# Eq. 3 sets no upper bound on alpha. We use Eq. 6's, which is the most that the `alpha` column allows.
+# Eq. 3 sets no upper bound on alpha. We use Eq. 6's, so that the two methods compare.
 BOUNDS = {"nkt": (-0.99, 1.0), "schuster": (0.0, 1.0)}
 
 
@@ -135,3 +135,5 @@ METHODS = {
     "probe": Method(_probe_weights, "alpha", _NO_LEAK, sees_overlap=True),
     POE: Method(_expert, schema.SHORTCUT, _NO_LEAK, sees_overlap=True),
 }
+# A grid's stored cells know these by name. Any other method is known by the values that it gives.
+RELEASED = {name: METHODS[name] for name in ("nkt", "schuster", "probe", POE)}

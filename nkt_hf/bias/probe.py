@@ -64,7 +64,7 @@ def fitted_logits(
     """Fit a class-balanced logistic regression on the rows `seen`, which have these weights, and score those `held`."""
     size = labels.max() + 1
     logits = np.zeros((len(held), size))
-    if len(np.unique(labels[seen])) == size:
+    if len(np.unique(labels[seen][weights > 0])) == size:
         model = _classifier().fit(rows[seen], labels[seen], sample_weight=balanced(labels[seen], weights))
         first = 1 if size == 2 else 0  # Two labels get one logit, that of the second against the first.
         logits[:, first:] = model.decision_function(rows[held]).reshape(len(held), -1)

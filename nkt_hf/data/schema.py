@@ -129,7 +129,7 @@ def alphas(rows: Dataset) -> np.ndarray:
         values = column(rows, "alpha").cast(pa.float64()).to_numpy()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise DataError(f"The 'alpha' column must hold one number a row: {error}") from error
-    refuse_rows(rows, ~((values > -1) & (values <= 1)), "alpha is {}, and must be above -1 and at most 1.", values)
+    refuse_rows(rows, ~((values >= -1) & (values < np.inf)), "alpha is {}, and must be a number from -1 up.", values)
     return values
 
 

@@ -41,9 +41,9 @@ class WeightedCollator:
 
     def __call__(self, rows: list[dict[str, Any]]) -> Batch:
         alpha = torch.tensor([float(row.get("alpha", 0.0)) for row in rows], dtype=torch.float64)
-        is_valid = (alpha > -1) & (alpha <= 1)
+        is_valid = (alpha >= -1) & alpha.isfinite()
         if not is_valid.all():
-            raise DataError(f"A row's alpha is {alpha[~is_valid][0].item()}, and must be above -1 and at most 1.")
+            raise DataError(f"A row's alpha is {alpha[~is_valid][0].item()}, and must be a number from -1 up.")
         kept = [name for name in model_columns(rows[0]) if self.columns is None or name in self.columns]
         collated = self.inner([{name: row[name] for name in kept} for row in rows])
         # For unlabelled rows, `DataCollatorForSeq2Seq` gives `labels` as None.

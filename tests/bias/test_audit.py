@@ -110,6 +110,16 @@ def test_odd_data_gives_a_sensible_report(make, message):
     json.dumps(report.to_dict(), allow_nan=False)
 
 
+def test_weights_from_zero_up_are_audited():
+    rows = made_up(300, planted=0.9)
+    alpha = np.array([-1.0 if "purple" in claim else 4.0 for claim in rows["claim"]])
+    found = nkt_hf.audit(rows.add_column("alpha", alpha)).to_dict()
+    json.dumps(found, allow_nan=False)
+    assert sum(found["weights"]["histogram"]["rows"]) == 300
+    with pytest.raises(DataError, match="Every refutes row has the weight 0"):
+        nkt_hf.audit(rows.add_column("alpha", -1.0 * (np.array(rows["label"]) == 1)))
+
+
 def test_unlabelled_rows_are_refused():
     with pytest.raises(DataError, match="no label"):
         nkt_hf.audit(nkt_hf.read_pairs(pd.DataFrame({"claim": ["a"]})))
@@ -129,9 +139,9 @@ def test_the_command_fails_past_a_limit_and_writes_a_page_of_text(nkt, tmp_path)
     assert nkt("audit", path, path, "--max-shared", 0.1)[0] == 3
 
 
-def test_a_catalog_name_brings_its_test_split_too(nkt, real_data):
-    found = json.loads(nkt("audit", "fever_symmetric", "--method", "none", "--data-dir", real_data, "--json")[1])
-    assert [(pair["split"], pair["with"]) for pair in found["shared"]] == [("test", "validation")]
+def test_a_catalog_name_with_a_test_split_is_audited(nkt, upstream):
+    status, _, log = nkt("audit", "foolmetwice", "--data-dir", upstream)
+    assert (status, "left out: validation, test" in log) == (0, True)
 
 
 def test_an_audit_needs_no_torch(tmp_path):

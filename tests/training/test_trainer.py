@@ -105,7 +105,7 @@ def test_bf16_gives_nearly_the_same_gradient(rows, tokenizer, tmp_path):
     assert 1e-4 < relative_error(found, expected) < 0.05
 
 
-@pytest.mark.parametrize("alpha", [math.nan, None, -1.0, 1.01, math.inf])
+@pytest.mark.parametrize("alpha", [math.nan, None, -1.01, math.inf])
 @pytest.mark.parametrize("raw", [True, False], ids=["raw", "tokenized"])
 def test_a_bad_alpha_is_refused_by_row(rows, tokenizer, tmp_path, alpha, raw):
     rows = rows.remove_columns("alpha").add_column("alpha", [0.0] * 3 + [alpha] + [1.0] * 12)

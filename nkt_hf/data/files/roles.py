@@ -204,10 +204,8 @@ class TableOptions:
             return self._parse_label(text, place)
         if role == "alpha":
             alpha = _number(text)
-            if not -1 < alpha <= 1:
-                raise DataError(
-                    f"{place}: alpha is {text!r}, and must be a number above -1 and at most 1, such as -0.25."
-                )
+            if not -1 <= alpha < float("inf"):
+                raise DataError(f"{place}: alpha is {text!r}, and must be a number from -1 up, such as -0.25.")
             return alpha
         if role == "num_labels":
             if text and _number(text) not in (2, 3):

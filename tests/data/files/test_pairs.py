@@ -121,7 +121,7 @@ def test_claims_may_lack_labels_and_evidence(read):
         ("a.csv", "claim,evidence,label,alpha\na,b,true,nan\n", "line 2: alpha is 'nan'"),
         ("a.csv", "claim,evidence,label,alpha\na,b,true,\n", "line 2: alpha is ''"),
         ("a.jsonl", '{"claim": NaN, "evidence": "b"}', "line 1: the claim is empty"),
-        ("a.csv", "claim,evidence,label,alpha\na,b,true,-1\n", "line 2: alpha is '-1'"),
+        ("a.csv", "claim,evidence,label,alpha\na,b,true,-2\n", "line 2: alpha is '-2'"),
         ("a.csv", "claim,evidence,label,num_labels\na,b,nei,2\n", "line 2: a two-way row"),
         ("a.csv", "claim,evidence,label\n", "has no rows"),
         ("a.csv", "", "has no rows"),
