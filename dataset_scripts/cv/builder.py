@@ -54,6 +54,10 @@ class Builder(RowsBuilder):
     def needs_download(self) -> bool:
         return any(part.needs_download() for part in self._parts)
 
+    def check_files(self) -> None:
+        for part in self._parts:
+            part.check_files()
+
     def caveats(self) -> list[str]:
         return [line for part in self._parts for line in caveats_in(part.info)]
 

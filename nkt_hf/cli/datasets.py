@@ -11,10 +11,11 @@ from nkt_hf.cli.data_options import DATA_HELP, add_common_options, add_table_opt
 from nkt_hf.cli.logs import add_log_options
 from nkt_hf.data import statistics
 from nkt_hf.data.catalog.export import export, push
-from nkt_hf.data.catalog.listing import catalog_listing, splits_on_disk
+from nkt_hf.data.catalog.listing import available_splits, catalog_listing
 from nkt_hf.data.catalog.registry import CATALOG
 from nkt_hf.data.hub import Destination
 from nkt_hf.data.specs import load_spec
+from nkt_hf.errors import MissingFileError
 from nkt_hf.reports import tables
 
 logger = logging.getLogger(__name__)
@@ -29,8 +30,8 @@ def main(argv: Sequence[str]) -> None:
     parser.set_defaults(action=_list, json=False)
     actions = parser.add_subparsers(metavar="ACTION")
 
-    command = actions.add_parser("stats", help="count rows, labels and words in what is on disk")
-    command.add_argument("names", nargs="*", default=_SOURCES, help=f"{_NAMES} By default all but cv and el.")
+    command = actions.add_parser("stats", help="count rows, labels and words")
+    command.add_argument("names", nargs="*", help=f"{_NAMES} They are fetched. By default, what is on disk.")
     command.set_defaults(action=_stats)
     add_common_options(command)
 
@@ -66,14 +67,18 @@ def _list(flags: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _stats(flags: argparse.Namespace) -> tuple[Any, str]:
-    found, missing = [], []
-    for name, split, rows in splits_on_disk(flags.names, flags.data_dir):
-        if rows is None:
-            missing.append(f"{name}:{split}")
+    found: list[dict[str, Any]] = []
+    missing = {}
+    for name, split, rows in available_splits(flags.names or _SOURCES, flags.data_dir, download=bool(flags.names)):
+        if isinstance(rows, MissingFileError):
+            missing[name, split] = rows
         else:
             found.append({"name": name, "split": split, **statistics.split_statistics(rows)})
+    for (name, _), error in missing.items():
+        if flags.names and not any(line["name"] == name for line in found):
+            raise error
     if missing:
-        logger.info("Not on disk: %s.", ", ".join(missing))
+        logger.info("Not on disk: %s.", ", ".join(map(":".join, missing)))
     return found, tables.statistics_table(found)
 
 

@@ -6,6 +6,7 @@ from support.processes import launch_two
 
 import nkt_hf
 from nkt_hf.data.catalog.registry import CATALOG
+from nkt_hf.data.catalog.sources import SourceFile
 
 TABLE = "Ref,Statement,Proof,verdict\n007,Mars is red.,It is a red planet.,?\n008,Ice is hot.,Ice is cold.,?\n"
 COLUMNS = ("--column", "claim=Statement", "--column", "evidence=Proof")
@@ -104,7 +105,14 @@ def test_stats_covers_what_is_on_disk_and_downloads_nothing(nkt, upstream):
         {"name": "foolmetwice", "split": "train", "rows": 1, "labels": labels, "claim_words": 3, "evidence_words": 5}
     ]
     assert "Not on disk: foolmetwice:validation, foolmetwice:test." in log
-    assert [line.split()[1] for line in nkt("datasets", "stats")[1].splitlines()[2:]] == ["starter", "starter"]
+    assert {line.split()[1] for line in nkt("datasets", "stats")[1].splitlines()[2:]} == {"starter", "twins"}
+
+
+def test_stats_fetches_a_named_dataset_or_says_why_it_cannot(nkt, upstream, tmp_path, monkeypatch):
+    status, _, log = nkt("datasets", "stats", "cv/nkt", "--data-dir", tmp_path)
+    assert (status, "is missing" in log) == (1, True)
+    monkeypatch.setattr(SourceFile, "fetch", lambda file, folder: file.find(upstream, folder))
+    assert json.loads(nkt("datasets", "stats", "foolmetwice:train", "--json")[1])[0]["rows"] == 1
 
 
 def test_overlap_sees_through_case_and_tokenization(nkt, tmp_path):

@@ -111,6 +111,12 @@ class RowsBuilder(datasets.ArrowBasedBuilder):
         files = [file for split in self.splits for file in self.edition.files[split].values()]
         return self.user_dir is None and not all(file.download and file.download.cached.exists() for file in files)
 
+    def check_files(self) -> None:
+        """Raise if a file that cannot be downloaded is needed. A `data_dir` is checked when the builder is made."""
+        for file in (file for split in self.splits for file in self.edition.files[split].values()):
+            if self.user_dir is None and file.download is None:
+                file.fetch(self.FOLDER)
+
     def local_files(self, split: str) -> Files:
         return {
             key: file.find(self.user_dir, self.FOLDER) if self.user_dir else file.fetch(self.FOLDER)

@@ -1,4 +1,4 @@
-"""List the datasets of the catalog, and the splits of them that are on disk."""
+"""List the datasets of the catalog, and the splits of them that can be loaded."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,14 +23,17 @@ def catalog_listing() -> list[dict[str, Any]]:
     return listing
 
 
-def splits_on_disk(specs: Sequence[str], data_dir: str | None = None) -> Iterator[tuple[str, str, Dataset | None]]:
-    """Yield the name, split and rows of each `name[/edition][:split]`. The rows are None if a file is not here."""
+def available_splits(
+    specs: Sequence[str], data_dir: str | None, download: bool
+) -> Iterator[tuple[str, str, Dataset | MissingFileError]]:
+    """Yield the name, split and rows of each `name[/edition][:split]`, or the error if a file is missing."""
     for spec in specs:
         name, _, named = spec.partition(":")
         for split in [named] if named else find_edition(name)[1].files:
             try:
                 builder = make_builder(name, split, data_dir)
-            except MissingFileError:
-                yield name, split, None
-            else:
-                yield name, split, None if builder.needs_download() else build(builder, split)
+                if builder.needs_download() and not download:
+                    raise MissingFileError(f"{name}:{split} is not downloaded.")
+                yield name, split, build(builder, split)
+            except MissingFileError as error:
+                yield name, split, error
