@@ -1,7 +1,7 @@
 """Pre-finetune T5 to verify claims: NKT+CV.
 
     accelerate launch examples/prefinetune_cv.py              # the starter set, in minutes
-    accelerate launch examples/prefinetune_cv.py --recipe cv  # the paper's corpus
+    accelerate launch examples/prefinetune_cv.py --recipe cv  # the whole corpus; cv_paper has the paper's method
 
 Flags override the recipe, and `--help` lists them. `nkt train` runs the same steps. Copy this file to change one.
 """
@@ -39,7 +39,7 @@ def main() -> None:
         results = steps.run_trainer(job, trainer, rows, on_results=nkt_hf.print_results)
 
     if job.is_main and results.settings["train_data"] == "starter":
-        print("That was the small, model-written starter set. For the paper's corpus, on a GPU, run:", file=sys.stderr)
+        print("That was the small, model-written starter set. For the whole corpus, on a GPU, run:", file=sys.stderr)
         print(f"  accelerate launch {sys.argv[0]} --recipe cv  # examples/recipes/cv.yaml", file=sys.stderr)
 
 

@@ -1,4 +1,5 @@
 # NKT+CV on the whole corpus (547,187 rows), from download to push. It downloads 2 GB, and wants a GPU.
+# It has our defaults. For the paper's own method, use cv_paper.
 # To publish it, add: --push_to_hub --hub_model_id YOUR_NAME/nkt-cv
 model: google/flan-t5-base
 train_data: [cv] # cv/small skips the Wikipedia dump; cv/nkt adds SciFact dev, as the paper does.

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.specs import file_of, load_spec, naming_lines, public_name
+from nkt_hf.data.specs import file_of, load_spec, may_be_training_data, naming_lines, public_name
 from nkt_hf.data.splits import sample
 from nkt_hf.data.user_rows import labelled_claims
 from nkt_hf.disk import write_text
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.reports import plots, tables
+
+logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str]) -> None:
@@ -69,6 +72,7 @@ def main(argv: Sequence[str]) -> None:
     from nkt_hf.reports.comparison import comparison_text
 
     record = find_record(flags.model or "", revision=flags.revision)
+    _warn_of_training_data(flags)
     draw: Callable[..., Any] | None
     with naming_lines(flags.data, table_options(flags)):
         if compares:
@@ -84,6 +88,16 @@ def main(argv: Sequence[str]) -> None:
             scores = _verifying(flags, data)
             text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
     _show(flags, scores, text, draw)
+
+
+def _warn_of_training_data(flags: argparse.Namespace) -> None:
+    from nkt_hf.models.record_lookup import find_record
+
+    for model in flags.models:
+        record = find_record(model, revision=flags.revision)
+        for spec in flags.data:
+            if record and may_be_training_data(spec, [entry["name"] for entry in record.datasets]):
+                logger.warning("%s was trained on data named like %s, so its scores may be too high.", model, spec)
 
 
 def _show(flags: argparse.Namespace, scores: dict[str, Any], text: str, draw: Callable[..., Any] | None = None) -> None:

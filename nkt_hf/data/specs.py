@@ -52,6 +52,12 @@ def source_name(spec: str) -> str:
     return entry_of(spec) if in_catalog(spec) else Path(split_of(spec)[0]).name.partition(".")[0]
 
 
+def may_be_training_data(spec: str, sources: Iterable[str]) -> bool:
+    """Say whether a spec is a file or a train split that has the name of one of a model's sources."""
+    is_whole_or_train = file_of(spec).is_file() or split_of(spec)[1].startswith("train")
+    return is_whole_or_train and any(source_name(spec) in str(source).split("/") for source in sources)
+
+
 def public_name(spec: str) -> str:
     """Return a spec or a model's name as a card may show it: a local path is cut down to its last part."""
     return Path(spec).absolute().name if not in_catalog(spec) and Path(split_of(spec)[0]).exists() else spec

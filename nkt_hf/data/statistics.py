@@ -45,6 +45,14 @@ def overlap(train: Dataset, evaluated: Mapping[str, Dataset]) -> dict[str, dict[
     return report
 
 
+def rows_trained_on(train: Dataset, evaluated: Dataset) -> int:
+    """Count the evaluated rows that have exactly a training row's claim and evidence. It is quick on any corpus."""
+    has_claim = pc.is_in(schema.texts(train, "claim"), schema.texts(evaluated, "claim").combine_chunks())
+    candidates = (schema.texts(train, name).filter(has_claim).to_pylist() for name in ("claim", "evidence"))
+    seen = set(zip(*candidates, strict=True))
+    return sum(pair in seen for pair in zip(*schema.claims_and_evidence(evaluated), strict=True))
+
+
 def _keys(rows: Dataset) -> Iterator[dict[str, list[int]]]:
     for claim, evidence in zip(schema.texts(rows, "claim"), schema.texts(rows, "evidence"), strict=True):
         sentences = [words_of(part) for part in _SENTENCE_END.split(evidence.as_py())]

@@ -3,7 +3,7 @@
 import html
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from datasets import Dataset
@@ -40,7 +40,8 @@ class Results:
     """A job's settings and, for each evaluated dataset, its scores `before` and `after` and the `gain` between them.
 
     `picked_by` names the evaluated dataset that also picked the best checkpoint, if one did. `other_material` says what
-    the rows are that are scored under the name "other material", if there are any.
+    the rows are that are scored under the name "other material", if there are any. `overlaps` has a sentence for each
+    scored dataset that has training rows in it.
     """
 
     checkpoint: str
@@ -50,6 +51,7 @@ class Results:
     gain: dict[str, dict[str, float]]
     picked_by: str | None = None
     other_material: str | None = None
+    overlaps: list[str] = field(default_factory=list)
 
     def as_markdown(self) -> str:
         """Return the scores as a table, then say whether training helped and what the model forgot."""
@@ -60,8 +62,9 @@ class Results:
             f"{_forgetting_line(gains.pop(OTHER_MATERIAL))} {self.other_material}" if self.other_material else ""
         )
         note = PICKED_NOTE.format(html.escape(self.picked_by, quote=False)) if self.picked_by else ""
+        overlaps = html.escape(" ".join(self.overlaps), quote=False)
         return "\n\n".join(
-            filter(None, [comparison_table(self.before, self.after), gain_lines(gains), forgetting, note])
+            filter(None, [comparison_table(self.before, self.after), gain_lines(gains), forgetting, note, overlaps])
         )
 
 
@@ -150,6 +153,7 @@ def write_report(job: Job, trainer: WeightedTrainer, rows: JobRows, before: Outc
         gain={name: asdict(gain([after[name]], [before[name]])) for name in after if name in before},
         picked_by=_picked_by(trainer, rows),
         other_material=_OTHER_MATERIAL_NOTE.format(len(other_material.gold)) if other_material else None,
+        overlaps=rows.overlap_notes(),
     )
     if not job.is_main:
         return results

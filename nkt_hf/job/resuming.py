@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from nkt_hf.data import schema
 from nkt_hf.errors import OptionError
+from nkt_hf.job.code_identity import training_code
 from nkt_hf.job.fingerprint import Stamp
-from nkt_hf.job.folder import RESULTS_NAME, checkpoints_in
+from nkt_hf.job.folder import RESULTS_NAME, checkpoints_in, step_of
 from nkt_hf.job.results import recorded_settings
 from nkt_hf.job.rows import JobRows
 from nkt_hf.job.settings import Job
@@ -32,6 +34,8 @@ _SHAPING_ARGUMENTS = (
     *("data_seed", "dataloader_drop_last", "train_sampling_strategy"),
     *("load_best_model_at_end", "metric_for_best_model", "greater_is_better", "save_only_model"),
 )
+# A user who names a checkpoint may have mended a fault in their code, and may resume with it.
+_CODE = "training code"
 _NEW_RUN = "For a new run, choose another --out or add --resume_from_checkpoint no."
 
 
@@ -40,6 +44,7 @@ def job_stamp(job: Job, trainer: WeightedTrainer, rows: JobRows) -> Stamp:
     arguments = trainer.args.to_dict()
     details = {"starting model": job.model_identity, **{name: arguments[name] for name in _SHAPING_ARGUMENTS}}
     details["reading of long evidence"] = trainer.args.selection
+    details[_CODE] = training_code(type(trainer), type(trainer.model))
     if trainer.args.load_best_model_at_end and rows.watched is not None:
         sets = rows.watched.values() if isinstance(rows.watched, dict) else [rows.watched]
         details["data that picks the best checkpoint"] = [schema.content_digest(one) for one in sets]
@@ -81,12 +86,23 @@ def checkpoint_to_resume(args: TrainingArguments, job: Stamp) -> str | None:
 def resumable(args: TrainingArguments) -> Iterator[tuple[Path, Stamp]]:
     """Yield the stamped checkpoints that `resume_from_checkpoint` allows, newest first."""
     asked, folder = args.resume_from_checkpoint, Path(args.output_dir)
-    is_finished = (folder / RESULTS_NAME).exists()
-    if asked in ("no", "false") or (is_finished and not asked):
+    if asked in ("no", "false") or (_is_finished(args) and not asked):
         return
     for checkpoint in [Path(asked)] if _names_a_folder(asked) else reversed(checkpoints_in(folder)):
         if stamp := Stamp.read(checkpoint):
             yield checkpoint, stamp
+
+
+def _is_finished(args: TrainingArguments) -> bool:
+    return Path(args.output_dir, RESULTS_NAME).exists()
+
+
+def _planned_steps(stamp: Stamp) -> int:
+    settings = stamp.settings
+    if settings.get("max_steps", 0) > 0:
+        return settings["max_steps"]
+    steps_per_epoch = math.ceil(settings.get("rows", 0) / settings.get("rows_per_step", 1))
+    return math.ceil(settings.get("num_train_epochs", 0) * steps_per_epoch)
 
 
 def _names_a_folder(asked: str | None) -> bool:
@@ -95,8 +111,11 @@ def _names_a_folder(asked: str | None) -> bool:
 
 def _chosen(args: TrainingArguments, job: Stamp) -> str | None:
     asked = args.resume_from_checkpoint
+    allowed = _HARMLESS | (_LENGTH if asked else set()) | ({_CODE} if _names_a_folder(asked) else set())
     for checkpoint, saved in resumable(args):
-        change = _first_change(saved, job, _HARMLESS | _LENGTH if asked else _HARMLESS)
+        change = _first_change(saved, job, allowed)
+        if not change and _planned_steps(job) < min(step_of(checkpoint), _planned_steps(saved)):
+            change = f"it is past step {_planned_steps(job)}, which is now the last"
         # A job that dropped the remedies in order to resume must not start a new run without them.
         if change and (asked or job.predates_remedies):
             raise OptionError(f"Cannot resume from {checkpoint}: {change}. {_NEW_RUN}")
@@ -105,6 +124,8 @@ def _chosen(args: TrainingArguments, job: Stamp) -> str | None:
             return None
         damaged = _damaged_file(checkpoint, saved)
         if damaged is None:
+            if _is_finished(args) and not _names_a_folder(asked) and _planned_steps(job) <= _planned_steps(saved):
+                logger.warning("This run is finished, so its weights are kept and only scored again. %s", _NEW_RUN)
             return str(checkpoint)
         logger.warning("%s is damaged, so %s cannot be resumed.", damaged, checkpoint.name)
     if _names_a_folder(asked):

@@ -16,6 +16,7 @@ from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_sou
 from nkt_hf.data.mixing import mix
 from nkt_hf.data.specs import distinct, load_spec, public_name, source_name
 from nkt_hf.data.splits import hold_out
+from nkt_hf.data.statistics import rows_trained_on
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.teaching import add_teacher
 from nkt_hf.job.settings import Job, JobSettings
@@ -65,6 +66,15 @@ class JobRows:
         """A hash of the training rows. A checkpoint is resumed only if it has the same one."""
         return schema.content_digest(self.train)
 
+    def overlap_notes(self) -> list[str]:
+        """Return a sentence for each scored dataset that has training rows in it."""
+        scored = self.evaluated | ({"the validation data": self.validation} if self.validation else {})
+        return [
+            f"{count:,} of the {len(rows):,} rows of {name} are training rows too, so its scores may be too high."
+            for name, rows in scored.items()
+            if (count := rows_trained_on(self.train, rows))
+        ]
+
 
 def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
     """Load, join, sample and split the job's data. For a ranker, add negatives to the training rows.
@@ -92,7 +102,7 @@ def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
             train = mix(train, dict(zip(parts, settings.shares, strict=True)), settings.mixed_rows, seed)
         train = for_task(train, settings, seed, job.encoder)
         other_material = _other_material(job, train, validation)
-    return JobRows(
+    rows = JobRows(
         train,
         validation,
         evaluated,
@@ -101,6 +111,9 @@ def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
         other_material=other_material,
         script_data=script_data,
     )
+    for note in rows.overlap_notes() if job.is_main else ():
+        logger.warning("%s", note)
+    return rows
 
 
 def weight_rows(job: Job, rows: JobRows, neutralize: Neutralizer = neutralization.neutralize) -> JobRows:

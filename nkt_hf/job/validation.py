@@ -10,8 +10,10 @@ from pydantic import AfterValidator, ConfigDict, TypeAdapter, ValidationError
 
 from nkt_hf.errors import OptionError
 from nkt_hf.job.settings import JobSettings
+from nkt_hf.labels import CLAIM_VERIFICATION
 from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 from nkt_hf.training.arguments import WeightedTrainingArguments
+from nkt_hf.training.trainer import WeightedTrainer
 
 T = TypeVar("T")
 
@@ -74,13 +76,24 @@ def without_empty(settings: Any) -> Any:
 
 
 def checked_training(settings: Mapping[str, Any], with_row_settings: bool = True) -> dict[str, Any]:
-    """Check and return training arguments. With `with_row_settings`, `ROW_SETTINGS` are allowed too."""
-    known = _ARGUMENTS.union(ROW_SETTINGS) if with_row_settings else _ARGUMENTS
+    """Check and return training arguments. With `with_row_settings`, `ROW_SETTINGS` and `trainer` are allowed too."""
+    known = _ARGUMENTS.union(ROW_SETTINGS, ["trainer"]) if with_row_settings else _ARGUMENTS
     if unknown := settings.keys() - known:
         raise OptionError(f"There is no training setting named {unknown.pop()!r}.")
     settings = {name: _unquoted(value) for name, value in settings.items()}
-    JobSettings(**{name: settings[name] for name in ROW_SETTINGS if name in settings})  # Checks their values.
+    row_settings(settings)  # Checks their values.
+    trainer = settings.get("trainer", WeightedTrainer)
+    if not (isinstance(trainer, type) and issubclass(trainer, WeightedTrainer)):
+        raise OptionError(f"trainer must be a subclass of nkt_hf.WeightedTrainer, given in Python, not {trainer!r}.")
     return settings
+
+
+def row_settings(settings: Mapping[str, Any], task: str = CLAIM_VERIFICATION) -> JobSettings:
+    """Return a study's `ROW_SETTINGS` as a job's. A user's function is called as under `auto`."""
+    given = {name: settings[name] for name in ROW_SETTINGS if name in settings}
+    if callable(given.get("neutralization")):
+        given["neutralization"] = "auto"
+    return JobSettings(task, **given)
 
 
 def _unquoted(value: Any) -> Any:

@@ -33,10 +33,10 @@ def weighted(
     is_users = neutralize is not neutralization.neutralize
     if settings.neutralization == "none":
         if is_users:
-            logger.warning("neutralization is none, so %s is not called.", _name_of(neutralize))
+            logger.warning("neutralization is none, so %s is not called.", name_of(neutralize))
         rows, name = without_columns(rows, "alpha", schema.SHORTCUT), "none"
     elif is_users:
-        rows, name = _by_users_function(rows, settings, neutralize), _name_of(neutralize)
+        rows, name = _by_users_function(rows, settings, neutralize), name_of(neutralize)
     elif settings.neutralization == "auto" and not _options(settings) and with_own_alpha:
         rows, name = _keeping_own_alpha(rows, settings, list(with_own_alpha))
     else:
@@ -73,12 +73,12 @@ def _by_users_function(rows: Dataset, settings: JobSettings, function: Neutraliz
     result = function(*call.args, **call.kwargs)
     if not (isinstance(result, Dataset) and "alpha" in result.column_names):
         raise DataError(
-            f"{_name_of(function)} must return the rows with an 'alpha' column, as in rows.add_column('alpha', values)."
+            f"{name_of(function)} must return the rows with an 'alpha' column, as in rows.add_column('alpha', values)."
         )
     return result
 
 
-def _name_of(function: Neutralizer) -> str:
+def name_of(function: Neutralizer) -> str:
     function = function.func if isinstance(function, partial) else function
     return getattr(function, "__name__", type(function).__name__)
 

@@ -23,7 +23,7 @@ def default_learning_rate(model: Model, rows: int) -> float:
 
 
 def fit(start: str, task: str, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
-    """Seed, load and train a model. `settings` are fields of `WeightedTrainingArguments`."""
+    """Seed, load and train a model. `settings` are fields of `WeightedTrainingArguments`, and any `trainer` class."""
     set_seed(seed)
     loaded = load_checkpoint(start, trainable=True, task=task)
     learning_rate = default_learning_rate(loaded.model, len(rows))
@@ -33,6 +33,7 @@ def fit(start: str, task: str, rows: Dataset, settings: Mapping[str, Any], seed:
 def fit_loaded(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], seed: int) -> Checkpoint:
     on_this_device = device_settings(settings.get("use_cpu", False), settings.get("fp16", False))
     arguments: dict[str, Any] = {**_DEFAULTS, **on_this_device, **settings, "seed": seed, "save_strategy": "no"}
+    trainer_class = arguments.pop("trainer", None) or trainer_for(loaded.model)
     with TemporaryDirectory() as scratch:
         try:
             args = WeightedTrainingArguments(scratch, **arguments)
@@ -40,7 +41,7 @@ def fit_loaded(loaded: Checkpoint, rows: Dataset, settings: Mapping[str, Any], s
             raise OptionError(f"The training settings cannot work: {error}") from error
         if args.world_size > 1:
             raise OptionError("A study's workers are separate commands. Start each without `accelerate launch`.")
-        trainer = trainer_for(loaded.model)(
+        trainer = trainer_class(
             loaded.model, args, train_dataset=rows, processing_class=loaded.tokenizer, record=loaded.record
         )
         log_as_a_command(trainer, with_scores=args.logging_strategy != "no")

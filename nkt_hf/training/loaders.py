@@ -133,6 +133,8 @@ class LoaderMixin(Trainer):
         self, epoch_iterator: Iterator[Batch], num_batches: int, device: torch.device
     ) -> tuple[list[Batch], int | Tensor]:
         """Return the micro-batches of one optimizer step, and the number of rows in it over all processes."""
+        if 0 < self.state.max_steps <= self.state.global_step:
+            return [], 0  # Resumed at its last step, `Trainer` would take one more.
         batches, rows = [], 0
         for batch in islice(epoch_iterator, num_batches):
             rows += self._mask_repeated_rows(batch)

@@ -194,3 +194,42 @@ def test_the_card_says_when_its_reported_set_picked_the_checkpoint(train, out):
     assert note in (out / "README.md").read_text()
     train("--eval_data", "starter", "--max_rows_per_source", 60, "--validation_share", 0.2)
     assert "also picked" not in (out / "README.md").read_text()
+
+
+def test_a_finished_run_that_is_resumed_takes_no_step_and_says_so(train, out):
+    flags = ("--per_device_train_batch_size", 4, "--lr_scheduler_type", "constant", "--resume_from_checkpoint", "last")
+    assert "is finished" not in train(*flags)[1]
+    weights = (out / "model.safetensors").read_bytes()
+    status, log = train(*flags)
+    assert (status, "This run is finished" in log, (out / "model.safetensors").read_bytes()) == (0, True, weights)
+    assert json.loads((out / "nkt_results.json").read_text())["settings"]["steps"] == 2
+    status, log = train(*flags, "--max_steps", 1)
+    assert (status, "it is past step 1" in log) == (1, True)
+    assert "is finished" not in train(*flags, "--max_steps", 3)[1]
+
+
+def test_an_edited_trainer_does_not_return_the_old_weights(tiny_folder, out):
+    def run(scale, resume="last"):
+        class Mine(nkt_hf.WeightedTrainer):
+            def compute_loss(self, *args, **kwargs):
+                return scale * super().compute_loss(*args, **kwargs)
+
+        flags = ["starter", "--model", tiny_folder, "--out", out, "--max_steps", 1, "--resume_from_checkpoint", resume]
+        with steps.start(nkt_hf.parse_job(list(map(str, flags)))) as job:
+            rows, (model, tokenizer) = steps.load_rows(job), steps.load_model(job)
+            args = steps.training_arguments(job, model, rows)
+            steps.run_trainer(job, Mine(model, args, train_dataset=rows.train, processing_class=tokenizer), rows)
+
+    run(1)
+    run(1)
+    with pytest.raises(NktError, match="its training code was"):
+        run(2)
+    run(2, resume=out / "checkpoint-1")
+
+
+def test_scoring_on_training_rows_is_warned_of(nkt, train, out):
+    note = "32 of the 322 rows of starter:train are training rows too"
+    log = train("--eval_data", "starter:train", "starter:validation", "--no_score_before")[1]
+    assert (note in log, log.count("training rows too"), note in (out / "README.md").read_text()) == (True, 1, True)
+    log = nkt("evaluate", "starter:train", "starter", "--model", out, "--max-rows", 4)[2]
+    assert (log.count("was trained on data"), "named like starter:train" in log) == (1, True)

@@ -3,6 +3,7 @@ import re
 import runpy
 import shlex
 import sys
+from dataclasses import replace
 
 import joblib
 import pytest
@@ -220,7 +221,8 @@ def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["starter", "cv", "cv_partial", "robust", "robust_cpu", "robust_t5", "starter_el", "el", "el_partial"]
+    "name",
+    ["starter", "cv", "cv_paper", "cv_partial", "robust", "robust_cpu", "robust_t5", "starter_el", "el", "el_partial"],
 )
 def test_each_recipe_names_data_that_the_catalog_has(name):
     settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
@@ -238,8 +240,14 @@ def test_accelerate_reads_each_config(name, kind):
     assert load_config_from_file(str(ROOT / f"examples/accelerate/{name}.yaml")).distributed_type == kind
 
 
+def test_the_papers_recipe_gives_the_weights_of_equation_6_and_keeps_each_label_system(starter):
+    job = parse_job(["starter", "--recipe", "cv_paper"])
+    rows = weight_rows(job, load_rows(replace(job, settings=replace(job.settings, eval_data=[])))).train[:]
+    assert rows == nkt_hf.neutralize(starter["train"], "nkt", target="uniform")[:]
+
+
 def test_an_unknown_recipe_lists_the_known_ones():
-    with pytest.raises(OptionError, match="no file, and none of cv, cv_partial"):
+    with pytest.raises(OptionError, match="no file, and none of cv, cv_paper"):
         parse_job(["--recipe", "cvv"])
 
 
