@@ -46,6 +46,7 @@ _MODULES = {
     "print_results": "cli.train",
     "read_pairs": "data.files.pairs",
     "register_pipeline": "inference.pipeline",
+    "run_study": "transfer.study",
     "sentence_rows": "checking.sentence_rows",
     "trainer_for": "training.trainers",
 }
@@ -86,6 +87,7 @@ if TYPE_CHECKING:
     from nkt_hf.training.trainers import WeightedClassifierTrainer as WeightedClassifierTrainer
     from nkt_hf.training.trainers import WeightedSeq2SeqTrainer as WeightedSeq2SeqTrainer
     from nkt_hf.training.trainers import trainer_for as trainer_for
+    from nkt_hf.transfer.study import run_study as run_study
 
 
 def __getattr__(name: str) -> Any:

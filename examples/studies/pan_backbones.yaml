@@ -8,4 +8,5 @@ shots: [0, 50]
 seeds: [0, 1, 2]
 training: {learning_rate: 2e-5, num_train_epochs: 3, per_device_train_batch_size: 32}
 target_training: {num_train_epochs: 10, per_device_train_batch_size: 8}
+self_training: {num_train_epochs: 3, per_device_train_batch_size: 32} # SELF is trained as the sources are.
 paper: [pan_7, pan_11]

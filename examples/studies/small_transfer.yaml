@@ -18,4 +18,5 @@ max_self_rows: 600
 max_eval_rows: 250
 training: {learning_rate: 3e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192}
 target_training: {per_device_train_batch_size: 8}
+self_training: {per_device_train_batch_size: 16} # SELF is trained as the sources are.
 paper: [pan_2, pan_5, pan_6]

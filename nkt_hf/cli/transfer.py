@@ -29,7 +29,7 @@ def _flags(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--recipe", help=f"A YAML file of one or more studies, or one of {names}. Flags override it.")
     parser.add_argument("--study", nargs="+", help="Run only the recipe's studies of these names.")
     parser.add_argument("--out", type=Path, default=Path("runs/transfer"), help="The folder of results and reports.")
-    parser.add_argument("--dry-run", action="store_true", help="List the cells, and run none.")
+    parser.add_argument("--dry-run", action="store_true", help="List and check the cells, and run none.")
     group = parser.add_argument_group("the study")
     group.add_argument("--sources", nargs="+", help="Data to train on, a mixture as a+b, or a model as model:NAME.")
     group.add_argument("--targets", nargs="+", help="Data to score on.")
@@ -77,11 +77,13 @@ def main(argv: Sequence[str]) -> int:
             report.write(flags.out)
             logger.info("Saved the reports as %s.*", flags.out / study.name)
             printed[study.name], text = report.records(), report.to_markdown()
-            failed += sum(entry.error is not None for entry in entries)
+        failed += sum(entry.error is not None for entry in entries)
         if not flags.json:
             print(text, flush=True)
     if flags.json:
         print(json.dumps(printed, indent=2))
-    if failed:
+    if failed and flags.dry_run:
+        logger.error("%d cell(s) cannot run.", failed)
+    elif failed:
         logger.error("%d cell(s) failed. The same command tries them again.", failed)
     return int(failed > 0)

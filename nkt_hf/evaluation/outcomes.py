@@ -23,13 +23,15 @@ READERS: Mapping[str, type[PairReader]] = {CLAIM_VERIFICATION: Verifier, EVIDENC
 class Outcome:
     """A model's scores on one dataset, and the answers behind them.
 
-    For a ranker, `gold` is all ones, and `predicted` says whether the claim's first passage was its own.
+    For a ranker, `gold` is all ones, and `predicted` says whether the claim's first passage was its own. It has no
+    `probabilities`.
     """
 
     scores: dict[str, Any]
     gold: np.ndarray
     predicted: np.ndarray
     groups: np.ndarray
+    probabilities: np.ndarray | None = None
 
 
 def reader_options(
@@ -59,7 +61,7 @@ def outcome(reader: PairReader, rows: Dataset, max_claims: int | None = None, ex
     """Verify the rows, or rank their evidence for up to `max_claims` of their claims."""
     if isinstance(reader, Verifier):
         found = reader.assess(rows)
-        return Outcome(found.scores(), found.gold, found.predicted, schema.groups(rows))
+        return Outcome(found.scores(), found.gold, found.predicted, schema.groups(rows), found.probabilities)
     assert isinstance(reader, EvidenceRanker)
     task = RankingTask.of(rows, max_claims)
     study = study_ranking(task, {"model": reader}, reader.encoder, len(task.claims) if exhaustive else 0)

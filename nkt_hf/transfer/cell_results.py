@@ -1,19 +1,16 @@
 """Train the model of one cell of the grid, and score it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from datasets import Dataset
 
 from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema
 from nkt_hf.data.statistics import overlap
-from nkt_hf.evaluation.outcomes import READERS, outcome, reader_options
+from nkt_hf.evaluation.outcomes import READERS, Outcome, outcome, reader_options
 from nkt_hf.inference.reader import PairReader
-from nkt_hf.job.rows import for_task
-from nkt_hf.job.settings import JobSettings
 from nkt_hf.job.validation import ROW_SETTINGS
-from nkt_hf.job.weighting import weighted
-from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.training.fitting import fit
 from nkt_hf.transfer.design import Cell
 from nkt_hf.transfer.stages import Stage, Stages
@@ -25,8 +22,7 @@ class CellRunner:
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
         self.study = stages.study
-        self._encoder = as_encoder(self.study.encoder, precision=stages.precision)
-        self._reader_options = reader_options(self.study.task, stages.precision, self._encoder, stages.selection)
+        self._reader_options = reader_options(self.study.task, stages.precision, stages.encoder, stages.selection)
         self._last_loaded: dict[str, PairReader] = {}
         self._failed_models: dict[str, Exception] = {}
 
@@ -44,7 +40,7 @@ class CellRunner:
             "cell": str(cell),
             "long_evidence": self.stages.selection["long_evidence"],
             "trained_rows": [len(stage.rows) for stage in stages],
-            "settings": [dict(stage.settings) for stage in stages],
+            "settings": [stage.recorded_settings for stage in stages],
             "shared_rows": {kind: max((one[kind] for one in overlaps), default=0) for kind in ("claim", "evidence")},
             "checkpoint_sources": [] if stages else [entry["name"] for entry in reader.record.datasets],
             "caveats": [line for data in datasets for line in schema.caveats_in(data.info)],
@@ -52,6 +48,7 @@ class CellRunner:
             "gold": found.gold.tolist(),
             "predicted": found.predicted.tolist(),
             "groups": found.groups.tolist(),
+            **_row_details(rows, found),
         }
 
     def _reader(self, cell: Cell) -> PairReader:
@@ -81,11 +78,14 @@ class CellRunner:
             raise
 
     def _trained(self, start: str, stage: Stage, seed: int) -> PairReader:
-        row_settings = {name: value for name, value in stage.settings.items() if name in ROW_SETTINGS}
         arguments = {name: value for name, value in stage.settings.items() if name not in ROW_SETTINGS}
-        settings = replace(JobSettings(self.study.task, neutralization="none"), **row_settings)
-        rows = for_task(stage.rows, settings, seed, self._encoder)
-        with_own_alpha = list(schema.rows_by_source(rows)) if "alpha" in rows.column_names else []
-        rows, _ = weighted(rows, settings, seed, with_own_alpha)
+        rows = self.stages.weighted_rows(stage, seed)
         trained = fit(start, self.study.task, rows, arguments | self.stages.selection, seed)
         return READERS[self.study.task](trained.model, trained.tokenizer, trained.record, **self._reader_options)
+
+
+def _row_details(rows: Dataset, found: Outcome) -> dict[str, Any]:
+    """Return a verifier's row ids and probabilities, in the order of `gold`."""
+    if found.probabilities is None:
+        return {}
+    return {"ids": schema.column(rows, "id").to_pylist(), "probabilities": found.probabilities.round(6).tolist()}

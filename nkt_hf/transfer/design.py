@@ -138,6 +138,7 @@ class Study:
     max_eval_rows: Count | None = None
     training: TrainingSettings = field(default_factory=dict)
     target_training: TrainingSettings = field(default_factory=dict)
+    self_training: TrainingSettings = field(default_factory=dict)
     score: Literal["macro_f1", "accuracy"] = "macro_f1"
     baseline: str | None = None
     free_decoding: StrictBool = False
@@ -166,6 +167,13 @@ class Study:
     @property
     def main_score(self) -> str:
         return self.score if self.task == CLAIM_VERIFICATION else "precision@1"
+
+    @property
+    def trainers(self) -> list[type]:
+        """The user's trainer classes."""
+        of_sources = [source.training for source in self.sources]
+        settings = [self.training, self.target_training, self.self_training, *of_sources]
+        return [own["trainer"] for own in settings if "trainer" in own]
 
     def cells(self) -> Iterator[Cell]:
         """Yield the grid, with the cells of one trained source next to each other."""

@@ -1,9 +1,10 @@
 """Run the cells of a study that its folder does not have yet."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from nkt_hf.job.work_folder import key_of
 from nkt_hf.transfer.cell_results import CellRunner
 from nkt_hf.transfer.design import SELF, Cell
 from nkt_hf.transfer.materials import Materials
+from nkt_hf.transfer.readiness import check_data, check_model
 from nkt_hf.transfer.stages import Stages
 from nkt_hf.transfer.store import Store
 
@@ -62,15 +64,23 @@ class Grid:
         return [done[cell] for cell in cells]
 
     def listing(self) -> Iterator[Entry]:
-        """Yield every cell, with its result if the folder has it. Nothing is trained or written."""
+        """Yield every cell, with its result or the reason that it cannot run. Nothing is trained or written."""
+        materials, fault_of = self._stages.materials, cache(_fault_of)
+        check_spec = partial(check_data, task=self.study.task, data_dir=materials.data_dir, table=materials.table)
         for cell in self.study.cells():
-            if cell.source.generated or not (self.store.folder / "cells").exists():
-                yield Entry(cell)  # Computing its key would load the data or train a generator.
-                continue
-            try:
-                yield Entry(cell, self.store.read_cell(self._stages.key(cell)))
-            except NktError as error:
-                yield Entry(cell, error=str(error))
+            faults = [fault_of(check_spec, *spec) for spec in materials.specs_of(cell)]
+            entry = Entry(cell) if any(faults) else self._stored(cell)
+            if entry.state == "to do":
+                entry = Entry(cell, error=next(filter(None, [fault_of(check_model, cell.model), *faults]), None))
+            yield entry
+
+    def _stored(self, cell: Cell) -> Entry:
+        if cell.source.generated or not (self.store.folder / "cells").exists():
+            return Entry(cell)  # Computing its key would load the data or train a generator.
+        try:
+            return Entry(cell, self.store.read_cell(self._stages.key(cell)))
+        except NktError as error:
+            return Entry(cell, error=str(error))
 
     def _attempt(self, cell: Cell, count: str) -> Entry:
         try:
@@ -87,6 +97,14 @@ class Grid:
             reason = str(error) if isinstance(error, NktError) else f"{type(error).__name__}: {error}"
             logger.error("%s %s failed: %s", count, cell, reason)
             return Entry(cell, error=reason)
+
+
+def _fault_of(check: Callable[..., None], *arguments: str) -> str | None:
+    try:
+        check(*arguments)
+    except NktError as error:
+        return str(error)
+    return None
 
 
 def _trained_model(cell: Cell) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from nkt_hf.data.splits import hold_out, sample, without_claims_of
 from nkt_hf.errors import DataError
 from nkt_hf.job.rows import joined
 from nkt_hf.labels import CLAIM_VERIFICATION
-from nkt_hf.transfer.design import Source, Study, Target
+from nkt_hf.transfer.design import Cell, Source, Study, Target
 
 _EVALUATED_SHARE = 0.5
 
@@ -39,7 +39,7 @@ class Materials:
         """Return the target's training rows, without any whose claim is in the evaluated split."""
         if self._is_divided(target):
             return self._halves(target)[0]
-        rows = self._load(target.train or with_split(target.data, "train"), "train")
+        rows = self._load(_training_spec(target), "train")
         rows = without_claims_of(rows, self._load(target.data, "validation"))
         if not len(rows):
             raise DataError(f"Every training claim of {target.name} is among its evaluated ones.")
@@ -56,6 +56,13 @@ class Materials:
     def source_rows(self, source: Source) -> Dataset:
         return joined(self.source_parts(source), self.study.task)
 
+    def specs_of(self, cell: Cell) -> list[tuple[str, str]]:
+        """Return the data that a cell reads, each with its default split."""
+        specs = [(cell.target.data, "validation"), *((spec, "train") for spec in cell.source.data)]
+        if (cell.shots or cell.source.generated) and not self._is_divided(cell.target):
+            specs.append((_training_spec(cell.target), "train"))
+        return specs
+
     def _load(self, spec: str, split: str) -> Dataset:
         rows = load_spec(spec, split, self.data_dir, self.table)
         return two_way(rows) if self.study.binary else rows
@@ -71,3 +78,7 @@ class Materials:
         is_in_a_source = any(source.generated or target.data in source.data for source in self.study.sources)
         is_trained_on = self.study.in_domain or any(self.study.shots) or is_in_a_source
         return is_trained_on and not has_own
+
+
+def _training_spec(target: Target) -> str:
+    return target.train or with_split(target.data, "train")

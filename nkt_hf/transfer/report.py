@@ -16,12 +16,14 @@ from nkt_hf.labels import GOLD_LABELS
 from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.reports import plots
 from nkt_hf.transfer.design import SELF, SELF_FEW_SHOT
+from nkt_hf.transfer.latex import latex_table
 from nkt_hf.transfer.papers import paper_figure
 from nkt_hf.transfer.plots import heat_map, size_curves
 
 # These columns decide the layout of the tables, and are not written to the CSV.
 LAYOUT_COLUMNS = ("column", "backbone", "own_model")
 _SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
+_MAJORITY, _MEAN = "Majority class", "Mean"
 _MARKS = {
     "shared": ("†", "shares rows with its training data"),
     "single_class": ("‡", "one label predicted for every row"),
@@ -81,11 +83,16 @@ class TransferReport:
         return "\n\n".join(parts) + "\n"
 
     def to_latex(self) -> str:
-        """Return LaTeX tables, which need the package booktabs."""
-        return f"% {self._legend()}\n\n" + "\n".join(
-            table.rename_axis(index=None, columns=None).to_latex(escape=True, caption=_latex(title))
-            for title, table in self.tables()
-        )
+        """Return the tables as LaTeX, each with a caption and the label `tab:NAME-N`."""
+        best = {f"{_SCORES[self.score]} ({title})": _best_cells(panel) for title, panel in self.panels()}
+        parts = ["% Needs \\usepackage{booktabs,graphicx}\n"]
+        for number, (title, table) in enumerate(self.tables(), 1):
+            legend = f"{self._legend()} The best source of each column is in bold." if title in best else ""
+            if not legend and table.map(lambda text: any(mark in text for mark, _ in _MARKS.values())).any(axis=None):
+                legend = self._marks_used()
+            label, rules = f"tab:{self.name}-{number}", (SELF, SELF_FEW_SHOT, _MAJORITY)
+            parts.append(latex_table(table, f"{title}. {legend}", label, best.get(title, ()), rules))
+        return "\n".join(parts)
 
     def records(self) -> list[dict[str, Any]]:
         return list(frame_records(self.cells.drop(columns=list(LAYOUT_COLUMNS))))
@@ -104,6 +111,10 @@ class TransferReport:
         seeds = self.cells.seeds.max()
         runs = f"the mean of {seeds} seeds ± their standard deviation" if seeds > 1 else "of one seed"
         parts = [f"Scores are in percent, and {runs}."]
+        if seeds > 1 and (self.cells.seeds == 1).any():
+            parts.append("A score without ± is of one run.")
+        if self.cells.target.nunique() > 1:
+            parts.append("Any mean is over the targets on which every row has a score.")
         if self.papers:
             parts.append(f"In brackets: {'; '.join(self.papers.values())}.")
         return " ".join([*parts, self._marks_used()]).strip()
@@ -181,9 +192,25 @@ def _score_table(panel: pd.DataFrame) -> pd.DataFrame:
 
     table, targets = _pivot(panel, text), panel.groupby("target")[["majority", "evaluated_rows"]].first()
     if targets.majority.notna().any():
-        table.loc["Majority class"] = targets.majority.dropna().map(percent)
+        table.loc[_MAJORITY] = targets.majority.dropna().map(percent)
     table.loc["Evaluated rows"] = targets.evaluated_rows.dropna().map("{:,.0f}".format)
+    scores = _scores_with_mean(panel)
+    if _MEAN in scores and _MEAN not in table:
+        table[_MEAN] = scores[_MEAN].dropna().map(percent)
     return table.fillna("-")
+
+
+def _scores_with_mean(panel: pd.DataFrame) -> pd.DataFrame:
+    """Return the scores of sources by targets. The mean is over the targets that every row has a score on."""
+    scores = panel.dropna(subset="score").pivot(index="source", columns="target", values="score").astype(float)
+    complete = scores.dropna(axis="columns")
+    return scores.assign(**{_MEAN: complete.mean(axis="columns")}) if complete.shape[1] > 1 else scores
+
+
+def _best_cells(panel: pd.DataFrame) -> set[tuple[str, str]]:
+    """Return the (source, column) of each column's highest score, as it is printed. SELF is no contestant."""
+    scores = _scores_with_mean(panel).drop(index=SELF, errors="ignore").round(3)
+    return {(source, name) for name, column in scores.items() for source in column.index[column == column.max()]}
 
 
 def _ranking_table(sources: pd.DataFrame) -> pd.DataFrame:
@@ -212,7 +239,3 @@ def _evidence_table(panel: pd.DataFrame) -> pd.DataFrame:
             if not any(map(pd.isna, means)):
                 table[f"{family}, {role}"] = list(map(percent, means))
     return pd.DataFrame.from_dict(table, orient="index", columns=["Sentences", "Paragraphs"])
-
-
-def _latex(text: str) -> str:
-    return pd.DataFrame([[text]]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()

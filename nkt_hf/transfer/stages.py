@@ -11,14 +11,23 @@ from typing import Any
 
 from datasets import Dataset
 
+from nkt_hf.bias.folds import linked_groups
+from nkt_hf.bias.methods import METHODS, POE, RELEASED
+from nkt_hf.bias.neutralization import neutralize
 from nkt_hf.data import schema
 from nkt_hf.data.splits import few_shot, sample
 from nkt_hf.errors import DataError
-from nkt_hf.job.rows import joined
+from nkt_hf.job.code_identity import training_code
+from nkt_hf.job.rows import for_task, joined
+from nkt_hf.job.settings import JobSettings
+from nkt_hf.job.validation import row_settings
+from nkt_hf.job.weighting import name_of, weighted
 from nkt_hf.job.work_folder import key_of, model_identity
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.precision import precision_after_training
+from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.retrieval.long_evidence import CUT, SELECT
+from nkt_hf.training.loss_columns import loss_columns_of
 from nkt_hf.transfer.design import ALL, Cell, Shots, Size, Source, Target
 from nkt_hf.transfer.generated import stored_claims
 from nkt_hf.transfer.materials import Materials
@@ -39,7 +48,17 @@ class Stage:
     def identity(self) -> list[Any]:
         # Weights are fitted by source and by group, so those are part of the data.
         groups, sources = schema.groups(self.rows), schema.source_codes(self.rows)
-        return [schema.content_digest(self.rows), key_of([groups.tolist(), sources.tolist()]), dict(self.settings)]
+        return [schema.content_digest(self.rows), key_of([groups.tolist(), sources.tolist()]), self.recorded_settings]
+
+    @property
+    def recorded_settings(self) -> dict[str, Any]:
+        """The settings as JSON holds them: a user's function or class is given by its name."""
+        return {name: name_of(value) if callable(value) else value for name, value in self.settings.items()}
+
+    @property
+    def neutralization(self) -> Any:
+        """The name of the weighting, or a user's function."""
+        return self.settings.get("neutralization", "none")
 
 
 class Stages:
@@ -50,8 +69,13 @@ class Stages:
         self.study = materials.study
         self.folder = folder
         self.precision = precision_after_training(self.study.training.get("bf16"))
+        self.encoder = as_encoder(self.study.encoder, precision=self.precision)
         self._model_identity = cache(model_identity)
-        for name in ("_source_stage", "_target_stage", "_evaluated_identity", "_generated"):
+        self._weighted_by_user: dict[tuple[Stage, int], Dataset] = {}
+        # Hash the code before any training, which may change the values that it refers to.
+        self._code: dict[type | None, str | None] = {None: training_code()}
+        self._code |= {trainer: training_code(trainer) for trainer in self.study.trainers}
+        for name in ("_source_stage", "_self_stage", "_target_stage", "_evaluated_identity", "_generated", "_run"):
             setattr(self, name, cache(getattr(self, name)))
 
     @cached_property
@@ -71,7 +95,7 @@ class Stages:
         """Return the cell's first run, whose model other cells share. For SELF, that is the run on the whole target."""
         if cell.is_in_domain:
             size = self.study.max_self_rows if cell.size == ALL else cell.size
-            return Stage(sample(self.materials.training_part(cell.target), size, cell.seed), self.study.training)
+            return self._self_stage(cell.target, size, cell.seed)
         source = cell.source
         if not (source.data or source.generated):
             return None
@@ -89,7 +113,7 @@ class Stages:
     def model_key(self, cell: Cell, stages: list[Stage]) -> str:
         """Return the key of the cell's model after these runs."""
         encoder = self._model_identity(self.study.encoder) if self.study.task == EVIDENCE_LEARNING else None
-        runs = [stage.identity for stage in stages]
+        runs = [self._run(stage, cell.seed) for stage in stages]
         seed = cell.seed if stages else None
         parts: list[Any] = [self.study.task, self._model_identity(cell.model), encoder, runs, seed]
         if self.selection["long_evidence"] == SELECT:
@@ -99,6 +123,34 @@ class Stages:
 
     def key(self, cell: Cell) -> str:
         return key_of(self.model_key(cell, self.of(cell)), self._evaluated_identity(cell.target))
+
+    def weighted_rows(self, stage: Stage, seed: int) -> Dataset:
+        """Return the rows that a stage trains on. Those of a user's weighting are kept, since its key needs them."""
+        if (stage, seed) in self._weighted_by_user:
+            return self._weighted_by_user[stage, seed]
+        settings = self._row_settings(stage)
+        rows = for_task(stage.rows, settings, seed, self.encoder)
+        with_own_alpha = list(schema.rows_by_source(rows)) if "alpha" in rows.column_names else []
+        function = stage.neutralization if callable(stage.neutralization) else neutralize
+        return weighted(rows, settings, seed, with_own_alpha, function)[0]
+
+    def _row_settings(self, stage: Stage) -> JobSettings:
+        return row_settings({"neutralization": "none", **stage.settings}, self.study.task)
+
+    def _run(self, stage: Stage, seed: int) -> list[Any]:
+        """Return a stage's identity, and what its settings do not say: a user's weights and code, and the folds."""
+        identity, name = list(stage.identity), self._row_settings(stage).weighting_method
+        if callable(stage.neutralization) or METHODS.get(name) is not RELEASED.get(name):
+            rows = self._weighted_by_user[stage, seed] = self.weighted_rows(stage, seed)
+            columns = [schema.log_probabilities(rows, column).round(4).tolist() for column in loss_columns_of(rows)]
+            identity.append(key_of(schema.content_digest(rows), columns))
+        elif name in ("probe", POE):
+            linked = linked_groups(stage.rows)
+            if (linked != schema.groups(stage.rows)).any():
+                identity.append(key_of(linked.tolist()))
+        if code := self._code[stage.settings.get("trainer")]:
+            identity.append(code)
+        return identity
 
     def _source_stage(self, source: Source, target: Target | None, size: Size, seed: int) -> Stage:
         if target is None:
@@ -112,6 +164,10 @@ class Stages:
             raise DataError(f"No claim that was generated for {target.name} passed the filter.")
         limit = None if size == ALL else size
         return Stage(sample(rows, limit, seed), self.study.training | source.training)
+
+    def _self_stage(self, target: Target, size: int | None, seed: int) -> Stage:
+        settings = self.study.training | self.study.target_training | self.study.self_training
+        return Stage(sample(self.materials.training_part(target), size, seed), settings)
 
     def _target_stage(self, target: Target, shots: Shots, seed: int) -> Stage:
         # Keep the prompt that the source's model was trained with.

@@ -50,6 +50,8 @@ def summarize(study: Study, entries: Sequence[Entry]) -> TransferReport:
 
 def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
     results = [entry.result for entry in entries if entry.result]
+    if results and not results[0]["trained_rows"]:
+        results = results[:1]  # A model that is not trained is scored once, whatever the seeds.
     name, target = cell.source.name, cell.target.name
     line = {
         "model": public_name(cell.model),

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
-from support.processes import ROOT
+from support.processes import ROOT, python
 
 import nkt_hf
+from nkt_hf.bias.methods import METHODS, Method
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.errors import OptionError
@@ -217,8 +219,10 @@ def test_a_cell_of_a_newer_format_is_named_and_kept(run, tmp_path):
 def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path):
     status, output, _ = nkt("transfer", "--recipe", recipe.stem, "--dry-run", "--json", "--out", tmp_path / "grid")
     listed = json.loads(output)
-    assert (status, len(listed)) == (0, len(read_recipe(recipe, "studies")))
-    assert {cell["state"] for cells in listed.values() for cell in cells} == {"to do"}
+    faults = {cell["state"] for cells in listed.values() for cell in cells} - {"to do"}
+    assert len(listed) == len(read_recipe(recipe, "studies"))
+    assert (status, bool(faults)) == (int(recipe.stem.startswith("small_")), recipe.stem.startswith("small_"))
+    assert all("cannot be downloaded" in fault for fault in faults)  # The small studies use stand-in files.
     assert not (tmp_path / "grid").exists()
     if recipe.stem == "pan_zero_shot":
         assert [len(cells) for cells in listed.values()] == [3 * 8 * 8, 3 * 11 * 11]
@@ -244,6 +248,7 @@ def test_each_recipe_passes_a_dry_run_that_writes_nothing(nkt, recipe, tmp_path)
         ({"targets": [{"name": "mine"}]}, "data is missing in targets"),
         ({"training": "fast"}, "training must hold settings by name"),
         ({"generation": {"training": {"top_k": 1}}}, "no training setting named 'top_k'"),
+        ({"training": {"trainer": "mine"}}, "trainer must be a subclass"),
         ({"task": "ranking"}, "task must be 'claim_verification' or"),
     ],
 )
@@ -267,3 +272,102 @@ def test_a_table_is_captioned_only_with_the_models_that_are_in_it(run, berts, fi
     )
     _, report = run([f"model:{berts.nli}", files["a"]], "c")
     assert [title for title, _ in report.panels()] == ["encoder and the models named, zero-shot"]
+
+
+def test_self_is_trained_with_the_targets_settings(run):
+    def steps(**settings):
+        entries, _ = run("a", "c", shots="all", in_domain=True, target_training={"max_steps": 2}, **settings)
+        return [[stage["max_steps"] for stage in entry.result["settings"]] for entry in entries]
+
+    assert steps() == [[3, 2], [2]]
+    assert steps(self_training={"max_steps": 1}) == [[3, 2], [1]]
+
+
+def test_an_edited_method_is_trained_again_and_an_unchanged_one_is_not(run, fits, monkeypatch):
+    for alpha in (0.5, 0.5, 3.0):
+        monkeypatch.setitem(METHODS, "mine", Method(lambda source, alpha=alpha: alpha * (source.labels == 1)))
+        run("a", "c", training=TRAINING | {"neutralization": "mine"})
+    assert [max(rows["alpha"]) for _, rows in fits] == [0.5, 3.0]
+
+
+def test_a_study_in_python_takes_a_users_weights_and_trainer(berts, files, fits, tmp_path):
+    def study(sign):
+        def weights(rows):
+            return rows.add_column("alpha", [9.0 if label == 2 else -1.0 for label in rows["label"]])
+
+        class Mine(nkt_hf.WeightedTrainer):
+            def compute_loss(self, *args, **kwargs):
+                return sign * super().compute_loss(*args, **kwargs)
+
+        own = {"weights": {"neutralization": weights}, "trainer": {"neutralization": weights, "trainer": Mine}}
+        sources = [{"name": name, "data": files["a"], "training": training} for name, training in own.items()]
+        settings = {"models": berts.encoder, "training": TRAINING | {"max_steps": 6}, "in_domain": False}
+        report = nkt_hf.run_study({"sources": sources, "targets": files["c"], **settings}, tmp_path)
+        return report.cells.f1_not_enough_info.tolist(), len(fits)
+
+    (plain, same), count = study(1)
+    assert (plain > 0, same, count) == (True, plain, 2)
+    assert study(1) == ([plain, plain], 2)
+    assert study(-1) == ([plain, 0], 3)
+    cells = [json.loads(path.read_text()) for path in tmp_path.glob("cells/*.json")]
+    cell = next(cell for cell in cells if cell["cell"].startswith("weights"))
+    assert cell["ids"] == list(nkt_hf.read_pairs(files["c"])["id"])
+    assert np.argmax(cell["probabilities"], axis=1).tolist() == cell["predicted"] == [2] * len(cell["ids"])
+    assert cell["settings"][0]["neutralization"] == "weights"
+
+
+def test_a_model_that_is_scored_once_has_no_spread(run, berts, files):
+    _, report = run([f"model:{berts.nli}", files["a"]], "c", seeds=[0, 1])
+    assert (report.cells.seeds.tolist(), report.cells.spread.isna().tolist()) == ([1, 2], [True, False])
+    assert ["±" in text for text in next(report.tables())[1]["c.csv"][:2]] == [False, True]
+
+
+def test_a_dry_run_fails_without_its_model_or_data(nkt, hub, berts, files, tmp_path):
+    def dry_run(source, model, *flags):
+        command = ("transfer", "--sources", source, "--targets", files["c"], "--models", model, "--dry-run")
+        return nkt(*command, "--out", tmp_path / "grid", *flags)
+
+    assert dry_run(files["a"], berts.encoder)[0] == 0
+    for source, model, words in (
+        (files["a"], tmp_path / "gone", "no such folder"),
+        (files["a"], tmp_path, "no model named"),
+        ("creak", berts.encoder, "is missing"),
+    ):
+        status, output, _ = dry_run(source, model, "--data-dir", tmp_path)
+        assert (status, words in output) == (1, True)
+    assert "someone/model was not checked" in dry_run(files["a"], "someone/model")[2]
+
+    hub.add("someone/model", berts.encoder)
+    flags = ("--sources", "starter", "--targets", files["c"], "--no-in-domain", "--dry-run", "--out", tmp_path / "grid")
+    models = ("--models", "someone/model", "someone/typo")
+    found, typo = python("-m", "nkt_hf", "transfer", *flags, *models, env=hub.env, status=1).stdout.splitlines()[1:]
+    assert (found.endswith("to do"), "no model named someone/typo" in typo) == (True, True)
+    assert not any("safetensors" in request for request in hub.requests)
+
+
+@pytest.fixture
+def paper_report(run, files):
+    sources = [{"name": "a_1 & $x% {#}", "data": files["a"]}, {"name": "[b] <~^\\>", "data": files["b"]}]
+    _, report = run(sources, "cd", in_domain=True, baseline=sources[0]["name"], paper="pan_2")
+    report.cells["score"] = [0.5, 0.3, 0.2, 0.4, 0.9, 0.8]
+    report.cells[["single_class", "shared", "short_labels"]] = False, None, None
+    report.cells.loc[2, ["single_class", "shared", "short_labels", "spread"]] = True, "all", "few", 0.01
+    return report
+
+
+def test_latex_has_a_legend_a_label_a_mean_and_the_best_in_bold(paper_report):
+    table = paper_report.to_latex().split(r"\end{table*}")[0]
+    assert r"& \textbf{50.0} & 30.0 & \textbf{40.0} \\" in table
+    assert r"& 20.0 $\pm$1.0$^\dagger$$^\ddagger$$^\S$ & \textbf{40.0} & 30.0 \\" in table
+    assert "\\midrule\nSELF & 90.0 & 80.0 & 85.0" in table
+    assert r"\label{tab:transfer-1}" in table
+    assert "shares rows with its training data" in table.partition(r"\caption")[2].splitlines()[0]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+def test_the_latex_compiles_and_fits_the_page(paper_report, tmp_path):
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}Text."
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{paper_report.to_latex()}\\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (done.returncode, "Overfull" in done.stdout) == (0, False), done.stdout
