@@ -1,4 +1,5 @@
 # The NKT paper's Tables 3, 4 and 5, and its section 5.4. N is neutralization, and L label adaptation. Wants a GPU.
+# The row SELF is Table 3's vanilla T5.
 name: claim_verification
 long_evidence: cut
 models: [google/flan-t5-base]
@@ -19,6 +20,23 @@ training: {learning_rate: 3e-4, num_train_epochs: 1, per_device_train_batch_size
 target_training: {learning_rate: 1e-4, num_train_epochs: 3, per_device_train_batch_size: 32}
 paper: [nkt_5]
 ---
+# Table 3's encoders. They are fine-tuned on each target, and have no zero-shot score.
+name: encoders
+long_evidence: cut
+sources:
+  - {name: BERT, checkpoint: google-bert/bert-base-uncased}
+  - {name: RoBERTa, checkpoint: FacebookAI/roberta-base}
+targets:
+  - {name: fever_sent, data: "fever_sent:validation:two-way"}
+  - creak
+  - {name: covidfact, data: "covidfact:test"}
+shots: [all]
+in_domain: false
+score: accuracy
+target_training: {learning_rate: 2e-5, num_train_epochs: 3, per_device_train_batch_size: 32}
+paper: [nkt_5]
+---
+# Table 4. Its rows Random and Dense need no training, and every study of rankers has them.
 name: evidence_learning
 task: evidence_learning
 models: [google/flan-t5-base]

@@ -68,5 +68,6 @@ def outcome(reader: PairReader, rows: Dataset, max_claims: int | None = None, ex
     method = "model, exhaustive" if exhaustive else two_stages("model")
     methods = study.scores((1, 5))["methods"]
     scores = {"pool": len(task.pool), **methods[method], "first_stage_precision@1": methods["fused"]["precision@1"]}
+    scores |= {f"{name}_precision@1": methods[name]["precision@1"] for name in ("random", "dense") if name in methods}
     right = task.first_is_gold(study.rankings[method])
     return Outcome(scores, np.ones_like(right), right, np.arange(len(right)))

@@ -139,7 +139,7 @@ pan_11:
         fever_sent: [43.92, 40.94, 56.53, 60.49, 42.14]
         vitaminc: [46.23, 40.16, 60.95, 61.04, 37.37]
 nkt_4:
-  title: Feng et al., Table 4
+  title: Feng et al., Table 4, whose dense retriever is DPR
   columns: [mnli_matched, fever_sent, pubhealth, mnli_mismatched, covidfact]
   blocks:
     - shots: 0
@@ -148,6 +148,9 @@ nkt_4:
         NKT+EL - N: [92.8, 84.1, 83.49, 91.8, 78.71]
         BERT+EL: [92.8, 84.3, 82.67, 90.0, 73.51]
         RoBERTa+EL: [92.1, 82.1, 83.79, 90.8, 67.33]
+    - rows:
+        Random: [0.2, 0.0, 0.1, 0.0, 0.74]
+        Dense: [37.5, 55.3, 31.71, 35.7, 17.33]
 nkt_5:
   title: Feng et al., Tables 3 and 5
   columns: [fever_sent, creak, covidfact]
@@ -164,4 +167,6 @@ nkt_5:
         NKT+CV: [86.86, 78.34, 79.46]
         NKT+CV + L - N: [88.1, 82.2, 80.7]
         NKT+CV + L: [86.63, 79.87, 79.46]
+        BERT: [85.43, 49.6, 67.82]
+        RoBERTa: [50.0, 49.6, 67.82]
         SELF: [85.91, 71.62, 68.06]

@@ -22,6 +22,8 @@ from nkt_hf.transfer.plots import heat_map, size_curves
 
 # These columns decide the layout of the tables, and are not written to the CSV.
 LAYOUT_COLUMNS = ("column", "backbone", "own_model")
+# The rows of a ranking study that need no ranker, and the score that holds each.
+RANKING_BASELINES = {"Random": "random_precision@1", "Dense": "dense_precision@1"}
 _SCORES = {"macro_f1": "Macro-F1", "accuracy": "Accuracy", "precision@1": "P@1"}
 _MAJORITY, _MEAN = "Majority class", "Mean"
 _MARKS = {
@@ -62,7 +64,7 @@ class TransferReport:
         for title, panel in self.panels():
             sources = panel[panel.source != SELF]
             found = {
-                _SCORES[self.score]: _score_table(panel),
+                _SCORES[self.score]: _score_table(panel, list(self.papers)),
                 "Sources, best first": _ranking_table(sources),
                 "Points below in-domain": _pivot(sources.dropna(subset="drop"), lambda line: percent(line["drop"])),
                 f"Gain over {self.baseline}, with its 95% interval": _pivot(panel.dropna(subset="gain"), _gain_text),
@@ -90,7 +92,7 @@ class TransferReport:
             legend = f"{self._legend()} The best source of each column is in bold." if title in best else ""
             if not legend and table.map(lambda text: any(mark in text for mark, _ in _MARKS.values())).any(axis=None):
                 legend = self._marks_used()
-            label, rules = f"tab:{self.name}-{number}", (SELF, SELF_FEW_SHOT, _MAJORITY)
+            label, rules = f"tab:{self.name}-{number}", (SELF, SELF_FEW_SHOT, _MAJORITY, "Random")
             parts.append(latex_table(table, f"{title}. {legend}", label, best.get(title, ()), rules))
         return "\n".join(parts)
 
@@ -184,7 +186,7 @@ def _pivot(lines: pd.DataFrame, text: Callable[[pd.Series], str]) -> pd.DataFram
     return pd.DataFrame([[texts.get((row, column), "-") for column in columns] for row in rows], rows, columns)
 
 
-def _score_table(panel: pd.DataFrame) -> pd.DataFrame:
+def _score_table(panel: pd.DataFrame, papers: list[str]) -> pd.DataFrame:
     def text(line: pd.Series) -> str:
         spread = "" if pd.isna(line.spread) else f" ±{percent(line.spread)}"
         ours = percent(line.score) + spread + line.mark if line.seeds else "failed"
@@ -193,6 +195,10 @@ def _score_table(panel: pd.DataFrame) -> pd.DataFrame:
     table, targets = _pivot(panel, text), panel.groupby("target")[["majority", "evaluated_rows"]].first()
     if targets.majority.notna().any():
         table.loc[_MAJORITY] = targets.majority.dropna().map(percent)
+    for row, column in RANKING_BASELINES.items():
+        for target, score in panel.dropna(subset=column).groupby("target")[column].first().items():
+            if row not in set(panel.source):
+                table.loc[row, target] = percent(score) + _bracketed(paper_figure(papers, row, target))
     table.loc["Evaluated rows"] = targets.evaluated_rows.dropna().map("{:,.0f}".format)
     scores = _scores_with_mean(panel)
     if _MEAN in scores and _MEAN not in table:

@@ -15,13 +15,14 @@ from nkt_hf.labels import CLAIM_VERIFICATION, GOLD_LABELS
 from nkt_hf.transfer.design import ALL, SELF, SELF_FEW_SHOT, Cell, Study
 from nkt_hf.transfer.grid import Entry
 from nkt_hf.transfer.papers import paper_figure, published
-from nkt_hf.transfer.report import LAYOUT_COLUMNS, TransferReport
+from nkt_hf.transfer.report import LAYOUT_COLUMNS, RANKING_BASELINES, TransferReport
 
 _MEANS = ("accuracy", *(f"f1_{label}" for label in GOLD_LABELS), "outside_label_system")
 COLUMNS = (
     *("model", "size", "shots", "source", "target", "seeds", "score", "spread", "majority", "drop", "paper"),
     *("gain", "gain_low", "gain_high", *_MEANS, "trained_rows", "evaluated_rows"),
     *("shared", "single_class", "short_labels", "error"),
+    *RANKING_BASELINES.values(),
     *LAYOUT_COLUMNS,
 )
 
@@ -75,7 +76,7 @@ def _line(study: Study, cell: Cell, entries: list[Entry]) -> dict[str, Any]:
         "score": scores[study.main_score].mean(),
         "spread": scores[study.main_score].std(),
         "majority": results[0]["scores"].get(f"majority_{study.main_score}"),
-        **{name: scores[name].mean() for name in _MEANS if name in scores},
+        **{name: scores[name].mean() for name in (*_MEANS, *RANKING_BASELINES.values()) if name in scores},
         "trained_rows": sum(results[0]["trained_rows"]),
         "evaluated_rows": len(results[0]["gold"]),
         "shared": _shared(cell, results),

@@ -17,7 +17,9 @@ from nkt_hf.bias.methods import METHODS, Method
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.errors import OptionError
+from nkt_hf.evaluation.ranking import RankingTask, study_ranking
 from nkt_hf.job.recipes import read_recipe
+from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.transfer import cell_results
 from nkt_hf.transfer.design import make_study
 from nkt_hf.transfer.grid import Grid
@@ -180,6 +182,27 @@ def test_rankers_are_compared_with_and_without_weights(run, files, berts, tiny_f
     assert ["alpha" in rows.column_names for _, rows in fits] == [False, True, False]
     assert report.cells.score.tolist() == [np.mean(entry.result["predicted"]) for entry in entries]
     assert "## P@1" in report.to_markdown()
+    assert list(next(report.tables())[1].index[3:]) == ["Random", "Evaluated rows"]
+
+
+def test_a_study_of_rankers_has_the_papers_rows_that_need_no_ranker(run, files, berts):
+    targets, sources = [{"name": "covidfact", "data": files["c"]}], [{"name": "ours", "checkpoint": berts.cross}]
+    _, report = run(sources, targets, task="evidence_learning", encoder=berts.encoder, paper="nkt_4")
+    task = RankingTask.of(nkt_hf.read_pairs(files["c"]))
+    methods = study_ranking(task, {}, as_encoder(berts.encoder)).scores()["methods"]
+    random, dense = (100 * methods[name]["precision@1"] for name in ("random", "dense"))
+    table = next(report.tables())[1].covidfact
+    assert [table.Random, table.Dense] == [f"{random:.1f} [0.7]", f"{dense:.1f} [17.3]"]
+
+
+def test_the_papers_encoders_are_trained_on_the_target_alone(run, files, berts, fits):
+    [study] = [one for one in read_recipe("nkt_ablations", "studies") if one["name"] == "encoders"]
+    sources = [source | {"checkpoint": berts.encoder} for source in study.pop("sources")]
+    _, report = run(sources, **study | {"targets": [{"name": "covidfact", "data": files["c"]}]})
+    assert [start for start, _ in fits] == [berts.encoder]  # The two stand-ins are one model, so they share a cell.
+    assert report.cells.source.tolist() == ["BERT", "RoBERTa"]
+    assert report.cells.paper.tolist() == pytest.approx([0.6782] * 2)
+    assert report.cells.score.notna().all()
 
 
 def test_a_killed_grid_is_finished_by_two_workers_with_the_same_table(nkt, berts, files, tmp_path):
