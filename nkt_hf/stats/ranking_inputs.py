@@ -9,6 +9,8 @@ from nkt_hf.errors import DataError
 
 # The ids, best first, and the grade of each gold id. Ids are compared as text.
 Query = tuple[list[str], dict[str, float]]
+# Joins the two parts of an id such as [page, line].
+_PAIR_MARK = "\0"
 
 
 def as_queries(predictions: Any, references: Any) -> list[Query]:
@@ -27,6 +29,13 @@ def as_queries(predictions: Any, references: Any) -> list[Query]:
 
 
 def as_query(prediction: Any, reference: Any) -> Query:
+    ranking, grades = _read_query(prediction, reference)
+    if len({_PAIR_MARK in item for item in (*ranking, *grades)}) > 1:
+        raise DataError("A query has both [page, line] pairs and single ids, which never match. Use one kind.")
+    return ranking, grades
+
+
+def _read_query(prediction: Any, reference: Any) -> Query:
     if isinstance(prediction, Mapping):
         # Ties go to the later id in the alphabet, as in trec_eval.
         scored = sorted(((_number(score), _id(item)) for item, score in prediction.items()), reverse=True)
@@ -87,9 +96,13 @@ def _is_hit(item: Any) -> bool:
 
 def _id(item: Any) -> str:
     item = _plain(item)
-    if isinstance(item, bool) or not isinstance(item, str | Integral):
-        raise DataError(f"An id is a string or an integer, and one is the {type(item).__name__} {item!r:.60}.")
-    return str(item)
+    parts = _listed(item) if isinstance(item, list | tuple) and len(item) == 2 else [item]
+    if any(isinstance(part, bool) or not isinstance(part, str | Integral) for part in parts):
+        raise DataError(
+            "An id is a string or an integer, or a [page, line] pair of them, "
+            f"and one is the {type(item).__name__} {item!r:.60}."
+        )
+    return _PAIR_MARK.join(map(str, parts))
 
 
 def _number(value: Any) -> float:

@@ -86,8 +86,10 @@ def test_a_trec_run_with_ties_and_grades_agrees_with_pytrec_eval(metric, seed):
         (torch.tensor([[4, 2], [2, 4]]), [list(torch.tensor([4])), {4}]),
         ([[nkt_hf.Hit(at, "text", 1.0) for at in order] for order in ((4, 2), (2, 4))], [[4], [4]]),
         ([{"a": 0.1, "b": 0.9}, {"a": 2, "b": 1}], [["b"], {"a": 0, "b": 1}]),
+        ([[["A", 1], ["A", 11]], [("A1", 1), ("A", 11)]], [[("A", 1)], [["A", "11"]]]),
+        ([{("A", 0): 0.9, ("A", 1): 0.1}, np.array([[40, 1], [40, 2]])], [{("A", 0)}, {(40, 2): 1}]),
     ],
-    ids=["scores", "tensors with a tie", "tensors of ids", "hits", "dicts"],
+    ids=["scores", "tensors with a tie", "tensors of ids", "hits", "dicts", "pairs", "pairs in dicts and arrays"],
 )
 def test_each_form_that_can_mean_one_thing_is_read(metric, predictions, references):
     found = metric.compute(predictions=predictions, references=references)
@@ -106,6 +108,9 @@ def test_a_query_that_the_run_lacks_scores_nothing(metric):
         ([[0.1, float("nan")]], [[0, 1]], "must be a number"),
         ([[nkt_hf.Hit(0, "text", 1.0)]], [["text"]], "goes by its index"),
         ([[("a", 0.9)]], [["a"]], "string or an integer"),
+        ([[("a", 9)]], [["a"]], "never match"),
+        ([[["a", 9]]], [["a", 9]], "never match"),
+        ([[["a", 9]]], [[[None, None, "a", 9]]], "string or an integer"),
         ([{"a", "b"}], [["a"]], "needs an order"),
         ({"q1": ["a"]}, [["a"]], "both"),
         ({"q1": ["a"]}, {"1": ["a"]}, "No query id"),
