@@ -1,4 +1,4 @@
-"""SciFact from end to end: find each claim's abstracts among all 5,183, and verify it against what was found.
+"""SciFact from end to end: find each claim's abstracts among all 5,183, verify it, and give the official scores.
 
 python -m benchmarks.scifact DATA/scifact --work runs/scifact
 """
@@ -8,9 +8,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+import evaluate
 import numpy as np
 
 import nkt_hf
+from nkt_hf.data.files.writing import write_records
+from nkt_hf.documents.corpora import sentence_id
 from nkt_hf.labels import LABELS
 from nkt_hf.markdown import markdown_table, percent
 from nkt_hf.models import defaults
@@ -25,23 +28,14 @@ def _records(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def index_abstracts(source: Path, work: Path, precision: str | None) -> nkt_hf.PassageIndex:
-    """Write each abstract as a file, and index the folder as a user would."""
-    (folder := work / "abstracts").mkdir(parents=True, exist_ok=True)
-    for paper in _records(source / "corpus.jsonl"):
-        text = f"{paper['title']}\n\n{' '.join(paper['abstract'])}"
-        (folder / f"{paper['doc_id']}.txt").write_text(text, encoding="utf-8")
-    return nkt_hf.PassageIndex.from_documents(folder, as_encoder(defaults.ENCODER, None, precision), work / "index")
-
-
 def recall_table(index: nkt_hf.PassageIndex, claims: list[dict[str, Any]]) -> str:
-    """An abstract has the rank of its best passage."""
-    rankings: dict[str, list[list[str | None]]] = {"bm25": [], "dense": [], "fused": []}
+    """An abstract has the rank of its best sentence."""
+    rankings: dict[str, list[list[str]]] = {"bm25": [], "dense": [], "fused": []}
     for scores in index.scores([claim["claim"] for claim in claims]):
         for method, found in rankings.items():
             best = index.best(getattr(scores, method), 20 * max(_CUTOFFS))
-            found.append(list(dict.fromkeys(index.passages[at].file for at in best)))
-    gold = [[f"{paper}.txt" for paper in claim["evidence"]] for claim in claims]
+            found.append(list(dict.fromkeys(sentence_id(index.passages[at].position)[0] for at in best)))
+    gold = [list(claim["evidence"]) for claim in claims]
     recalls = {method: prf_at_k(found, gold, _CUTOFFS) for method, found in rankings.items()}
     return markdown_table(
         [f"Abstracts of {sum(map(bool, gold))} claims", *(f"R@{k}" for k in _CUTOFFS)],
@@ -49,28 +43,51 @@ def recall_table(index: nkt_hf.PassageIndex, claims: list[dict[str, Any]]) -> st
     )
 
 
+def official_table(predictions: list[dict[str, Any]], claims: list[dict[str, Any]]) -> str:
+    scores = evaluate.load(nkt_hf.metric_path("scifact")).compute(predictions=predictions, references=claims)
+    names = [name.removesuffix("_f1") for name in scores if name.endswith("_f1")]
+    return markdown_table(
+        ["Official score", "Precision", "Recall", "F1"],
+        ([name, *(percent(scores[f"{name}_{part}"]) for part in ("precision", "recall", "f1"))] for name in names),
+    )
+
+
+def label_table(verdicts: dict[str, list[nkt_hf.Verdict]], gold: list[int]) -> str:
+    lines = []
+    for name, own in verdicts.items():
+        scores = classification_scores(gold, np.array([LABELS.index(verdict.label) for verdict in own]))
+        lines.append([name, *(percent(scores[key]) for key in ("accuracy", "macro_f1", "majority_accuracy"))])
+    return markdown_table([f"Evidence of {len(gold)} claims", "Accuracy", "Macro-F1", "Majority class"], lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("source", type=Path, help="The folder of corpus.jsonl and claims_dev.jsonl.")
-    parser.add_argument("--work", type=Path, required=True, help="A folder for the abstracts and their index.")
+    parser.add_argument("--work", type=Path, required=True, help="A folder for the index and predictions.jsonl.")
     parser.add_argument("--model")
+    parser.add_argument("--encoder", default=defaults.ENCODER, help="A sentence-transformers model.")
     parser.add_argument("--precision")
     flags = parser.parse_args()
 
-    index = index_abstracts(flags.source, flags.work, flags.precision)
+    encoder = as_encoder(flags.encoder, None, flags.precision)
+    index = nkt_hf.PassageIndex.from_documents(flags.source / "corpus.jsonl", encoder, flags.work / "index")
     claims = _records(flags.source / "claims_dev.jsonl")
-    print(f"{len(index.hashes):,} abstracts, {len(index):,} passages.\n\n{recall_table(index, claims)}\n")
+    print(f"{len(index):,} sentences.\n\n{recall_table(index, claims)}\n")
+
+    verifier = nkt_hf.Verifier.from_pretrained(flags.model, precision=flags.precision)
+    texts = [claim["claim"] for claim in claims]
+    found = verifier.check(texts, index)
+    pairs = zip(claims, found, strict=True)
+    predictions = [nkt_hf.submission_record("scifact", claim["id"], verdict) for claim, verdict in pairs]
+    write_records(predictions, flags.work / "predictions.jsonl")
+    print(f"{official_table(predictions, claims)}\n")
 
     first: dict[str, Any] = {}  # A claim with several abstracts has one label, and gets the first one's rationales.
     for row in nkt_hf.load("scifact_sent", "validation", flags.source.parent):
         first.setdefault(row["id"].partition("-")[0], row)
-    texts, evidence, gold = ([row[name] for row in first.values()] for name in ("claim", "evidence", "label"))
-    verifier = nkt_hf.Verifier.from_pretrained(flags.model, precision=flags.precision)
-    lines = []
-    for name, verdicts in (("gold", verifier.predict(texts, evidence)), ("found", verifier.check(texts, index))):
-        scores = classification_scores(gold, np.array([LABELS.index(verdict.label) for verdict in verdicts]))
-        lines.append([name, *(percent(scores[key]) for key in ("accuracy", "macro_f1", "majority_accuracy"))])
-    print(markdown_table([f"Evidence of {len(texts)} claims", "Accuracy", "Macro-F1", "Majority class"], lines))
+    rows = [first[str(claim["id"])] for claim in claims]
+    on_gold = verifier.predict(texts, [row["evidence"] for row in rows])
+    print(label_table({"gold": on_gold, "found": found}, [row["label"] for row in rows]))
 
 
 if __name__ == "__main__":

@@ -48,6 +48,7 @@ _MODULES = {
     "register_pipeline": "inference.pipeline",
     "run_study": "transfer.study",
     "sentence_rows": "checking.sentence_rows",
+    "submission_record": "reports.submissions",
     "trainer_for": "training.trainers",
 }
 __all__ = list(_MODULES)
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from nkt_hf.models.record import ModelRecord as ModelRecord
     from nkt_hf.reports.audit import AuditReport as AuditReport
     from nkt_hf.reports.audit import audit as audit
+    from nkt_hf.reports.submissions import submission_record as submission_record
     from nkt_hf.retrieval.index import PassageIndex as PassageIndex
     from nkt_hf.retrieval.index import mine_negatives as mine_negatives
     from nkt_hf.spans import Span as Span

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from nkt_hf.data.catalog.conventions import unescape
+from nkt_hf.data.catalog.conventions import page_lines, unescape
 from nkt_hf.data.files.records import Record
 from nkt_hf.progress import tracked
 
@@ -37,7 +37,5 @@ def read_pages(dump: Iterable[Record], wanted: Container[str]) -> dict[str, dict
     pages = {}
     for record in tracked(dump, "Reading Wikipedia", "pages"):
         if (key := page_key(record["id"])) in wanted:
-            # After the sentence come its links. A line break inside a link starts a line with no number.
-            lines = (line.split("\t") for line in record["lines"].split("\n"))
-            pages[key] = {int(f[0]): f[1].strip() for f in lines if f[0].isdecimal() and len(f) > 1}
+            pages[key] = page_lines(record["lines"])
     return pages

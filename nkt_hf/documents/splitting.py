@@ -9,6 +9,7 @@ from itertools import accumulate, zip_longest
 from pathlib import Path
 
 from nkt_hf.data.files import limits
+from nkt_hf.documents.corpora import read_corpus
 from nkt_hf.documents.passages import BETWEEN_CELLS, BETWEEN_HEADINGS, Passage
 from nkt_hf.documents.readers import read_document
 from nkt_hf.documents.sentences import chunk_spans, ends_a_sentence, sentence_spans
@@ -31,6 +32,8 @@ NO_TEXT = "it holds no text."
 
 def read_file(path: Path, name: str, is_named: bool = True) -> tuple[list[Passage], dict[str, str]]:
     """Return a file's passages, and why each unread page was not read. Raise `DataError` for an unreadable file."""
+    if sentences := read_corpus(path, name):
+        return sentences, {}
     document = read_document(path, is_named)
     passages = passages_of(document, name)
     if not passages:

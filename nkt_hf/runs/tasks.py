@@ -16,7 +16,9 @@ from nkt_hf.documents.sources import ReadSources, read_sources
 from nkt_hf.documents.splitting import NO_TEXT
 from nkt_hf.errors import DataError, RowError
 from nkt_hf.inference.verdicts import Verdict
+from nkt_hf.labels import LABELS, NOT_ENOUGH_INFO
 from nkt_hf.reports.claim_tables import verdict_columns
+from nkt_hf.reports.submissions import submission_record
 from nkt_hf.reports.text_tables import sentence_records, text_record
 from nkt_hf.reports.texts import texts_page
 from nkt_hf.reports.verdicts import verdicts_page
@@ -87,6 +89,24 @@ class ClaimTask:
 
     def page(self, answered: Answered, models: Models, folder: Path) -> str:
         return verdicts_page([(*item.texts, answer) for item, answer in answered], models.name, models.index)
+
+
+@dataclass
+class SubmissionTask(ClaimTask):
+    """The task of `nkt verify --submission`, whose records are in a leaderboard's format."""
+
+    leaderboard: str
+
+    def inputs(self, item: Claim) -> Row | str:
+        """The runner asks for every item's inputs before it loads the model, so a missing id is found early."""
+        if item.record.get("id") in (None, ""):
+            raise DataError(f"{item.place}: a submission needs each claim's id, in the column `id`.")
+        return item.row
+
+    def json_record(self, item: Claim, answer: Verdict | str, columns: Collection[str]) -> Record:
+        """A leaderboard needs a line for every claim, so one that failed is submitted as not enough info."""
+        verdict = Verdict(LABELS[NOT_ENOUGH_INFO], {}, truncated=False) if isinstance(answer, str) else answer
+        return submission_record(self.leaderboard, item.record["id"], verdict)
 
 
 def _problem(models: Models, asked: list[Row | str]) -> str | None:

@@ -21,6 +21,13 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
 
 
+def page_lines(lines: str) -> dict[int, str]:
+    """Return the sentences of a page of FEVER's dump, by their line numbers."""
+    # After the sentence come its links. A line break inside a link starts a line with no number.
+    rows = (line.split("\t") for line in lines.split("\n"))
+    return {int(row[0]): row[1].strip() for row in rows if row[0].isdecimal() and len(row) > 1}
+
+
 def text_id(text: str) -> str:
     """Return a short hash, to use as the `group` of the rows that share a long text."""
     return sha256(text.encode()).hexdigest()[:12]
