@@ -7,9 +7,11 @@ from nkt_hf.errors import OptionError
 LABELS = ("supports", "refutes", "not_enough_info")
 SUPPORTS, REFUTES, NOT_ENOUGH_INFO = range(3)
 # Some datasets say only whether a claim is supported. Their other label stands for refutes and not_enough_info
-# together. Such rows are asked three-way, and no model ever answers it.
+# together. Such rows are asked three-way, and no verdict has this label.
 NOT_SUPPORTED = 3
 GOLD_LABELS = (*LABELS, "not_supported")
+# The labels of a model that answers supported or not. Its "not" does not claim that the evidence refutes.
+SUPPORTED_OR_NOT = (LABELS[SUPPORTS], LABELS[NOT_ENOUGH_INFO])
 UNLABELLED = -1
 # The `ignore_index` of the cross-entropy, as in Transformers.
 IGNORED = -100
@@ -49,11 +51,13 @@ def find_label(spelling: object) -> int | None:
 
 
 def find_task_label(spelling: object, task: str) -> str | None:
-    """Return the name of the task's label for a known spelling, or None."""
+    """Return the name of the task's label for a known spelling of a model's answer, or None."""
     if task == EVIDENCE_LEARNING:
         return _RELEVANCE.get(fold_label(spelling))
     label = find_label(spelling)
-    return None if label is None or label == NOT_SUPPORTED else LABELS[label]
+    if label is None:
+        return None
+    return LABELS[NOT_ENOUGH_INFO if label == NOT_SUPPORTED else label]
 
 
 def is_in_label_system(label: int, num_labels: int) -> bool:

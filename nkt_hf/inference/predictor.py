@@ -17,7 +17,7 @@ from nkt_hf.errors import DataError, OptionError
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Row, ScoredRow
 from nkt_hf.inference.verdicts import Verdict, checked_threshold
-from nkt_hf.labels import CLAIM_VERIFICATION, LABELS, SUPPORTS, label_system
+from nkt_hf.labels import CLAIM_VERIFICATION, LABELS, NOT_SUPPORTED, SUPPORTS, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
@@ -60,7 +60,9 @@ class Predictor(PairReader):
         self.selector = Selector(long_evidence, evidence_encoder, evidence_ranker, model.device)
         self._has_warned = False
         self._has_pointed_to_texts = False
-        if len(self.record.label_words) < len(self.record.labels):
+        if self.record.is_supported_or_not:
+            logger.warning("This model answers supported or not, so a claim that is false gets not_enough_info.")
+        elif len(self.record.label_words) < len(self.record.labels):
             logger.warning("This model has no class for not_enough_info, so it answers every claim as two-way.")
 
     def predict(
@@ -75,6 +77,7 @@ class Predictor(PairReader):
             claims: The claims. A single string is one claim.
             evidence: A text or a list of sentences for each claim. A single string is the evidence of every claim.
             num_labels: 2 to choose between supports and refutes, or 3 to allow not_enough_info; or one for each claim.
+                A model that answers supported or not takes no notice of it.
 
         Example:
             >>> verifier = nkt_hf.Verifier.from_pretrained()
@@ -123,10 +126,11 @@ class Predictor(PairReader):
         self._has_warned = True
 
     def _verdict(self, scored: ScoredRow) -> Verdict:
-        logits = self.record.shifted(scored.logits, scored.num_labels)
-        verdict = Verdict.from_logits(
-            logits, scored.num_labels, scored.truncated, self.record.temperature, self.threshold
-        )
+        size = scored.num_labels
+        logits = self.record.shifted(scored.logits, size)
+        if self.record.is_supported_or_not:  # In either label system, the last label has the logit of "not".
+            logits, size = np.array([logits[SUPPORTS], -np.inf, logits[size - 1]]), len(LABELS)
+        verdict = Verdict.from_logits(logits, size, scored.truncated, self.record.temperature, self.threshold)
         if scored.marks and verdict.label != LABELS[SUPPORTS]:
             claim, words, token_logits = scored.marks
             verdict = replace(verdict, spans=likely_spans(claim, words, 1 - softmax(token_logits, 1)[:, SUPPORTS]))
@@ -193,6 +197,8 @@ class Predictor(PairReader):
             True
         """
         found = self.assess(rows)
+        if self.record.is_supported_or_not:
+            found = replace(found, gold=np.where(found.gold == SUPPORTS, SUPPORTS, NOT_SUPPORTED))
         if offsets:
             temperature, fitted = fit_offsets(found.logits, found.sizes, found.gold, schema.source_codes(rows))
             self.record = replace(self.record, temperature=temperature, offsets=fitted)

@@ -15,10 +15,13 @@ from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data.hub import Destination
 from nkt_hf.disk import saving_to, write_text
+from nkt_hf.labels import CLAIM_VERIFICATION, NOT_ENOUGH_INFO, REFUTES
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.card import CARD_NAME, card_sections, model_card
 from nkt_hf.models.checkpoint import HUB_OPTIONS, check_task, load_checkpoint, record_for_task
-from nkt_hf.models.precision import Device, ready_to_predict
+from nkt_hf.models.known import known_record, warn_of_unknown_prompt
+from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT
+from nkt_hf.models.precision import Device, ready_to_predict, scores_in_bf16
 from nkt_hf.models.publishing import push_folder, push_handler
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
@@ -92,7 +95,10 @@ class PairReader:
     ) -> None:
         if record is None:
             stored = record_of(model, tokenizer)
+            if stored is None and self.task == CLAIM_VERIFICATION:
+                stored = known_record(model.config)
             record = record_for_task(model, tokenizer, stored.task if stored else self.task, stored)
+            warn_of_unknown_prompt(model.config, record)
         check_task(record, self.task)
         self.model = model
         self.tokenizer = tokenizer
@@ -135,7 +141,9 @@ class PairReader:
             if name != cls.default_model:
                 logger.warning("%s has no revisions, so this is the plain %s.", cls.default_model, name)
         hub = {key: options.pop(key) for key in HUB_OPTIONS if key in options}
-        loaded = load_checkpoint(name, task=cls.task, labels=labels, **hub)
+        for_bf16 = scores_in_bf16(options.get("precision"), device)
+        loaded = load_checkpoint(name, task=cls.task, labels=labels, for_bf16=for_bf16, **hub)
+        warn_of_unknown_prompt(loaded.model.config, loaded.record)
         record = loaded.record.with_options(max_length=max_length)
         reader = cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
         if (folder := Path(location(name))).is_dir():
@@ -225,6 +233,8 @@ class PairReader:
             logits, marks = parts[row % self._processes][row // self._processes].astype(np.float64), None
             if marks_spans:
                 logits, marks = logits[0], Marks(claim, words[row], logits[1 : 1 + len(words[row])])
+            if self.record.is_supported_or_not:  # A two-way row has only refutes to hold the logit of "not".
+                logits[REFUTES] = logits[NOT_ENOUGH_INFO] if size == 2 else IMPOSSIBLE_LOGIT
             yield ScoredRow(logits, size, encoded.truncated[row], bool(text.strip()), selected.get(row), marks)
 
 

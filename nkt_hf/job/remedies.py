@@ -53,7 +53,7 @@ def _is_verifier(name: str) -> bool:
     """Say whether the model is a verifier's checkpoint, or a classifier with NLI labels."""
     with explained(name):
         if record := find_record(name):
-            return record.task == CLAIM_VERIFICATION
+            return record.task == CLAIM_VERIFICATION and not record.is_supported_or_not
         stored = read_settings(name, CONFIG_NAME) or {}
         config = PreTrainedConfig(architectures=stored.get("architectures"), id2label=stored.get("id2label"))
     has_head = has_class_suffix(config, "ForSequenceClassification")

@@ -142,8 +142,7 @@ def weight_rows(job: Job, rows: JobRows, neutralize: Neutralizer = neutralizatio
 
 
 def _teacher(job: Job) -> Verifier:
-    # A starting model may have its weights in a pickle, which is loaded only with `trainable`.
-    loaded = load_checkpoint(str(job.settings.teacher), trainable="teacher" in job.default_remedies)
+    loaded = load_checkpoint(str(job.settings.teacher))
     model = ready_to_predict(loaded.model, job.training.device)
     options = {"precision": job.precision, **job.training.selection}
     return Verifier(model, loaded.tokenizer, loaded.record, distributed=True, **options)

@@ -8,6 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
+from nkt_hf.errors import OptionError
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.packing import Pack
 from nkt_hf.models.record import ModelRecord
@@ -98,6 +99,10 @@ class Backbone(Protocol):
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
         """Select the labels' logits from the model's output, with shape (rows, labels)."""
 
+    def answer_logits(self, logits: Tensor, batch: Batch) -> Tensor:
+        """Optional. If the model gives label logits for every token, return the row's and then those of its claim."""
+        return logits
+
     def head(self, model: PreTrainedModel) -> list[nn.Module]:
         """Optional. Return the last linear layer, which gives the logits. An adapter may hold several copies of it."""
         return [model.get_output_embeddings()]
@@ -107,7 +112,7 @@ class Backbone(Protocol):
         return None
 
     def marks_spans(self, model: Model) -> bool:
-        """Optional. Say whether the packed path can also give the logits of a claim's tokens."""
+        """Optional. Say whether the model can also give the logits of a claim's tokens."""
         return False
 
     def holds_in_int8(self, model: Model) -> bool:
@@ -133,6 +138,14 @@ class Backbone(Protocol):
     def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
         """Optional. Return the model card's section on using the model with Transformers alone."""
         return ""
+
+
+def check_trainable(record: ModelRecord) -> None:
+    if record.is_supported_or_not:
+        raise OptionError(
+            "This model answers supported or not, and cannot learn refutes as it is loaded. Give the trainer its "
+            "folder or Hub id, and it is trained with all three labels."
+        )
 
 
 def has_class_suffix(found: PreTrainedModel | PreTrainedConfig, *suffixes: str) -> bool:

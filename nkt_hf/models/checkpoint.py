@@ -15,11 +15,12 @@ from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model, merged
 from nkt_hf.models.backbone import Backbone
-from nkt_hf.models.record import TOKENIZER_CONFIG_NAME, ModelRecord
+from nkt_hf.models.known import known_record
+from nkt_hf.models.record import RECORD_KEY, TOKENIZER_CONFIG_NAME, ModelRecord
 from nkt_hf.models.record_lookup import attach_record, find_record, read_settings, record_in_config
 from nkt_hf.models.registry import backbone_for, backbone_of, backbone_with
 from nkt_hf.models.shipped import is_shipped
-from nkt_hf.models.weights import explained, load_weights, model_name, without_load_report
+from nkt_hf.models.weights import NO_REMOTE_CODE, explained, load_weights, model_name, without_load_report
 
 logger = logging.getLogger(__name__)
 
@@ -47,19 +48,22 @@ def load_checkpoint(
     task: str = CLAIM_VERIFICATION,
     labels: Mapping[str, str] | None = None,
     backbone: Backbone | None = None,
+    for_bf16: bool = False,
     **hub: Any,
 ) -> Checkpoint:
-    """Load a model of any backbone, or an adapter for one, in fp32.
+    """Load a model of any backbone, or an adapter for one.
 
     The default verifier is merged into its base, so it is trained in full, and saved as a model that stands alone.
 
     Args:
         name: The folder, the Hub id or `defaults.VERIFIER`.
-        trainable: Load for training. This also accepts a model of the other task, an encoder with no head, and
-            weights that are not safetensors.
+        trainable: Load for training. This also accepts a model of the other task, and an encoder with no head. A
+            model that answers supported or not gets a new head or the default prompt.
         task: `claim_verification` or `evidence_learning`.
         labels: Maps the model's class names or label words to labels, and overrides its record.
         backbone: The preferred backbone, if several can load the model.
+        for_bf16: The model will be scored in bf16, so a large one is loaded in it. An adapter is always loaded in fp32,
+            because merging it in bf16 would round much of it away.
         hub: Any of `HUB_OPTIONS`.
     """
     is_default = is_shipped(name)
@@ -81,15 +85,23 @@ def load_checkpoint(
             backbone = backbone_with("peft_task", adapter.get("task_type")) or backbone
 
         with explained(description):
-            config = AutoConfig.from_pretrained(base_name, **base_hub)
+            config = AutoConfig.from_pretrained(base_name, **NO_REMOTE_CODE, **base_hub)
             stored = stored or record_in_config(config)
+            if stored is None and not trainable and task == CLAIM_VERIFICATION:
+                stored = known_record(config)
+            if stored and trainable and stored.is_supported_or_not:
+                stored = ModelRecord(datasets=stored.datasets)
+            if stored:
+                setattr(config, RECORD_KEY, stored.to_dict())  # The choice of a backbone may depend on it.
             for_task = stored if stored and stored.task == task else None
             backbone = backbone_for(config, backbone)
             new_head = backbone.prepare_head(config, task, for_task, labels or {}, may_add=trainable or bool(adapter))
             if new_head and not adapter:
                 logger.info("%s has no classes for this task, so it gets a new head.", name)
             with without_load_report() if new_head and adapter else nullcontext():  # The adapter has the head.
-                model = load_weights(backbone.auto_class, base_name, new_head, trainable, config=config, **base_hub)
+                model = load_weights(
+                    backbone.auto_class, base_name, config, new_head, for_bf16 and not adapter, **base_hub
+                )
 
         if adapter and read_settings(name, TOKENIZER_CONFIG_NAME, **hub) is None:  # PEFT saves no tokenizer.
             tokenizer = _load_tokenizer(base_name, config, base_hub)
@@ -127,7 +139,7 @@ def check_task(record: ModelRecord, task: str) -> None:
 
 
 def _load_tokenizer(name: str, config: PreTrainedConfig, hub: Mapping[str, Any]) -> PreTrainedTokenizerBase:
-    tokenizer = AutoTokenizer.from_pretrained(name, **hub)
+    tokenizer = AutoTokenizer.from_pretrained(name, **NO_REMOTE_CODE, **hub)
     # Without its files, Transformers builds a tokenizer that holds little but the special tokens.
     if len(tokenizer) < min(10 + len(tokenizer.all_special_ids), config.get_text_config().vocab_size / 2):
         raise CheckpointError(f"{name} lacks its tokenizer's files. Copy or download it again.")

@@ -67,7 +67,9 @@ class AnswerLogits(nn.Module):
     def _stock_logits(self, batch: Batch, label_ids: Tensor | None) -> Tensor:
         with in_fp32([] if label_ids is None else self.backbone.head(base_model(self.model))):
             logits = self.model(**self.backbone.model_inputs(self.model, batch)).logits.float()
-        return logits if label_ids is None else self.backbone.label_logits(logits, label_ids)
+        if label_ids is None:
+            return logits
+        return self.backbone.answer_logits(self.backbone.label_logits(logits, label_ids), batch)
 
     def _packed_logits(
         self, path: PackedPath, batch: Batch, lengths: Sequence[int], label_ids: Tensor | None
@@ -77,7 +79,9 @@ class AnswerLogits(nn.Module):
         if fixed is None:
             fixed = input_ids.device.type != "cpu" or self._compiled_path is not None
         rows = pack(input_ids, lengths, fixed, batch.get("token_type_ids"), batch.get("claim_lengths"))
-        return self._run(path, rows, label_ids)[: len(lengths)]
+        model = base_model(self.model)
+        with in_fp32(self.backbone.head(model) if label_ids is not None and model.dtype == torch.bfloat16 else []):
+            return self._run(path, rows, label_ids)[: len(lengths)]
 
     def _run(self, packed_path: PackedPath, rows: Pack, label_ids: Tensor | None) -> Tensor:
         model = base_model(self.model)

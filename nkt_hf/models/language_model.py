@@ -54,9 +54,10 @@ class LanguageModel(Backbone):
         if not labels.keys() & meanings.keys():
             return record
         words = {find_task_label(labels.get(word, label), record.task): word for word, label in meanings.items()}
-        if words.keys() != set(record.labels):
-            raise OptionError(f"labels= must give each of {', '.join(record.labels)} one of {', '.join(meanings)}.")
-        return replace(record, label_words={label: words[label] for label in record.labels})
+        wanted = record.label_words.keys()
+        if words.keys() != wanted:
+            raise OptionError(f"labels= must give each of {', '.join(wanted)} one of {', '.join(meanings)}.")
+        return replace(record, label_words={label: words[label] for label in wanted})
 
     def label_logits(self, logits: Tensor, label_ids: Tensor) -> Tensor:
         return logits[:, 0, label_ids]

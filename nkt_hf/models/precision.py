@@ -33,6 +33,14 @@ def choose_precision(asked: str | None, model: nn.Module) -> str:
     return "bf16" if is_large and cpu.has_bf16() else "fp32"
 
 
+def scores_in_bf16(asked: str | None, device: Device) -> bool:
+    """Say whether `choose_precision` will give bf16 to a large model that is not loaded yet."""
+    if asked is not None:
+        return asked == "bf16"
+    kind = str(device or default_device()).partition(":")[0]
+    return cpu.has_bf16() if kind == "cpu" else kind == "cuda" and has_bf16_gpu(default_device())
+
+
 def weight_dtype(asked: str | None, model: nn.Module) -> torch.dtype:
     """Return the dtype to cast a whole model to. Such a model cannot use int8, and gets the default instead."""
     precision = choose_precision(None if asked == "int8" else asked, model)

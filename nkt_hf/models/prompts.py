@@ -8,7 +8,8 @@ import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from nkt_hf.errors import CheckpointError, OptionError
-from nkt_hf.models.backbone import Encoded
+from nkt_hf.labels import SUPPORTED_OR_NOT
+from nkt_hf.models.backbone import Encoded, check_trainable
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import Cleaner, readable_part, refuse_empty, tokens_to_cut
 from nkt_hf.text import without_surrogates
@@ -46,7 +47,7 @@ class TemplatePrompter:
     before = after = ""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, record: ModelRecord) -> None:
-        if not record.templates or record.label_words.keys() != set(record.labels):
+        if not (record.templates and (record.label_words.keys() == set(record.labels) or record.is_supported_or_not)):
             raise OptionError(
                 f"This model's record needs templates, and a word for each of {', '.join(record.labels)}."
             )
@@ -57,6 +58,8 @@ class TemplatePrompter:
 
     def label_ids(self) -> list[int]:
         """Return the token of each label's word, in the order of the labels."""
+        if self.record.is_supported_or_not:
+            return self._supported_or_not_ids()
         words = [self.record.label_words[label] for label in self.record.labels]
         ids = self.answer_tokens(words)
         if any(len(tokens) != 1 for tokens in ids) or len({tokens[0] for tokens in ids}) < len(ids):
@@ -66,8 +69,17 @@ class TemplatePrompter:
             )
         return [tokens[0] for tokens in ids]
 
+    def _supported_or_not_ids(self) -> list[int]:
+        """Both other labels get the token of "not". Each word's first token counts, since T5 writes "0" as two."""
+        words = [self.record.label_words[label] for label in SUPPORTED_OR_NOT]
+        supported, other = (tokens[:1] for tokens in self.answer_tokens(words))
+        if not supported or not other or supported == other:
+            raise CheckpointError(f"Each of the label words {words} must start with a token of its own.")
+        return supported + other + other
+
     def targets(self, labels: np.ndarray) -> np.ndarray:
         """Each row's target is one token: its label's word."""
+        check_trainable(self.record)
         return np.array(self.label_ids())[labels, None]
 
     def encode(
@@ -104,8 +116,7 @@ class TemplatePrompter:
 
         `as_given`, the original claim, and the row's `number` are used only in the error message.
         """
-        template_start = self.record.template(num_labels).partition("{evidence}")[0]
-        start = len(self.before + template_start.format(claim=claim))
+        start = len(self.before) + self.record.evidence_start(claim, num_labels)
         end = start + len(evidence)
         encoding = self.tokenize([self._prompt(claim, evidence, num_labels)], return_offsets_mapping=True)
         ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]

@@ -12,7 +12,7 @@ from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
 
 from nkt_hf.disk import write_text
 from nkt_hf.errors import CheckpointError
-from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, LABEL_SYSTEMS, TASK_LABELS
+from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, LABEL_SYSTEMS, SUPPORTED_OR_NOT, TASK_LABELS
 from nkt_hf.stats.calibration import with_offsets
 
 RECORD_NAME = "nkt_config.json"
@@ -37,8 +37,10 @@ class ModelRecord:
     Attributes:
         task: What the model was trained to do.
         templates: The prompt of each label system, with `{evidence}` and `{claim}`. Without label adaptation they
-            are the same. A classifier has none, and is given the two texts as a pair.
-        label_words: The one-token answer for each label, or the name of a classifier's class.
+            are the same. A classifier with none is given the two texts as a pair. If its template has no `{claim}`,
+            the prompt is the pair's first text.
+        label_words: The one-token answer for each label, or the name of a classifier's class. A model that answers
+            supported or not has none for `refutes`.
         max_length: The most tokens in a prompt.
         temperature: What the label words' logits are divided by before the softmax.
         datasets: The sources trained on, oldest first, each with its `name`, `rows`, `caveats` and any `terms`.
@@ -72,9 +74,9 @@ class ModelRecord:
         return TASK_LABELS[self.task]
 
     @property
-    def is_classifier(self) -> bool:
-        """Whether the model is given two texts as a pair, and no prompt."""
-        return not self.templates
+    def is_supported_or_not(self) -> bool:
+        """Whether the model cannot tell evidence that refutes a claim from evidence that does not settle it."""
+        return self.label_words.keys() == set(SUPPORTED_OR_NOT)
 
     @property
     def label_adaptation(self) -> bool:
@@ -93,6 +95,10 @@ class ModelRecord:
 
     def prompt(self, claim: str, evidence: str, num_labels: int) -> str:
         return self.template(num_labels).format(claim=claim, evidence=evidence)
+
+    def evidence_start(self, claim: str, num_labels: int) -> int:
+        """Return the number of characters in the prompt before its evidence."""
+        return len(self.template(num_labels).partition("{evidence}")[0].format(claim=claim))
 
     def with_calibration_of(self, other: "ModelRecord") -> "ModelRecord":
         return replace(self, temperature=other.temperature, offsets=other.offsets)

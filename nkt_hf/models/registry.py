@@ -9,10 +9,11 @@ from nkt_hf.models.adapters import Model, base_model
 from nkt_hf.models.backbone import Backbone
 from nkt_hf.models.causal.backbone import CausalLM
 from nkt_hf.models.classifier.backbone import Classifier
+from nkt_hf.models.classifier.tokens import TokenClassifier
 from nkt_hf.models.seq2seq.backbone import Seq2Seq
 
 # The first that recognizes a config loads it. The classifier comes last, since it can put a head on nearly any model.
-BACKBONES: list[Backbone] = [Seq2Seq(), CausalLM(), Classifier()]
+BACKBONES: list[Backbone] = [Seq2Seq(), CausalLM(), TokenClassifier(), Classifier()]
 
 
 def backbone_for(config: PreTrainedConfig, preferred: Backbone | None = None) -> Backbone:
@@ -24,8 +25,8 @@ def backbone_for(config: PreTrainedConfig, preferred: Backbone | None = None) ->
 
 
 def backbone_with(attribute: Literal["trainer", "peft_task"], value: str | None) -> Backbone | None:
-    """Return the backbone that names this trainer or this PEFT task, if there is one."""
-    return next((backbone for backbone in BACKBONES if getattr(backbone, attribute) == value), None)
+    """Return the backbone that names this trainer or this PEFT task. Of several, the last is the most general."""
+    return next((backbone for backbone in reversed(BACKBONES) if getattr(backbone, attribute) == value), None)
 
 
 def backbone_of(model: Model) -> Backbone:

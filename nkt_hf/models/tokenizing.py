@@ -81,5 +81,6 @@ def window(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> int:
 
 def check_window(max_length: int, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
     most = window(config, tokenizer)
-    if max_length > most:
+    has_fixed_positions = getattr(config, "position_biased_input", True)  # DeBERTa-v3's are only relative.
+    if has_fixed_positions and max_length > most:
         raise OptionError(f"max_length is {max_length}, and this model reads at most {most} tokens.")

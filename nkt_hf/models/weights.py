@@ -3,32 +3,46 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
-from transformers import PreTrainedModel
+from transformers import PreTrainedConfig, PreTrainedModel
 
 from nkt_hf.errors import CheckpointError, NktError
 from nkt_hf.models.shipped import location
 
 # By default Transformers swaps some layers for kernels, which a GPU's first step fetches from the Hub.
 STOCK_LAYERS = {"use_kernels": False}
+# By default Transformers asks on the terminal whether to run a repository's own code.
+NO_REMOTE_CODE = {"trust_remote_code": False}
+# A smaller model keeps its fp32 weights under bf16 autocast, so that it can be saved or trained with no loss.
+_BF16_WEIGHTS_FROM = 500_000_000
 
 
-def load_weights(auto_class: Any, name: str, new_head: bool, trainable: bool, **options: Any) -> PreTrainedModel:
-    """Load in fp32. Missing weights are an error, except in a `new_head`: Transformers would make them random."""
+def load_weights(
+    auto_class: Any, name: str, config: PreTrainedConfig, new_head: bool, for_bf16: bool, **hub: Any
+) -> PreTrainedModel:
+    """Load in fp32, or in bf16 if the model is large and will be scored in it.
+
+    Missing weights are an error, except in a `new_head`: Transformers would make them random.
+    """
+    in_bf16 = for_bf16 and _count_weights(auto_class, config) >= _BF16_WEIGHTS_FROM
     model, report = auto_class.from_pretrained(
         name,
-        dtype=torch.float32,
-        use_safetensors=None if trainable else True,  # BioBERT and SciBERT were published before safetensors.
+        config=config,
+        dtype=torch.bfloat16 if in_bf16 else torch.float32,
+        weights_only=True,  # A .bin file is a pickle, which could otherwise run code.
         ignore_mismatched_sizes=new_head,
         output_loading_info=True,
         **STOCK_LAYERS,
-        **options,
+        **NO_REMOTE_CODE,
+        **hub,
     )
     missing = report["missing_keys"]
     if new_head:
@@ -36,6 +50,11 @@ def load_weights(auto_class: Any, name: str, new_head: bool, trainable: bool, **
     if missing:
         raise CheckpointError(f"{name} lacks {len(missing)} of its weights, such as {min(missing)}.")
     return model
+
+
+def _count_weights(auto_class: Any, config: PreTrainedConfig) -> int:
+    with torch.device("meta"):
+        return auto_class.from_config(deepcopy(config), **NO_REMOTE_CODE).num_parameters()
 
 
 @contextmanager
@@ -70,11 +89,19 @@ def explained(name: str) -> Iterator[None]:
         yield
     except NktError:
         raise
+    except (UnpicklingError, EOFError) as error:
+        raise CheckpointError(
+            f"Cannot load {name}: its .bin file is damaged or holds more than weights, and could run code. "
+            "Download it again, or use a copy in safetensors."
+        ) from error
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         reason = str(error).strip().partition("\n")[0].rstrip(".")
         if isinstance(error.__cause__ or error, LocalEntryNotFoundError):
             reason = "it is no folder here, and the Hub cannot be reached"
             advice = "Check the name and the connection."
+        elif "trust_remote_code" in str(error):
+            reason = "it needs code from its own repository, and nkt_hf runs none"
+            advice = "If you trust that code, use the model through Transformers, with trust_remote_code=True."
         elif isinstance(error, SafetensorError) or Path(name).is_dir():
             advice = "The folder is not a whole model or adapter. Copy, download or train it again."
         else:

@@ -77,7 +77,7 @@ class Classifier(Backbone):
         else:
             record = ModelRecord(task, {}, {}, min(ModelRecord.max_length, window(config, tokenizer)))
         meanings = {name: label for label, name in record.label_words.items()} | dict(labels)
-        names = class_names(config, task, meanings)
+        names = class_names(config, task, meanings, needs_refutes=False)
         if names is None:
             classes = list(config.id2label.values())
             raise CheckpointError(
@@ -133,6 +133,8 @@ class Classifier(Backbone):
         return {"modules_to_save": ["pooler", "pre_classifier"]}
 
     def usage(self, name: str, record: ModelRecord, is_adapter: bool) -> str:
+        if record.templates:  # The example shows a plain pair.
+            return ""
         claim, evidence = '"Mars has no moons."', '"Mars has two moons."'
         ranks = record.task == EVIDENCE_LEARNING
         return _USAGE.format(

@@ -1,13 +1,13 @@
-"""Give a classifier a claim and its evidence as a pair of texts."""
+"""Give a classifier a claim and its evidence: as a pair of texts, or in the prompt that it was trained on."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+from transformers import BatchEncoding, PreTrainedConfig, PreTrainedTokenizerBase
 
 from nkt_hf.errors import CheckpointError, RowError
 from nkt_hf.labels import EVIDENCE_LEARNING
-from nkt_hf.models.backbone import Encoded
+from nkt_hf.models.backbone import Encoded, check_trainable
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.tokenizing import Cleaner, check_window, readable_part, refuse_empty, tokens_to_cut
 
@@ -35,6 +35,7 @@ class PairPrompter:
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
         """Each row's target is its label's index, since the loss is taken over the labels' logits."""
+        check_trainable(self.record)
         has_no_class = np.array(self.label_ids())[labels] == NO_CLASS
         if has_no_class.any():
             known = " and ".join(self.record.label_words)
@@ -49,18 +50,33 @@ class PairPrompter:
         evidence = [readable_part(text, self._clean, self.tokenizer, self.record.max_length) for text in evidence]
         if not cleaned:
             return Encoded([], [])
-        ranks = self.record.task == EVIDENCE_LEARNING
-        pair = (cleaned, evidence) if ranks else (evidence, cleaned)
-        evidence_side = 1 if ranks else 0
-        encoding = self.tokenizer(*pair, return_attention_mask=False, verbose=False)
+        encoding = self.tokenizer(
+            *self._texts(cleaned, evidence, num_labels), return_attention_mask=False, verbose=False
+        )
         input_ids, token_type_ids = encoding["input_ids"], encoding.get("token_type_ids")
 
         truncated = [len(ids) > self.record.max_length for ids in input_ids]
         for row in np.flatnonzero(truncated).tolist():
-            sides = encoding.sequence_ids(row)
-            in_evidence = [position for position, side in enumerate(sides) if side == evidence_side]
-            cut = tokens_to_cut(len(sides), in_evidence, self.record.max_length, claims[row], first_row + row)
+            in_evidence = self._evidence_tokens(encoding, row, cleaned[row], evidence[row], num_labels[row])
+            cut = tokens_to_cut(len(input_ids[row]), in_evidence, self.record.max_length, claims[row], first_row + row)
             del input_ids[row][cut]
             if token_type_ids:
                 del token_type_ids[row][cut]
         return Encoded(input_ids, truncated, token_type_ids)
+
+    def _texts(self, claims: list[str], evidence: list[str], num_labels: Sequence[int]) -> tuple[list[str], ...]:
+        """Return each row's first text and, unless the prompt holds the claim, its second."""
+        if not self.record.templates:
+            return (claims, evidence) if self.record.task == EVIDENCE_LEARNING else (evidence, claims)
+        prompts = list(map(self.record.prompt, claims, evidence, num_labels))
+        return (prompts,) if "{claim}" in self.record.template(num_labels[0]) else (prompts, claims)
+
+    def _evidence_tokens(self, encoding: BatchEncoding, row: int, claim: str, evidence: str, size: int) -> list[int]:
+        """Return the positions of a row's evidence."""
+        sides = encoding.sequence_ids(row)
+        if not self.record.templates:
+            evidence_side = 1 if self.record.task == EVIDENCE_LEARNING else 0
+            return [position for position, side in enumerate(sides) if side == evidence_side]
+        start = self.record.evidence_start(claim, size)
+        offsets = enumerate(encoding.encodings[row].offsets)
+        return [position for position, (_, end) in offsets if sides[position] == 0 and 0 < end - start <= len(evidence)]
