@@ -51,7 +51,7 @@ class Backbone(Protocol):
     """One kind of model. A subclass is listed in `registry.BACKBONES`, and inherits the optional methods.
 
     Attributes:
-        auto_class: The Transformers class that loads it.
+        auto_class: The `AutoModelFor...` class that loads it.
         trainer: The public name of the trainer that takes this kind.
         peft_task: The `task_type` of its PEFT adapters.
         pipeline_tag: The task that the Hub lists it under.

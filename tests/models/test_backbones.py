@@ -9,7 +9,7 @@ from support import families
 from support.eq7 import trainer_gradient, weighted
 from support.families import FAMILIES, TRAINERS, eq7_gradient, make, stock_probabilities, with_trained_lora
 from support.tiny import relative_error
-from transformers import AutoModel, BertForMultipleChoice, TrainingArguments, pipeline
+from transformers import AutoModel, AutoModelForMultipleChoice, BertForMultipleChoice, TrainingArguments, pipeline
 
 import nkt_hf
 from nkt_hf import Verifier
@@ -130,7 +130,7 @@ def test_a_fourth_kind_needs_only_its_backbone_and_a_line_in_the_registry(nkt, r
     class MultipleChoice(Classifier):
         """Scores a row three times, with another first token for each label."""
 
-        auto_class, trainer, peft_task = BertForMultipleChoice, "WeightedTrainer", "FEATURE_EXTRACTION"
+        auto_class, trainer, peft_task = AutoModelForMultipleChoice, "WeightedTrainer", "FEATURE_EXTRACTION"
 
         def prepare_head(self, *args, **options):
             return False
