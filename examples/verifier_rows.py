@@ -83,10 +83,10 @@ def validation(base: nkt_hf.Verifier) -> Dataset:
     """Rows to calibrate on: sentences of four kinds of text, and two-way claims of three domains."""
     texts = (nkt_hf.load(name, "validation") for name in ("ragtruth/partial", "wice", "defacto/partial", "twins"))
     claims = (nkt_hf.load(name, "validation") for name in ("fever_sent/partial", "scifact_sent", "healthver"))
-    parts = [nkt_hf.sentence_rows(sample_per_source(rows, 300), base) for rows in texts]
+    parts = [nkt_hf.sentence_rows(sample_per_source(rows, 200), base) for rows in texts]
     parts += [show_as_two_way(rows.filter(lambda row: row["label"] != NOT_ENOUGH_INFO), 1) for rows in claims]
     parts = [schema.with_column(rows, "source", np.full(len(rows), str(number))) for number, rows in enumerate(parts)]
-    return sample_per_source(together(parts), 600)
+    return sample_per_source(together(parts), 300)
 
 
 def _taught(name: str, base: nkt_hf.Verifier) -> Dataset:

@@ -88,7 +88,7 @@ class Verifier(Predictor):
             >>> verdict.passages[0].file, verdict.passages[0].position
             ('harbour.txt', 'line 1')
         """
-        rows = as_rows(claims, None, num_labels)
+        rows = as_rows(claims, None, 3 if self.record.is_supported_or_not else num_labels)
         texts = [claim for claim, _, _ in rows]
         refuse_empty(map(str.strip, texts), 0)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.

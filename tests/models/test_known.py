@@ -201,3 +201,10 @@ def test_a_tagger_of_anything_else_is_refused(berts):
         Verifier.from_pretrained(berts.ner)
     with pytest.raises(OptionError, match="no head that can answer"):
         Verifier(*stock(berts.ner))
+
+
+def test_a_two_way_check_gets_the_same_answer(folder, tmp_path):
+    (tmp_path / "mars.txt").write_text(EVIDENCE[0])
+    verifier = Verifier.from_pretrained(folder(ZERO_SHOT))
+    two, three = (verifier.check(CLAIMS[0], tmp_path, size, encoder=None) for size in (2, 3))
+    assert two == three
