@@ -18,7 +18,7 @@ from nkt_hf.models import defaults
 from nkt_hf.models.batching import map_by_length
 from nkt_hf.models.causal.backbone import CausalLM
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
-from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
+from nkt_hf.models.weights import NO_REMOTE_CODE, STOCK_LAYERS, explained, model_name
 
 _FEWEST_ROWS = 3
 _TOKENS, _BATCH = 256, 16
@@ -70,8 +70,10 @@ def domain_map(
 @torch.no_grad()
 def _first_token_vectors(pairs: list[tuple[str, str]], name: str, device: Device, precision: str | None) -> np.ndarray:
     with explained(name):
-        tokenizer = AutoTokenizer.from_pretrained(model_name(name))
-        model = AutoModel.from_pretrained(model_name(name), dtype=torch.float32, use_safetensors=True, **STOCK_LAYERS)
+        tokenizer = AutoTokenizer.from_pretrained(model_name(name), **NO_REMOTE_CODE)
+        model = AutoModel.from_pretrained(
+            model_name(name), dtype=torch.float32, use_safetensors=True, **NO_REMOTE_CODE, **STOCK_LAYERS
+        )
     # A decoder's first token has seen nothing of the text.
     if model.config.is_encoder_decoder or CausalLM().recognizes(model.config):
         raise CheckpointError(f"{name} has a decoder. A map needs an encoder, such as {defaults.CLASSIFIER}.")
