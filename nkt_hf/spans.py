@@ -92,7 +92,8 @@ def realigned(ranges: Iterable[Sequence[int]], old: str, new: str) -> list[Range
     [(0, 2), (10, 12)]
     """
     old_words, new_words = list(_WORD.finditer(old)), list(_WORD.finditer(new))
-    matcher = SequenceMatcher(None, *([word[0].lower() for word in own] for own in (old_words, new_words)), False)
+    before, after = ([word[0].lower() for word in own] for own in (old_words, new_words))
+    matcher = SequenceMatcher(a=before, b=after, autojunk=False)
     places: dict[int, Range] = {}  # For each character of the old text.
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         for number, word in enumerate(old_words[old_start:old_end] if change != "delete" else ()):

@@ -27,7 +27,7 @@ _PARTIAL = {
 class Builder(RowsBuilder):
     FOLDER = "ragtruth"
     HOMEPAGE = "https://github.com/ParticleMedia/RAGTruth"
-    LICENCE = "MIT; its sources (MS MARCO, Yelp and news) have narrower terms, so evaluate locally"
+    LICENCE = "MIT; its sources (MS MARCO, Yelp and news) have narrower terms, some of them non-commercial"
     RESTRICTED = True
     CITATION = (
         "Niu and others (ACL 2024). "
