@@ -82,7 +82,7 @@ SOURCES = (ragtruth, twins, copies, defacto, cg2c, infotabs, fever, mnli)
 def validation(base: nkt_hf.Verifier) -> Dataset:
     """Rows to calibrate on: sentences of four kinds of text, and two-way claims of three domains."""
     texts = (nkt_hf.load(name, "validation") for name in ("ragtruth/partial", "wice", "defacto/partial", "twins"))
-    claims = (nkt_hf.load(name, "validation") for name in ("fever_sent/partial", "scifact_sent", "healthver"))
+    claims = (nkt_hf.load(name, "validation") for name in ("fever_sent/partial", "scifact_sent", "mnli/partial"))
     parts = [nkt_hf.sentence_rows(sample_per_source(rows, 200), base) for rows in texts]
     parts += [show_as_two_way(rows.filter(lambda row: row["label"] != NOT_ENOUGH_INFO), 1) for rows in claims]
     parts = [schema.with_column(rows, "source", np.full(len(rows), str(number))) for number, rows in enumerate(parts)]
