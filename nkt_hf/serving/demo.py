@@ -166,7 +166,8 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
     text_file.upload(load_text, [review, text_file, pasted], [text, *cleared], **_PRIVATE)
     outputs = [review, *cleared, sentence, correction, evidence, download, saved]
     start.click(run_check, [review, text, question, pasted, files], outputs, show_progress_on=page, **_PRIVATE)
-    sentence.input(choose, [review, sentence], [correction, evidence], **_PRIVATE)
+    # A dropdown also fires `input` when it loses the focus, which would undo what is typed next.
+    sentence.change(choose, [review, sentence], [correction, evidence], **_PRIVATE)
     chosen = [review, sentence, correction, evidence]
     gr.on([correction.input, evidence.input], keep, chosen, [download, saved], **_AS_TYPED)
 

@@ -61,7 +61,7 @@ class Page:
         self.fire("Button", "click")
 
     def correct(self, place, label):
-        self.fire("Sentence", "input", place)
+        self.fire("Sentence", "change", place)
         self.fire("Your verdict", "input", label)
 
     def corrections(self):
