@@ -100,7 +100,7 @@ def main() -> None:
     readings = {name: judge.read([one.case for one in claims]) for name, claims in sets.items()}
 
     arms = {"All guards": GUARDS, "None (`model_only`)": ()}
-    arms |= {f"Without `{left.check.__name__}`": tuple(one for one in GUARDS if one != left) for left in GUARDS}
+    arms |= {f"Without `{left.__name__}`": tuple(one for one in GUARDS if one != left) for left in GUARDS}
     header = ["", *(f"{name}, {len(claims)}" for name, claims in sets.items())]
     rows = ([arm, *(score(sets[name], readings[name], guards) for name in sets)] for arm, guards in arms.items())
     print(markdown_table(header, rows))

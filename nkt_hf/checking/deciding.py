@@ -5,16 +5,16 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from nkt_hf.checking.disputes import is_same_fact, subject_of
-from nkt_hf.checking.guards import Guard, guarded, other_subject, wrong_value
+from nkt_hf.checking.disputes import is_same_fact
+from nkt_hf.checking.guards import Guard, guarded, wrong_value
 from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
-from nkt_hf.retrieval.terms import words
+from nkt_hf.retrieval.terms import shared
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
-# With this probability, support from some of the passages counts for more than the verdict on them all.
-_SURE = 0.8
+# A refuting passage with this share of the claim's words counts for more than support from all the passages together.
+_SHARED_TO_OVERRULE = 0.75
 
 
 class Reading(NamedTuple):
@@ -24,14 +24,12 @@ class Reading(NamedTuple):
         passages: The passages as the model read them.
         verdict: Its verdict, which cites them.
         is_alone: Whether they are one passage and its context.
-        is_whole: Whether they are all that the sources hold.
         supports_rival: Whether they support the claim once one of its values is replaced with their own.
     """
 
     passages: list[Passage]
     verdict: Verdict
     is_alone: bool
-    is_whole: bool
     supports_rival: bool
 
     @property
@@ -48,46 +46,25 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
         return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
     alone = [one for one in readings if one.is_alone]
-    supporting, refuting = _sides(claim, alone)
+    supporting = [one for one in alone if one.label == SUPPORTS]
     for support, other in product(supporting, alone):
         if _disagree(claim, support, other):
             both = [*support.verdict.passages, *other.verdict.passages]
             return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
-    deciding = _deciding(readings, supporting, refuting)
+    deciding = _deciding(claim, readings[0], alone)
     return guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
 
 
-def _sides(claim: str, alone: list[Reading]) -> tuple[list[Reading], list[Reading]]:
-    """Return the single passages that support the claim, and those that refute it and are about its subject.
+def _deciding(claim: str, together: Reading, alone: list[Reading]) -> Reading:
+    """Return the reading of all the passages, unless one of them refutes the claim and none supports it.
 
-    Support does not count if it lacks the claim's subject while a refuting passage has it.
+    Among many passages the model may mix up subjects. But one passage alone often seems to refute what it only lacks.
     """
-    supporting = [one for one in alone if one.label == SUPPORTS]
-    refuting = [one for one in alone if one.label == REFUTES and not other_subject(claim, one.passages)]
-
-    def has_subject(reading: Reading) -> bool:
-        return words(subject_of(claim)) <= words(joined_text(reading.passages))
-
-    if any(map(has_subject, refuting)):
-        supporting = list(filter(has_subject, supporting))
-    return supporting, refuting
-
-
-def _deciding(readings: Sequence[Reading], supporting: list[Reading], refuting: list[Reading]) -> Reading:
-    """Return the reading whose verdict counts.
-
-    A single passage counts for more than many together, among which the model mixes up subjects. But if the model has
-    read the sources whole and refutes the claim, no part of them can support it.
-    """
-    if refuting and not supporting:
-        return refuting[0]
-    together = readings[0]
-    if together.label == REFUTES and together.is_whole:
-        return together
-    candidates = [*supporting, *(one for one in readings if not one.is_alone)]
-    best = max(candidates, key=lambda one: one.verdict.probabilities[SUPPORTS])
-    return best if best.verdict.probabilities[SUPPORTS] >= _SURE else together
+    refuting = [one for one in alone if one.label == REFUTES]
+    if together.label == SUPPORTS:
+        refuting = [one for one in refuting if shared(claim, joined_text(one.passages)) >= _SHARED_TO_OVERRULE]
+    return refuting[0] if refuting and SUPPORTS not in (one.label for one in alone) else together
 
 
 def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:

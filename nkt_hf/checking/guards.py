@@ -1,6 +1,6 @@
 """The guards, which compare what code compares better than a model does.
 
-A guard gets a claim and the passages that the model read. It returns the reason to withhold the model's verdict, or
+A guard gets a claim and the passages that the model read. It returns the reason to withhold the model's support, or
 None. A withheld verdict becomes `not_enough_info`, and keeps the model's probabilities. No guard can make a claim
 supported. docs/checking.md gives each guard's measured gain.
 """
@@ -8,7 +8,6 @@ supported. docs/checking.md gives each guard's measured gain.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.verdicts import Verdict
@@ -18,6 +17,7 @@ from nkt_hf.retrieval.terms import plain_words, shared, words
 from nkt_hf.values import missing_values, rival
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
+Guard = Callable[[str, Sequence[Passage]], str | None]
 BELOW_THRESHOLD = "The probability of support is below the threshold."
 
 # A passage about a claim's own subject has at least this share of the claim's words.
@@ -54,44 +54,16 @@ def other_row(claim: str, passages: Sequence[Passage]) -> str | None:
     return None
 
 
-def missing_name(claim: str, passages: Sequence[Passage]) -> str | None:
-    """The passages must have at least one word of each name in the claim."""
-    missing = missing_names(claim, joined_text(passages))
-    return _sentence(f"The source does not mention {missing[0]}") if missing else None
-
-
-def other_subject(claim: str, passages: Sequence[Passage]) -> str | None:
-    """A refutation must come from one passage, or two neighbours, about the claim's own subject.
-
-    An NLI model learned from pairs that describe one scene. So it takes "Pier 7 is 359 metres long" to refute "Pier 2
-    is 174 metres long".
-    """
-    return None if _on_subject(claim, passages) else "No passage clearly confirms or contradicts this."
-
-
-class Guard(NamedTuple):
-    """A check, and the label that it can withhold."""
-
-    label: str
-    check: Callable[[str, Sequence[Passage]], str | None]
-
-
-GUARDS = (
-    Guard(SUPPORTS, wrong_value),
-    Guard(SUPPORTS, other_row),
-    Guard(SUPPORTS, missing_name),
-    Guard(REFUTES, other_subject),
-)
+GUARDS: tuple[Guard, ...] = (wrong_value, other_row)
 
 
 def guarded(verdict: Verdict, claim: str, passages: Sequence[Passage], guards: Sequence[Guard]) -> Verdict:
-    """Apply the guards of a verdict's label. If a claim fails by a figure, the reason gives the source's."""
-    for guard in guards:
-        if guard.label == verdict.label and (reason := guard.check(claim, passages)):
-            return replace(verdict, label=UNKNOWN, reason=reason)
-    if guards and verdict.label != SUPPORTS and wrong_value(claim, passages):
-        nearest = _on_subject(claim, passages)
-        return replace(verdict, reason=wrong_value(claim, nearest) if nearest else None)
+    """Withhold support that fails a guard. If the model fails a claim with a wrong figure, give the source's."""
+    if verdict.label == SUPPORTS:
+        reason = next(filter(None, (guard(claim, passages) for guard in guards)), None)
+        return replace(verdict, label=UNKNOWN, reason=reason) if reason else verdict
+    if guards and wrong_value(claim, passages) and (nearest := _on_subject(claim, passages)):
+        return replace(verdict, reason=wrong_value(claim, nearest))
     return verdict
 
 

@@ -14,7 +14,7 @@ from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
-from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, covering, deciding_first, select, strong_matches
+from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
 from nkt_hf.values import restated
 
 
@@ -53,7 +53,6 @@ class _Question:
             sources.read(claim, self.places),
             answer.citing(cited, evidence=self.rows[0][1]),
             is_alone=self.is_alone,
-            is_whole=len(self.places) == len(sources.passages),
             supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
         )
 
@@ -62,9 +61,8 @@ class _Question:
 class Judge:
     """Gives claims their verdicts, in shared batches.
 
-    The model reads a claim's selected passages together, the fewest of them that cover the claim's words, and each
-    strong match alone. It often overlooks support among other sentences, and only passages that are read alone can be
-    seen to disagree.
+    The model reads a claim's selected passages together. It also reads each strong match alone, because only then can
+    passages be seen to disagree.
 
     Attributes:
         ask: Returns the model's verdict for each row.
@@ -113,7 +111,6 @@ class Judge:
         questions = [
             _Question(case, selected, is_alone=False),
             *(_Question(case, places, is_alone=True) for places in matches),
-            _Question(case, covering(claim, sources, selected), is_alone=False),
         ]
         distinct: dict[frozenset[int], _Question] = {}
         for question in questions:

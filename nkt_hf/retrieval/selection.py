@@ -18,8 +18,8 @@ from nkt_hf.retrieval.rows import Naming, is_row, named_rows, row_name, with_nam
 from nkt_hf.retrieval.scores import Encoder, stems
 from nkt_hf.retrieval.terms import is_negated, plain_words, shared, terms
 
-# The most characters that are selected for a claim: about 200 tokens.
-CHARACTERS_READ = 900
+# The most characters that are selected for a claim: about 330 tokens.
+CHARACTERS_READ = 1500
 # How many passages the first stage hands on: to the selection, or to a ranker.
 _SHORTLIST, _RANKED = 30, 12
 # These are added to the first stage's score, which is about 1 for the best passage.
@@ -144,17 +144,6 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
             chosen = more
             missing -= source.words[best]
     return list(dict.fromkeys([*chosen, *range(len(source.passages))])) if source.is_short else chosen
-
-
-def covering(claim: str, source: SourceIndex, places: list[int]) -> list[int]:
-    """Keep only the selected passages that add a word of the claim to those before them."""
-    missing = set(terms(claim))
-    kept: list[int] = []
-    for at in places:
-        if missing & source.words[at] or not kept:
-            kept += source.with_context(at)
-            missing -= source.words[at]
-    return list(dict.fromkeys(kept))
 
 
 def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float]) -> list[int]:

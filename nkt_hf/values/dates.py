@@ -112,7 +112,8 @@ def _candidates(text: str) -> Iterator[Value]:
         for match in form.finditer(text):
             parts = parts_of(match)
             is_name = "alone" in parts and _SURNAME.match(text, match.end())
-            yield Value(*match.span(), match[0], _date_figures(parts), is_certain=not is_name)
+            is_verb = match.start() == 0 and match[0] in ("May", "March")  # As in "May cause drowsiness."
+            yield Value(*match.span(), match[0], _date_figures(parts), is_certain=not (is_name or is_verb))
     for match in _TIME.finditer(text):
         yield Value(*match.span(), match[0], ((_time(match),),))
 

@@ -51,7 +51,7 @@ def test_a_sentence_counts_wherever_it_stands_in_a_long_document(literal, docume
 
 
 def test_nothing_relevant_is_not_enough_info_and_two_way_is_unsure(literal, documents):
-    three, two = literal.check([CLAIM] * 2, documents(a="The museum is closed."), [3, 2], encoder=None)
+    three, two = literal.check([CLAIM] * 2, documents(a="The museum has a shop."), [3, 2], encoder=None)
     assert (three.label, three.passages, three.unsure) == ("not_enough_info", [], False)
     assert (two.label, two.unsure) == ("supports", True)
 

@@ -9,6 +9,8 @@ from nkt_hf.reports.verdicts import verdicts_page
 RELEASES = (
     "# Tern\n\n| Release | Users | End of life |\n|-|-|-|\n| 6.x | 30 | 2019-04-30 |\n| 8.x | 45 | 2021-01-31 |\n"
 )
+# With this beside them, sources are too long to be read whole.
+FILLER = " ".join(f"Rain fell on quay {number} all week." for number in range(100, 180))
 KILNS = [{"kiln": "Ashby", "bricks": 410, "masons": 6}, {"kiln": "Corran", "bricks": 95, "masons": 14}]
 TABLES = {
     "records": [KILNS],
@@ -39,20 +41,15 @@ def answering(tiny_folder, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("claim", "source", "label"),
+    ("claim", "source", "reason"),
     [
-        ("Tern 6.x reached end of life on 2025-04-30.", RELEASES, "refutes"),
-        ("Tern 18.x reached end of life on 2025-04-30.", RELEASES, "not_enough_info"),
-        ("Berth 2 is 900 metres long.", "Berth 2 is 174 metres long.", "refutes"),
-        ("Berth 2 is 900 metres long.", "Berth 7 is 174 metres long.", "not_enough_info"),
-        ("The bridge opened on 3 May 1990.", "The bridge opened on 9 June 1991.", "refutes"),
-        ("The port of Holm has 9 cranes.", "The port of Skerry has 4 cranes.", "not_enough_info"),
-        ("董事会批准了合并。", "董事会否决了合并。", "refutes"),
-        ("今天下雨。", "董事会否决了合并。", "not_enough_info"),
+        ("Berth 2 is 900 metres long.", "Berth 2 is 174 metres long.", "The source says 174 metres."),
+        ("Berth 2 is 900 metres long.", "Berth 7 is 174 metres long.", None),
+        ("The port of Holm has 9 cranes.", "The port of Skerry has 4 cranes.", None),
     ],
 )
-def test_only_a_passage_about_the_claims_subject_refutes_it(answering, claim, source, label):
-    assert answering(claim, source, "refutes").label == label
+def test_only_a_passage_about_the_claims_subject_gives_the_right_figure(answering, claim, source, reason):
+    assert answering(claim, source, "refutes").reason == reason
 
 
 @pytest.mark.parametrize(
@@ -66,11 +63,8 @@ def test_only_a_passage_about_the_claims_subject_refutes_it(answering, claim, so
         ("Returns are taken within 90 days.", "Returns are taken within 30 days.", "The source says within 30 days."),
         ("Sales rose by $5 million.", "Sales rose by $3 million.", "The source says $3 million."),
         ("The ferry sails on 9 routes.", "The ferry sails on many routes.", "The source does not give 9."),
-        (
-            "Ada Moss runs the port of the town.",
-            "She runs the port of the town.",
-            "The source does not mention Ada Moss.",
-        ),
+        ("May cause drowsiness.", "It can cause drowsiness.", None),
+        ("It opened in May.", "It opened in June.", "The source says June."),
     ],
 )
 def test_a_guard_withholds_support_with_a_reason_and_keeps_the_probabilities(answering, claim, source, reason):
@@ -97,13 +91,20 @@ def test_the_model_reads_a_value_in_the_claims_form_and_the_citation_keeps_its_o
 
 @pytest.mark.parametrize("sources", TABLES.values(), ids=TABLES)
 def test_another_row_or_column_lends_a_claim_no_figure(answering, sources):
+    sources = [*sources, FILLER] if isinstance(sources, list) else [sources, FILLER]
     labels = [answering(f"The Corran kiln has {count} masons.", sources, "supports").label for count in (14, 6, 95)]
     assert labels == ["supports", "not_enough_info", "not_enough_info"]
     assert not any("Ashby" in text for text in answering.read)
 
 
+def test_a_short_table_is_read_whole_so_that_its_rows_can_be_compared(answering):
+    answering("Corran has the most masons.", TABLES["csv"], "supports")
+    assert all(cell in answering.read[0] for cell in ("Ashby", "410", "Corran", "14"))
+
+
 def test_a_row_is_read_by_the_claims_columns_and_cited_whole_with_its_context_apart(answering):
-    verdict = answering("Tern 8.x has 45 users.", RELEASES, "supports")
+    more_rows = "".join(f"| {number}.x | 7 | 2030-01-01 |\n" for number in range(10, 70))
+    verdict = answering("Tern 8.x has 45 users.", RELEASES + more_rows, "supports")
     assert answering.read == ["Tern. Release 8.x, Users: 45."]
     cited = verdict.passages[0]
     assert (cited.text, cited.context) == ("8.x | 45 | 2021-01-31", "Tern > Release | Users | End of life")
@@ -163,14 +164,16 @@ def test_another_value_is_a_dispute_if_the_model_finds_it_given_for_the_same_thi
 
 def test_a_passage_that_refutes_counts_for_more_than_the_words_of_its_neighbours(answering):
     def rule(text):
-        return "refutes" if "never" in text and "Pilots" not in text else "supports"
+        if "never" not in text:
+            return "not_enough_info"
+        return "supports" if "Pilots" in text else "refutes"
 
     source = "Pilots may board ships at night. Visitors may never board ships, whether it is day or night."
     verdict = answering("Visitors may board ships at night.", source, rule)
     assert (verdict.label, verdict.passages[0].text[:8]) == ("refutes", "Visitors")
 
 
-@pytest.mark.parametrize("filler", ["", " Rain fell on the quay all week." * 60])
+@pytest.mark.parametrize("filler", ["", f" {FILLER}"])
 def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, filler):
     source = "A paper wrote that Hale took the money. That report was false." + filler
     verdict = answering("Hale took the money.", source, lambda text: "refutes" if "false" in text else "supports")
@@ -190,9 +193,10 @@ def test_the_cells_of_two_rows_cannot_be_swapped(answering, claim, label):
     assert answering(claim, "kiln,bricks,burns\nAshby,410,coal\nCorran,95,peat\n", "supports").label == label
 
 
-def test_support_that_is_overlooked_among_other_sentences_is_found_in_the_few_that_cover_the_claim(answering):
+def test_a_passage_with_only_a_part_of_the_claim_does_not_overrule_them_all(answering):
     def rule(text):
-        return "supports" if text == "Whisk the eggs. Bake until golden." else "not_enough_info"
+        return "supports" if "eggs" in text and "Bake" in text else "refutes"
 
-    verdict = answering("Whisk the eggs and bake until golden.", "Whisk the eggs. Wash up. Bake until golden.", rule)
-    assert (verdict.label, len(verdict.passages)) == ("supports", 2)
+    source = "Whisk the eggs with sugar.\n\nWash up.\n\nBake until golden."
+    assert answering("Whisk the eggs with sugar and bake until golden.", source, rule).label == "supports"
+    assert "Whisk the eggs with sugar." in answering.read
