@@ -60,6 +60,7 @@ def test_verify_on_two_processes_writes_what_one_does(nkt, tiny_folder, tmp_path
     one = [json.loads(line) for line in nkt("verify", "starter", "--model", tiny_folder, "--json")[1].splitlines()]
     two = [json.loads(line) for line in (tmp_path / "two.jsonl").read_text().splitlines()]
     assert len(two) == 80
+    assert [record.pop("spans") for record in two] == [record.pop("spans") for record in one]
     assert two == [pytest.approx(record, abs=1e-5) for record in one]
 
 
