@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from nkt_hf.checking.disputes import is_same_fact
 from nkt_hf.checking.guards import Guard, guarded, wrong_value
-from nkt_hf.documents.passages import Passage, joined_text
+from nkt_hf.documents.passages import Passage
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
-from nkt_hf.retrieval.terms import shared
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
-# A refuting passage with this share of the claim's words counts for more than support from all the passages together.
-_SHARED_TO_OVERRULE = 0.75
+# With this probability, a refutation by one passage counts for more than support from all the passages together.
+_SURE = 0.8
 
 
 class Reading(NamedTuple):
@@ -52,18 +51,18 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
             both = [*support.verdict.passages, *other.verdict.passages]
             return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
-    deciding = _deciding(claim, readings[0], alone)
+    deciding = _deciding(readings[0], alone)
     return guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
 
 
-def _deciding(claim: str, together: Reading, alone: list[Reading]) -> Reading:
+def _deciding(together: Reading, alone: list[Reading]) -> Reading:
     """Return the reading of all the passages, unless one of them refutes the claim and none supports it.
 
     Among many passages the model may mix up subjects. But one passage alone often seems to refute what it only lacks.
     """
     refuting = [one for one in alone if one.label == REFUTES]
     if together.label == SUPPORTS:
-        refuting = [one for one in refuting if shared(claim, joined_text(one.passages)) >= _SHARED_TO_OVERRULE]
+        refuting = [one for one in refuting if one.verdict.probabilities[REFUTES] >= _SURE]
     return refuting[0] if refuting and SUPPORTS not in (one.label for one in alone) else together
 
 

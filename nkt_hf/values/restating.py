@@ -47,6 +47,8 @@ def _in_claims_form(value: Value, claim: str, source: Value, evidence: str) -> s
     ours, theirs = (list(dict.fromkeys(figure[0] for figure in one.figures)) for one in (value, source))
     if len(ours) != len(theirs) or value.label or not _are_same_shape(value, source):
         return None
+    if source.text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹") == value.text and value.reading in source.figures[0]:
+        return value.text  # The superscript is a footnote's mark.
     pairs = list(zip(ours, theirs, strict=True))
     is_equal = all(equals(*pair) for pair in pairs)
     if isinstance(value.reading, Period):

@@ -193,10 +193,14 @@ def test_the_cells_of_two_rows_cannot_be_swapped(answering, claim, label):
     assert answering(claim, "kiln,bricks,burns\nAshby,410,coal\nCorran,95,peat\n", "supports").label == label
 
 
-def test_a_passage_with_only_a_part_of_the_claim_does_not_overrule_them_all(answering):
-    def rule(text):
-        return "supports" if "eggs" in text and "Bake" in text else "refutes"
+@pytest.mark.parametrize(("probability", "label"), [(0.6, "supports"), (0.9, "refutes")])
+def test_only_a_sure_refutation_by_one_passage_overrules_them_all(tiny_folder, monkeypatch, probability, label):
+    def ask(rows):
+        support = Verdict("supports", dict(zip(LABELS, (0.9, 0.1, 0), strict=True)), False)
+        refutation = Verdict("refutes", dict(zip(LABELS, (0, probability, 1 - probability), strict=True)), False)
+        return [support if "Wash" in text else refutation for _, text, _ in rows]
 
+    verifier = Verifier.from_pretrained(tiny_folder)
+    monkeypatch.setattr(verifier, "_ask", ask)
     source = "Whisk the eggs with sugar.\n\nWash up.\n\nBake until golden."
-    assert answering("Whisk the eggs with sugar and bake until golden.", source, rule).label == "supports"
-    assert "Whisk the eggs with sugar." in answering.read
+    assert verifier.check_text("Whisk the eggs with sugar and bake until golden.", source).label == label

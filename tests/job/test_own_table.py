@@ -106,7 +106,7 @@ def test_an_unreachable_hub_gets_a_message(hub, tiny_folder, tmp_path):
         ("model.safetensors", lambda content: content[:999], "Copy, download or train it again"),
         ("config.json", lambda content: content[:99], "Copy, download or train it again"),
         (RECORD_NAME, lambda content: content[:99], "is damaged"),
-        (RECORD_NAME, lambda content: content.replace(b'version": 2', b'version": 99'), "Upgrade nkt_hf"),
+        (RECORD_NAME, lambda content: content.replace(b'version": ', b'version": 99'), "Upgrade nkt_hf"),
     ],
 )
 def test_a_bad_checkpoint_gets_one_line_with_the_way_out(nkt, tiny_folder, tmp_path, file, change, message):

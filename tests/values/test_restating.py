@@ -7,6 +7,7 @@ from nkt_hf.values import restated
     ("claim", "evidence", "expected"),
     [
         ("Sales were $1.284 billion.", "Sales were $1,284 million.", "Sales were $1.284 billion."),
+        ("It injured 14 people.", "It injured 14² people.", "It injured 14 people."),
         ("Take 1 g.", "Take at most 1,000 mg a day.", "Take at most 1 g a day."),
         ("Take 1-2 g.", "Take 1,000 to 2,000 mg.", "Take 1-2 g."),
         ("It was 25 °C.", "It was 77 °F.", "It was 25 °C."),
