@@ -169,7 +169,8 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
     # A dropdown also fires `input` when it loses the focus, which would undo what is typed next.
     sentence.change(choose, [review, sentence], [correction, evidence], **_PRIVATE)
     chosen = [review, sentence, correction, evidence]
-    gr.on([correction.input, evidence.input], keep, chosen, [download, saved], **_AS_TYPED)
+    # A text box fires `input` only for a key press, and not when a text is pasted.
+    gr.on([correction.input, evidence.change], keep, chosen, [download, saved], **_AS_TYPED)
 
 
 def _audit_tab() -> None:

@@ -53,7 +53,8 @@ class Review:
 
     def corrected(self, place: int, correction: str | None, evidence: str) -> "Review":
         is_new = evidence.strip() != self.result.sentences[place].evidence.strip()
-        return replace(self, corrections=self.corrections | {place: (correction, evidence.strip() if is_new else "")})
+        corrections = self.corrections | {place: (correction, evidence.strip() if is_new else "")}
+        return replace(self, corrections={at: own for at, own in corrections.items() if any(own)})
 
     def tally(self) -> str:
         reviewed = sum(correction is not None for correction, _ in self.corrections.values())

@@ -74,13 +74,16 @@ def test_check_correct_and_download_while_another_visitor_sees_none_of_it(visit,
 
     page.get_by_label("Sentence", exact=True).click()
     page.get_by_role("option").filter(has_text="The vault opened").click()
-    page.wait_for_timeout(1000)  # Its evidence arrives, and is the same text.
+    page.wait_for_timeout(2000)  # Its evidence arrives, and is the same text.
     page.get_by_role("radio", name="Refuted").check()
     page.get_by_label("Evidence").fill("The vault stayed shut.")
     expect(page.get_by_text("1 of 2 claims reviewed.")).to_be_visible()
-    page.wait_for_timeout(1000)  # The evidence is saved too, and the count stays the same.
-    download(page, tmp_path / "reviewed.xlsx")
-    (row,) = nkt_hf.read_pairs(tmp_path / "reviewed.xlsx")
+    for _ in range(20):  # The evidence is saved too, and nothing on the page says when.
+        download(page, tmp_path / "reviewed.xlsx")
+        (row,) = nkt_hf.read_pairs(tmp_path / "reviewed.xlsx")
+        if row["evidence"] != row["claim"]:
+            break
+        page.wait_for_timeout(500)
     assert (row["claim"], row["evidence"], row["label"]) == ("The vault opened in June.", "The vault stayed shut.", 1)
     assert "vault" not in other.content() + download(other, tmp_path / "other.xlsx").to_string()
     picture(page, "check")

@@ -93,8 +93,8 @@ def test_a_correction_is_saved_on_choosing_and_kept_until_a_new_result(page):
     assert (page["Your verdict"], page.corrections()) == (None, ["", ""])
     page.correct(0, "ok")
     page.correct(1, "refutes")
-    page.fire("Evidence", "input", "The quay is open.")
-    page.fire("Evidence", "input", "a" * 40_000)  # It is too long for a cell, and what was saved stays.
+    page.fire("Evidence", "change", "The quay is open.")
+    page.fire("Evidence", "change", "a" * 40_000)  # It is too long for a cell, and what was saved stays.
     page.check(" ")
     assert (page.alert("verdicts"), page.is_reviewing) == ("The text is empty.", True)
     page.correct(0, "not_enough_info")
