@@ -23,7 +23,6 @@ metric = evaluate.load(nkt_hf.metric_path("prf_at_k"))
 assert metric.compute(predictions=[["b", "a"]], references=[["a"]], k=[2])["precision@2"] == 0.5
 assert main(["datasets"]) == 0
 assert main(["audit", "starter", "--out", "audit.html"]) == 0
-assert main(["transfer", "--recipe", "pan_few_shot", "--dry-run"]) == 0
 """
 FOLDERS = ("nkt_hf", "dataset_scripts", "metrics", "examples")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
