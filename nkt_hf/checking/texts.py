@@ -154,13 +154,17 @@ class TextChecker:
         """Judge the claims of any texts in shared batches."""
         to_search = [query.claim for plan, query in queries if plan.index is None]
         found = iter(self.search.sources(to_search) if self.search and to_search else ())
-        cases = [Case(query.claim, self._index(plan, query) or next(found), plan.model_only) for plan, query in queries]
+        cases = [
+            Case(query.claim, self.index_of(plan, query.among) or next(found), plan.model_only)
+            for plan, query in queries
+        ]
         return self.judge(cases)
 
-    def _index(self, plan: Plan, query: Query) -> SourceIndex | None:
-        if plan.sources is None or query.among is None:
+    def index_of(self, plan: Plan, among: citations.Numbers | None) -> SourceIndex | None:
+        """Return the index of the sources with these numbers, or of all. It is None if the documents are searched."""
+        if plan.sources is None or among is None:
             return plan.index
-        names = {plan.sources.names[number - 1] for number in query.among}
+        names = {plan.sources.names[number - 1] for number in among}
         return self.judge.selector.index(tuple(one for one in plan.sources.passages if one.file in names))
 
     def _parts(self, claim: str) -> list[str]:

@@ -37,12 +37,10 @@ def prepared_plan(
             )
     read = None if sources is None else read_sources(sources)
     plan = checker.plan(text, read, question, by_line, max_rows, **options)
-    if plan.index is not None:
-        _build(plan.index)
-    if read is not None:
-        for numbers in {query.among for query in plan.queries if query.among}:
-            cited = {read.names[number - 1] for number in numbers}
-            _build(checker.judge.selector.index(tuple(one for one in read.passages if one.file in cited)))
+    cited = {query.among for query in plan.queries if query.among}
+    for among in (None, *cited):
+        if (index := checker.index_of(plan, among)) is not None:
+            _build(index)
     return plan
 
 
