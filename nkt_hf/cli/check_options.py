@@ -17,6 +17,7 @@ from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.specs import file_of, in_catalog
 from nkt_hf.data.user_rows import read_text_rows
 from nkt_hf.errors import DataError
+from nkt_hf.runs.check_runner import JUNIT, WORD
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,11 @@ _STANDARD_INPUT, _SAMPLE = "-", "sample"
 
 
 def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser("nkt check", description="Check each sentence of a text against its sources.")
+    parser = argparse.ArgumentParser(
+        "nkt check",
+        description="Check each sentence of a text against its sources. "
+        f"--out NAME{WORD} returns a Word draft with comments, and --out NAME{JUNIT} is a JUnit report.",
+    )
     parser.add_argument(
         "data",
         nargs="?",
@@ -70,7 +75,9 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
     text = file_of(input_file(flags))
     if any(path.exists() and text.exists() and path.samefile(text) for path in flags.sources or ()):
         parser.error("the text is among its own --sources, and would support itself")
-    models.check_out(flags, text, *(flags.sources or ()), suffixes=[".html"])
+    if flags.out and flags.out.suffix.lower() == WORD and text.suffix.lower() != WORD:
+        parser.error(f"--out {flags.out} adds comments to a draft, which must be a {WORD} file. Try --out NAME.html")
+    models.check_out(flags, text, *(flags.sources or ()), suffixes=[".html", WORD, JUNIT])
     return flags
 
 

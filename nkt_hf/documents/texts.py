@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nkt_hf.documents.finding import check_is_file
 from nkt_hf.documents.readers import read_document, text_of
-from nkt_hf.documents.tree import Block, Heading, Paragraph, Table
+from nkt_hf.documents.tree import Block, Document, Heading, Paragraph, Table
 from nkt_hf.errors import DataError
 
 # These are checked unconverted, so that offsets count the file's own characters.
@@ -26,6 +26,10 @@ def read_text(path: Path) -> str:
         raise DataError(f"{path.name} cannot be read: {str(error).replace(str(path), 'it')}") from error
     for position, cause in document.unread.items():
         raise DataError(f"{path.name} cannot be checked, because {position} cannot be read: {cause}")
+    return as_markdown(document)
+
+
+def as_markdown(document: Document) -> str:
     return "\n\n".join(map(_as_markdown, document.blocks))
 
 

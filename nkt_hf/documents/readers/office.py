@@ -17,6 +17,11 @@ _STAND_IN = "{http://schemas.openxmlformats.org/package/2006/relationships}Relat
 
 def xml_parts(path: Path) -> Iterator[tuple[str, etree._Element]]:
     """Yield the name and the root of each XML part, with one branch of each `AlternateContent` in its place."""
+    return ((name, with_one_branch(root)) for name, root in saved_parts(path))
+
+
+def saved_parts(path: Path) -> Iterator[tuple[str, etree._Element]]:
+    """Yield the name and the root of each XML part, as it was saved."""
     limits.check_office_document(path)
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     with zipfile.ZipFile(path) as archive:
@@ -25,11 +30,15 @@ def xml_parts(path: Path) -> Iterator[tuple[str, etree._Element]]:
                 root = etree.fromstring(archive.read(name), parser)
             except (etree.XMLSyntaxError, zipfile.BadZipFile, zlib.error):
                 root = etree.Element(_STAND_IN, damaged="true")
-            for branches in list(root.iter("{*}AlternateContent")):
-                filled = (one for one in branches if next(one.iter("{*}t", "{*}graphicFrame"), None) is not None)
-                branches[:] = next(filled, [])[:]
-            etree.strip_tags(root, "{*}AlternateContent")
             yield name, root
+
+
+def with_one_branch(root: etree._Element) -> etree._Element:
+    for branches in list(root.iter("{*}AlternateContent")):
+        filled = (one for one in branches if next(one.iter("{*}t", "{*}graphicFrame"), None) is not None)
+        branches[:] = next(filled, [])[:]
+    etree.strip_tags(root, "{*}AlternateContent")
+    return root
 
 
 def packed(parts: Iterable[tuple[str, etree._Element]]) -> io.BytesIO:

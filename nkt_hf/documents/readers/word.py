@@ -1,6 +1,5 @@
 """Word files. The XML is reduced to what Word shows, and mammoth then converts it to HTML."""
 
-import io
 import re
 from dataclasses import replace
 from functools import cache
@@ -36,15 +35,21 @@ _PAGE_FIELD = re.compile(r"\s*(?:NUM|SECTION)?PAGES?\b")
 
 
 def read(path: Path) -> Document:
-    file, unread = _visible_copy(path)
+    parts = dict(xml_parts(path))
+    unread = keep_visible(parts)
+    return replace(from_parts(parts, path), unread=unread)
+
+
+def from_parts(parts: dict[str, etree._Element], path: Path) -> Document:
+    """Read the parts that `keep_visible` has prepared."""
+    file = packed(parts.items())
     limits.check_size(path, limits.MAX_DOCUMENT, file.getbuffer().nbytes)
     html = mammoth.convert_to_html(file, style_map=_STYLE_MAP, include_embedded_style_map=False).value
-    return replace(from_html(_PAGE_NUMBER.sub("", html), by_line=False), unread=unread)
+    return from_html(_PAGE_NUMBER.sub("", html), by_line=False)
 
 
-def _visible_copy(path: Path) -> tuple[io.BytesIO, dict[str, str]]:
-    """Return the file with only its visible text and with its footers in its body, and its damaged parts."""
-    parts = dict(xml_parts(path))
+def keep_visible(parts: dict[str, etree._Element]) -> dict[str, str]:
+    """Reduce the parts to their visible text, and move the footers into the body. Return the damaged parts."""
     texts = {name: root for name, root in parts.items() if _TEXT_PART.fullmatch(name)}
     unread = {Path(name).stem: DAMAGED for name in (*texts, _STYLES) if name in parts and parts[name].get("damaged")}
     for root in parts.values():
@@ -60,7 +65,7 @@ def _visible_copy(path: Path) -> tuple[io.BytesIO, dict[str, str]]:
                 etree.strip_elements(root, f"{{*}}{note}Reference")
     for body in (body for root in texts.values() for body in root.iterfind("{*}body")):
         body.extend(one for name, root in texts.items() if "footer" in name for one in _footer_paragraphs(root))
-    return packed(parts.items()), unread
+    return unread
 
 
 def _namespace(element: etree._Element) -> str:
