@@ -32,6 +32,7 @@ _MODULES = {
     "WeightedTrainer": "training.trainer",
     "WeightedTrainingArguments": "training.arguments",
     "add_teacher": "inference.teaching",
+    "assert_supported": "reports.assertion",
     "audit": "reports.audit",
     "build_cv_corpus": "data.corpora",
     "build_el_corpus": "data.corpora",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from nkt_hf.inference.verdicts import Citation as Citation
     from nkt_hf.inference.verdicts import Verdict as Verdict
     from nkt_hf.models.record import ModelRecord as ModelRecord
+    from nkt_hf.reports.assertion import assert_supported as assert_supported
     from nkt_hf.reports.audit import AuditReport as AuditReport
     from nkt_hf.reports.audit import audit as audit
     from nkt_hf.reports.submissions import submission_record as submission_record

@@ -34,8 +34,8 @@ def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
         "data",
         nargs="?",
         default=_STANDARD_INPUT,
-        help="A text, Markdown or Word file; a table or a JSON Lines log of texts; - for standard input (default); "
-        f"or {_SAMPLE}, a short draft that comes with its source.",
+        help="A text, Markdown or Word file; a table or a JSON Lines log of texts or conversations; "
+        f"- for standard input (default); or {_SAMPLE}, a short draft that comes with its source.",
     )
     parser.add_argument("--sources", type=Path, nargs="+", help="Documents or JSON files to check the text against.")
     parser.add_argument("--question", help="The question that the text answers.")
@@ -104,6 +104,15 @@ def read_texts(flags: argparse.Namespace) -> list[TextRow]:
         logger.warning("The column %r is not read, since the flags name the sources.", columns["sources"])
     elif columns:
         logger.info("Reading %s.", ", ".join(f"the {role} from {name!r}" for role, name in columns.items()))
+    turns = [row for row in rows if row.turn]
+    if turns and has_shared_sources:
+        logger.warning("The conversations' tool results and contexts are not read, since the flags name the sources.")
+    elif without := sum(not row.sources for row in turns):
+        logger.warning(
+            "%s assistant turns follow no tool result or context, so nothing supports them. "
+            "The user's own words are not a source.",
+            f"{without:,} of {len(turns):,}",
+        )
     return [replace(row, question=row.question or flags.question) for row in rows]
 
 

@@ -14,7 +14,7 @@ from nkt_hf.reports.verdicts import unsupported_words
 
 _NO_SENTENCE = SentenceVerdict(NO_CLAIM, {}, False, text="", start=0, end=0, kind="")
 _RENAMED_ALONE = (
-    *("error", "reason", "unread", "disputed", "cited_correctly", "score", "unsupported_words"),
+    *("error", "reason", "unread", "disputed", "cited_correctly", "score", "unsupported_words", "turn"),
     *("opposing_file", "opposing_position", "opposing_text"),
 )
 _RENAMED_TOGETHER_IN_JSON = {"label", "supported_share", "sentences"}
@@ -25,7 +25,9 @@ _LONGEST_UNREAD = 10_000
 def text_record(row: TextRow, answer: TextVerdict | str) -> Record:
     """Return the row's own record, with the fields of `TextVerdict.to_dict` or with an `error`."""
     fields = {"error": answer} if isinstance(answer, str) else answer.to_dict()
-    if row.record:
+    if row.turn:
+        fields = {"turn": row.turn, **fields}
+    elif row.record:
         fields.pop("text", None)
     return row.record | renamed(fields, row.record, alone=fields.keys() - _RENAMED_TOGETHER_IN_JSON)
 
@@ -35,9 +37,10 @@ def sentence_records(
 ) -> list[Record]:
     """Return a sheet with a row for each sentence, and with empty columns for a reviewer."""
     taken = {name for row in rows for name in row.kept_columns}
+    turns = [{"turn": row.turn} for row in rows] if any(row.turn for row in rows) else [{}] * len(rows)
     records = [
-        (doubt, row.kept_columns | renamed({"text_number": number, **fields}, taken, _RENAMED_ALONE))
-        for number, (row, answer) in enumerate(zip(rows, answers, strict=True), 1)
+        (doubt, row.kept_columns | renamed({"text_number": number, **turn, **fields}, taken, _RENAMED_ALONE))
+        for number, (row, turn, answer) in enumerate(zip(rows, turns, answers, strict=True), 1)
         for doubt, fields in _sentence_rows(answer)
     ]
     if doubtful_first:

@@ -180,7 +180,8 @@ def test_notes_text_boxes_and_footers_are_commented_from_the_body(check):
     said, box = run("Norvik builds ferries."), "Norvik builds yachts."
     document = draft(said + note_mark(3), said + note_mark(2), text_box(box), said)
     add_footnotes(document, "Norvik builds tugs.", "Norvik builds ferries.")
-    document.sections[0].footer.paragraphs[0].text = "Norvik builds barges."
+    page_number = f'<w:p {nsdecls("w")}>{run("Page ")}<w:fldSimple w:instr="PAGE">{run("1")}</w:fldSimple></w:p>'
+    document.sections[0].footer.add_paragraph("Norvik builds barges.")._p.addprevious(parse_xml(page_number))
     checked = check(document)
     assert shown(checked) == [f"Norvik builds ferries.{end}" for end in ("*", "{*}")] + [
         f"{{{box}{box}}}",
