@@ -15,12 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 import nkt_hf
-from benchmarks import documents, texts
+from benchmarks import documents
 from nkt_hf.checking.deciding import Reading, decide
 from nkt_hf.checking.guards import GUARDS, Guard
 from nkt_hf.checking.judging import Case
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.sources import read_sources
+from nkt_hf.evaluation.grounding import planned
+from nkt_hf.evaluation.grounding_sets import Example, balanced, load_sets
 from nkt_hf.labels import LABELS
 from nkt_hf.markdown import markdown_table
 
@@ -35,9 +37,10 @@ class Labelled(NamedTuple):
     label: str | None
 
 
-def sentence_cases(checker: TextChecker, sentences: list[texts.Sentence]) -> Iterator[Labelled]:
-    for sentence in texts.balanced(sentences, _SENTENCES):
-        plan, claims = texts.planned(checker, sentence)
+def sentence_cases(checker: TextChecker, sentences: list[Example]) -> Iterator[Labelled]:
+    for sentence in balanced(sentences, _SENTENCES):
+        plan = planned(checker, sentence)
+        claims = [claim for own in plan.claims for claim in own]
         if len(claims) == 1 and plan.index:
             yield Labelled(Case(claims[0], plan.index), SUPPORTS if sentence.is_supported else None)
 
@@ -75,7 +78,8 @@ def _has_distinct_rows(rows: list[list[str]]) -> bool:
 
 def validation_sets(verifier: nkt_hf.Verifier, data: Path) -> dict[str, list[Labelled]]:
     checker = verifier.text_checker()
-    sets = {name: list(sentence_cases(checker, own)) for name, own in texts.labelled_sentences("validation").items()}
+    sentences = load_sets("wice:validation") | load_sets("ragtruth/partial:validation")
+    sets = {name: list(sentence_cases(checker, own)) for name, own in sentences.items()}
     halves = ("tuning", "first_held_out")
     sets["Documents"] = [one for half in halves for one in document_cases(verifier, data / "documents", half)]
     sets["Tables"] = list(table_cases(checker, data / "tabfact" / "dev.derived.jsonl.gz"))

@@ -28,6 +28,7 @@ COMMANDS = {
     "serve": "serve a verifier over HTTP",
     "demo": "open a page on which people check texts and correct verdicts",
     "evaluate": "score a verifier or a ranker on labelled rows",
+    "benchmark": "compare checkers on the same rows, by accuracy and speed",
     "calibrate": "fit the temperature of a verifier",
     "transfer": "measure which training data transfers to which target",
     "augment": "write training claims for a domain's evidence",
