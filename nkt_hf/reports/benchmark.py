@@ -37,7 +37,8 @@ def _tables(scores: Scores) -> list[Table]:
     first, *others = scores
     if not others:
         return [table]
-    return [table, _by_set(f"Difference from {first}", {name: scores[name] for name in others}, "difference", "+z.1f")]
+    later = {name: scores[name] for name in others}
+    return [table, _by_set(f"Paired difference from {first}", later, "difference", "+z.1f")]
 
 
 def _by_set(heading: str, scores: Scores, score: str, style: str) -> Table:
@@ -55,7 +56,7 @@ def _interval(estimate: Mapping[str, float], style: str) -> str:
 def _note(scores: Scores, settings: str) -> str:
     setups = dict.fromkeys(setup for one in scores.values() for setup in one["ran_on"])
     ran_on = f"Run on {'; and on '.join(setups)}."
-    return f"Scores are in percent, with 95% intervals over documents. Differences are paired. {settings} {ran_on}"
+    return f"Scores are in percent, with 95% intervals over documents. {settings} {ran_on}"
 
 
 def _accuracy_against_speed(scores: Scores) -> Figure:
@@ -63,7 +64,7 @@ def _accuracy_against_speed(scores: Scores) -> Figure:
     axes = figure.subplots()
     for (name, found), marker in zip(scores.items(), cycle("osD^vP")):
         speed, accuracy = found["rows_per_second"], found["mean"]["balanced_accuracy"]
-        [point] = axes.plot(speed, accuracy["value"], marker, markersize=8, label=f" {literal(name)}")
+        [point] = axes.plot(speed, accuracy["value"], marker, markersize=8, label=literal(name))
         axes.vlines(speed, accuracy["low"], accuracy["high"], point.get_color())
     speeds = [found["rows_per_second"] for found in scores.values()]
     axes.set(xscale="log", xlim=(min(speeds) / 2, max(speeds) * 2))

@@ -66,7 +66,7 @@ def test_the_scores_of_each_set_and_their_mean(nkt, berts, tmp_path):
     assert marks["mean"]["difference"] == {"value": 0, "low": 0, "high": 0}
     assert "| Span F1, own.jsonl |" in nkt(*argv)[1]
     page = Path("runs/benchmark/benchmark.html").read_text()
-    assert "&lt;b&gt;marker" in page and "Difference from nli" in page and "data:image/png" in page
+    assert "&lt;b&gt;marker" in page and "Paired difference from nli" in page and "data:image/png" in page
 
 
 def test_a_difference_is_the_later_model_minus_the_first():
