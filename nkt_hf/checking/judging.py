@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from nkt_hf.checking.deciding import Reading, decide
+from nkt_hf.checking.deciding import UNKNOWN, Reading, decide
 from nkt_hf.checking.disputes import with_rival_value
 from nkt_hf.checking.guards import GUARDS
+from nkt_hf.documents.languages import ENGLISH_ONLY, is_english, is_surely_not_english
+from nkt_hf.documents.passages import Passage
 from nkt_hf.inference.reader import Row
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, SUPPORTS
@@ -27,7 +29,13 @@ class Case(NamedTuple):
 
 
 def _evidence(case: Case, places: list[int]) -> str:
-    return restated(case.claim, case.sources.text(case.claim, places))
+    text = case.sources.text(case.claim, places)
+    return restated(case.claim, text) if is_english(case.claim, _prose(case.sources.read(case.claim, places))) else text
+
+
+def _prose(passages: Sequence[Passage]) -> str:
+    """Return the text that shows the passages' language. The cells of a table do not."""
+    return " ".join(passage.text for passage in passages if not passage.columns)
 
 
 @dataclass(frozen=True)
@@ -68,15 +76,25 @@ class Judge:
         ask: Returns the model's verdict for each row.
         prompter: Says what fits the model's window.
         selector: Finds the passages that may bear on a claim.
+        english_only: Whether the model reads only English.
     """
 
     ask: Callable[[list[Row]], list[Verdict]]
     prompter: Prompter
     selector: Selector
+    english_only: bool = False
 
     def __call__(self, cases: Sequence[Case]) -> list[Verdict]:
-        pairs = zip(cases, self.read(cases), strict=True)
-        return [decide(case.claim, readings, () if case.model_only else GUARDS) for case, readings in pairs]
+        return list(map(self._decided, cases, self.read(cases)))
+
+    def _decided(self, case: Case, readings: list[Reading]) -> Verdict:
+        """The guards read values as English writes them, and would take the German 1.500 for one and a half."""
+        prose = _prose(readings[0].passages) if readings else ""
+        is_guarded = not case.model_only and (self.english_only or is_english(case.claim, prose))
+        verdict = decide(case.claim, readings, GUARDS if is_guarded else ())
+        if self.english_only and is_surely_not_english(case.claim, prose):
+            return replace(verdict, label=UNKNOWN, reason=f"The claim or its source {ENGLISH_ONLY}")
+        return verdict
 
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
         """Return each claim's readings. The first is that of all its selected passages."""

@@ -11,6 +11,7 @@ from nkt_hf.checking.judging import Case, Judge
 from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.checking.search import Search
 from nkt_hf.claims.statements import CLAIM, Statement, lower_case_words, statements
+from nkt_hf.documents.languages import ENGLISH_ONLY, is_surely_not_english
 from nkt_hf.documents.sentences import chunk_spans
 from nkt_hf.documents.sources import ReadSources
 from nkt_hf.errors import DataError, OptionError, RowError
@@ -129,6 +130,8 @@ class TextChecker:
             raise DataError(f"The text and its question must be strings, and the text is a {type(text).__name__}.")
         if not text.strip():
             raise DataError("The text is empty.")
+        if self.judge.english_only and is_surely_not_english(text):
+            raise DataError(f"The text {ENGLISH_ONLY}")
         index: SourceIndex | None
         if sources is not None:
             index, unread = self.judge.selector.index(sources.passages), sources.unread

@@ -92,6 +92,8 @@ class Verifier(Predictor):
         texts = [claim for claim, _, _ in rows]
         refuse_empty(map(str.strip, texts), 0)
         self.prompter.encode(texts, ["text"] * len(texts), [3] * len(texts))  # Names the row of a claim too long.
+        for number, row in enumerate(rows):
+            self.checked_language(row, number)
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
         search = self._search(documents, encoder, store, top_k=top_k, ranker=ranker, min_similarity=min_similarity)
         cases = [Case(*pair, model_only) for pair in zip(texts, search.sources(texts), strict=True)]
@@ -196,7 +198,7 @@ class Verifier(Predictor):
 
     @property
     def _judge(self) -> Judge:
-        return Judge(self._ask, self.prompter, self.selector)
+        return Judge(self._ask, self.prompter, self.selector, self.english_only)
 
     def _search(
         self,

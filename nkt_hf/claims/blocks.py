@@ -47,6 +47,7 @@ class Block(NamedTuple):
 def normalized(text: str) -> str:
     """Replace HTML tags, quotation markers and other line ends, and keep the offsets."""
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ")
+    text = re.sub(r"：(?=[* ]*\n)", ":", text)  # A Chinese or Japanese lead-in.
     return _blanked(_TAG, _blanked(_QUOTE_MARKERS, text))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from nkt_hf.claims.clauses import CLAIM, COURTESY, FRAMING, REFUSAL, REMARKS, TOPIC, classify
-from nkt_hf.documents.sentences import PRONOUNS
+from nkt_hf.documents.sentences import PRONOUNS, ends_a_sentence
 
 AUXILIARY = r"(?:is|are|was|were|am|do|does|did|has|have|had|can|could|will|would|shall|should|may|must)"
 
@@ -83,6 +83,13 @@ def claim_in(sentence: str, is_heading: bool = False, question: str = "", is_ans
     if CLAIM in labels or (TOPIC in labels and not may_be_a_topic):
         return _without_remarks(labelled(_TO_CUT)) + ("." if sentence.endswith((".", "!", "?", ":")) else "")
     return ""
+
+
+def claim_by_form(sentence: str, is_heading: bool = False) -> str:
+    """As `claim_in`, for any language. Only a question, and a heading or a lead-in with no figure, claim nothing."""
+    introduces = (is_heading and not ends_a_sentence(sentence)) or sentence.endswith(":")
+    has_figure = any(map(str.isdecimal, _NUMBER_IN_A_HEADING.sub("", sentence)))
+    return "" if is_question(sentence) or (introduces and not has_figure) else sentence
 
 
 def lead_in_words(sentence: str) -> str:

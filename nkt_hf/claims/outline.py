@@ -9,6 +9,7 @@ from nkt_hf.claims.blocks import CODE, HEADING, ITEM, PARAGRAPH, PARSER, REASONI
 from nkt_hf.claims.json_answers import scalars, unescaped
 from nkt_hf.claims.marks import mark_spans, split_marks
 from nkt_hf.claims.references import with_references
+from nkt_hf.documents.languages import ENGLISH, language_of, word_count
 from nkt_hf.documents.passages import BETWEEN_CELLS, Passage
 from nkt_hf.documents.readers.records import find_json
 from nkt_hf.documents.sentences import sentence_spans
@@ -40,7 +41,7 @@ class Sentence:
     lead_in: str = ""
 
 
-def outline(text: str, by_line: bool = False, has_references: bool = True) -> list[Sentence]:
+def outline(text: str, by_line: bool = False, has_references: bool = True, language: str = ENGLISH) -> list[Sentence]:
     """Return the sentences in order. With `by_line`, each line is one, whatever its punctuation.
 
     >>> [(one.form, one.words, one.lead_in) for one in outline("# Port\\nIt has:\\n- two **piers**")]
@@ -51,7 +52,7 @@ def outline(text: str, by_line: bool = False, has_references: bool = True) -> li
     for block in with_references(blocks(text)) if has_references else blocks(text):
         lead_ins = {indent: words for indent, words in lead_ins.items() if indent < block.indent}
         lead_in = next(reversed(lead_ins.values()), "")
-        own = [one for one in _sentences(block, by_line) if any(map(str.isalnum, one.words))]
+        own = [one for one in _sentences(block, by_line, language) if any(map(str.isalnum, one.words))]
         if own and own[-1].words.endswith(":"):
             lead_ins[block.indent] = own[-1].words
         if len(own) == 1 and not by_line and _is_title(own[0]) and text[own[0].end :].strip("`~ \r\n"):
@@ -68,11 +69,11 @@ def sentence_at(markdown: str, start: int, form: str = PARAGRAPH) -> Sentence:
 
 
 def _is_title(sentence: Sentence) -> bool:
-    is_short = len(sentence.words.split()) <= _WORDS_IN_A_TITLE
+    is_short = word_count(sentence.words) <= _WORDS_IN_A_TITLE
     return sentence.form == PARAGRAPH and is_short and sentence.words[-1].isalnum()
 
 
-def _sentences(block: Block, by_line: bool) -> Iterator[Sentence]:
+def _sentences(block: Block, by_line: bool, language: str) -> Iterator[Sentence]:
     if block.form in (CODE, REASONING):
         yield Sentence(block.start, block.start + len(block.text), block.form, block.text)
     elif block.form == TABLE:
@@ -85,10 +86,10 @@ def _sentences(block: Block, by_line: bool) -> Iterator[Sentence]:
             yield sentence_at(title[0], block.start, TITLE)
             at = title.end()
         for start, end, _ in find_json(block.text):
-            yield from _prose(block.text[at:start], block.start + at, block.form)
+            yield from _prose(block.text[at:start], block.start + at, block.form, language)
             yield from _values(block.text[start:end], block.start + start)
             at = end
-        yield from _prose(block.text[at:], block.start + at, block.form)
+        yield from _prose(block.text[at:], block.start + at, block.form, language)
 
 
 def _rows(table: Block) -> Iterator[Sentence]:
@@ -110,17 +111,18 @@ def _values(json: str, offset: int) -> Iterator[Sentence]:
     for start, end, label, cites in scalars(json):
         # The splitter reads the string as it is written, so an escaped line break or quote is disguised.
         string = json[start:end]
-        for first, last in _spans(re.sub(r'\\[nrt"]', lambda found: '""' if found[0] == '\\"' else "  ", string)):
+        disguised = re.sub(r'\\[nrt"]', lambda found: '""' if found[0] == '\\"' else "  ", string)
+        for first, last in _spans(disguised, language_of(unescaped(string).strip('"'))):
             sentence = sentence_at(unescaped(string[first:last]), 0, HEADING if label is None else VALUE)
             sentence = replace(sentence, start=offset + start + first, end=offset + start + last)
             yield replace(sentence, lead_in=label or "", cites=sentence.cites or cites)
 
 
-def _prose(text: str, offset: int, form: str) -> Iterator[Sentence]:
-    return (sentence_at(text[start:end], offset + start, form) for start, end in _spans(text))
+def _prose(text: str, offset: int, form: str, language: str) -> Iterator[Sentence]:
+    return (sentence_at(text[start:end], offset + start, form) for start, end in _spans(text, language))
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
+def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:
     """Yield each sentence's offsets. Emphasis and the citation marks after its full stop stay with it."""
     masked = list(text)
     for start, end in mark_spans(text):
@@ -128,7 +130,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
     # The splitter gets the words with single spaces, so that wrapping and indenting cannot change its result.
     words = list(re.finditer(r"\*{0,3}([^\s*]+)", "".join(masked)))
     offsets = [word.start() + at for word in words for at in range(len(word[1]) + 1)]
-    starts = [offsets[start] for start, _ in sentence_spans(" ".join(word[1] for word in words))]
+    starts = [offsets[start] for start, _ in sentence_spans(" ".join(word[1] for word in words), language)]
     for start, end in pairwise([0, *starts[1:], len(text)]):
         yield end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
 

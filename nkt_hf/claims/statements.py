@@ -10,9 +10,10 @@ from nkt_hf.claims.antecedents import Antecedents
 from nkt_hf.claims.blocks import CODE, HEADING, REASONING, REFERENCE, normalized
 from nkt_hf.claims.clauses import CLAIM as CLAIM
 from nkt_hf.claims.clauses import has_verb
-from nkt_hf.claims.framing import capitalized, claim_in, is_question, lead_in_words
+from nkt_hf.claims.framing import capitalized, claim_by_form, claim_in, is_question, lead_in_words
 from nkt_hf.claims.outline import COLUMNS, ROW, TITLE, VALUE, Sentence, outline, sentence_at
 from nkt_hf.claims.references import fact_in, is_about_sources
+from nkt_hf.documents.languages import ENGLISH, language_of, word_count
 from nkt_hf.documents.passages import closed
 from nkt_hf.documents.sentences import ends_a_sentence
 
@@ -52,10 +53,10 @@ def statements(
     >>> [(one.kind, one.claim) for one in statements("Who built it? Norvik did. The firm is Danish.")]
     [('question', ''), ('claim', 'Who built it? Norvik did.'), ('claim', 'Norvik is Danish.')]
     """
-    text = normalized(text)
-    reader = _Reader(text, by_line, Antecedents({*common_words, *lower_case_words(text)}))
+    text, language = normalized(text), language_of(text)
+    reader = _Reader(text, by_line, language == ENGLISH, Antecedents({*common_words, *lower_case_words(text)}))
     reader.ask(" ".join((question or "").split()))
-    sentences = outline(text, by_line, has_references=not (by_line or is_about_sources(question or "")))
+    sentences = outline(text, by_line, not (by_line or is_about_sources(question or "")), language)
     return [one for pair in zip_longest(sentences, sentences[1:]) for one in reader.read(*pair)]
 
 
@@ -68,6 +69,7 @@ class _Reader:
     """Reads a text's sentences in order, and remembers what later ones may refer to.
 
     Attributes:
+        is_english: Whether the rules for remarks, pronouns and a "Yes" or "No" apply.
         question: The question that was asked last, by the user or by the text.
         yes_or_no_question, affirmed: The last such question of the same prompt, if any, and what a "Yes" to it says.
         is_denied: Whether the answer to that was "No".
@@ -76,6 +78,7 @@ class _Reader:
 
     text: str = field(repr=False)
     by_line: bool
+    is_english: bool
     antecedents: Antecedents
     question: str = ""
     yes_or_no_question: str = ""
@@ -100,17 +103,31 @@ class _Reader:
         if sentence.form == REFERENCE:
             fact = fact_in(sentence.words)
             return [_claiming(sentence, fact) if fact else Statement(sentence.start, sentence.end, REMARK)]
+        if not self.is_english:
+            return [self._by_form(sentence)]
         next_words = following.words if following else ""
         if is_question(sentence.words):
             return [self._question(sentence, next_words)]
         return self._yes_or_no(sentence, next_words) or [self._statement(sentence)]
 
     def _field(self, sentence: Sentence) -> Statement:
-        """Put a JSON value after its key. Only a value that is a whole sentence can be a remark."""
-        value = claim_in(sentence.words, question=self.question) if ends_a_sentence(sentence.words) else sentence.words
+        """Put a JSON value after its key. Only a value that is a whole English sentence can be a remark."""
+        may_be_a_remark = ends_a_sentence(sentence.words) and language_of(sentence.words) == ENGLISH
+        value = claim_in(sentence.words, question=self.question) if may_be_a_remark else sentence.words
         if not value:
             return Statement(sentence.start, sentence.end, REMARK)
         return _claiming(sentence, closed(f"{sentence.lead_in}: {_BOOLEANS.get(value, value)}"))
+
+    def _by_form(self, sentence: Sentence) -> Statement:
+        is_heading = sentence.form == HEADING or (sentence.form == TITLE and not self.is_unanswered)
+        if claim := claim_by_form(sentence.words, is_heading):
+            claim = self._in_context(claim, sentence.lead_in)
+            self.is_unanswered = False
+            return _claiming(sentence, claim)
+        if is_question(sentence.words) and not self.by_line:
+            self.ask(sentence.words)
+        kind = HEADING if is_heading else LEAD_IN if sentence.words.endswith(":") else QUESTION
+        return Statement(sentence.start, sentence.end, kind)
 
     def _question(self, sentence: Sentence, following: str) -> Statement:
         """A question claims only what it takes for granted, which is nothing if "Yes" or "No" follows."""
@@ -164,12 +181,12 @@ class _Reader:
 
     def _in_context(self, claim: str, lead_in: str) -> str:
         """Put a fragment of a list after its lead-in, and a short answer after its question."""
-        is_short = len(claim.split()) <= _WORDS_IN_A_FRAGMENT and not has_verb(claim)
+        is_short = word_count(claim) <= _WORDS_IN_A_FRAGMENT and not has_verb(claim)
         is_fragment = is_short or claim[0].islower() or not (ends_a_sentence(claim) or has_verb(claim))
         if is_fragment and (words := lead_in_words(lead_in[-_LONGEST_LEAD_IN:])):
             return f"{self.antecedents.named(words)} {claim}"
         if is_short and self.is_unanswered:
-            return f"{self.question.rstrip('?.')}? {claim}"
+            return f"{self.question.rstrip('?？.')}? {claim}"
         return claim
 
 

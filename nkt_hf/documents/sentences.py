@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import sentencex
 
+from nkt_hf.documents.languages import ENGLISH, language_of
+
 PRONOUNS = ("he", "she", "it", "they", "his", "her", "its", "their")
 
 _PRONOUN = re.compile(rf"\W*({'|'.join(PRONOUNS)})(?=['’]\w|[\s,])", re.IGNORECASE)
@@ -14,11 +16,14 @@ _EMPTY_IT = re.compile(
     r"|(?: would)? (?:seem|appear))",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’)\]⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
+_SENTENCE_END = re.compile(r"[.!?。！？।][\"'”’」』)\]⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
 _INNER_END = re.compile(r"[.!?]\W*\s\W*\w")
 _WORDS_IN_A_SENTENCE = 3
 # The library's time grows faster than its input, so it gets this many characters at a time.
 _WINDOW = 4000
+# Outside English, the library ends a sentence at an initial, as in "M. Dupont", and at most ordinals: "im 2. Stock".
+_INITIAL, _ORDINAL = re.compile(r"(?<![\w°])([A-Z])\."), re.compile(r"(?<![\w.,:])(\d\d?)\.(?= )")
+_ORDINALS_HAVE_A_DOT = ("cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "no", "pl", "sk", "sl", "sr", "tr")
 
 
 def ends_a_sentence(text: str) -> bool:
@@ -43,17 +48,19 @@ def has_several_sentences(text: str) -> bool:
     return sum(length >= _WORDS_IN_A_SENTENCE for length in lengths) > 1
 
 
-def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Yield where each sentence starts and ends. Only white space lies between them.
+def sentence_spans(text: str, language: str | None = None) -> Iterator[tuple[int, int]]:
+    """Yield where each sentence starts and ends. Only white space lies between them. The language is detected.
 
     >>> list(sentence_spans("Dr. Hale left. He came back."))
     [(0, 14), (15, 28)]
     """
+    if language is None:  # Only full stops inside a text depend on it.
+        language = language_of(text) if "." in text[:-1] else ENGLISH
     at = 0
     while at < len(text):
-        window = text[at : at + _WINDOW].replace("May.", "Day.")  # The library takes it for an abbreviation.
+        window = _disguised(text[at : at + _WINDOW], language)
         spans, offset = [], 0
-        for sentence in filter(None, map(str.strip, sentencex.segment("en", window))):
+        for sentence in filter(None, map(str.strip, sentencex.segment(language, window))):
             start = window.index(sentence, offset)
             offset = start + len(sentence)
             spans.append((at + start, at + offset))
@@ -62,6 +69,14 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
         else:
             at += _WINDOW
         yield from spans
+
+
+def _disguised(text: str, language: str) -> str:
+    """Hide what the library gets wrong. Every character keeps its place."""
+    if language == ENGLISH:
+        return text.replace("May.", "Day.")  # The library takes it for an abbreviation.
+    text = _INITIAL.sub(r"\1_", text)
+    return _ORDINAL.sub(r"\1_", text) if language in _ORDINALS_HAVE_A_DOT else text
 
 
 def chunk_spans(text: str, usual: int, longest: int) -> Iterator[tuple[int, int]]:

@@ -12,8 +12,9 @@ from scipy.special import softmax
 from transformers import PreTrainedTokenizerBase
 
 from nkt_hf.data import schema
+from nkt_hf.documents.languages import ENGLISH_ONLY, is_surely_not_english
 from nkt_hf.documents.sentences import has_several_sentences
-from nkt_hf.errors import DataError, OptionError
+from nkt_hf.errors import DataError, OptionError, RowError
 from nkt_hf.inference.ranker import EvidenceRanker
 from nkt_hf.inference.reader import PairReader, Row, ScoredRow
 from nkt_hf.inference.verdicts import Verdict, checked_threshold
@@ -98,11 +99,18 @@ class Predictor(PairReader):
             >>> sum(1 for verdict in nkt_hf.Verifier.from_pretrained().stream(rows))
             80
         """
-        checked = (as_row(row, number) for number, row in enumerate(rows))
+        checked = (self.checked_language(as_row(row, number), number) for number, row in enumerate(rows))
         for scored in self._read(map(self._noting_texts, checked), total):
             if not scored.has_evidence:
                 self.warn_of_no_evidence()
             yield self._verdict(scored)
+
+    def checked_language(self, row: Row, number: int = 0) -> Row:
+        """Refuse a row that is surely in a language that the model does not read."""
+        claim, evidence, _ = row
+        if self.english_only and is_surely_not_english(claim, evidence):
+            raise RowError(number, f"The claim or its evidence {ENGLISH_ONLY}", claim)
+        return row
 
     def _noting_texts(self, row: Row) -> Row:
         """Warn once of a claim with several sentences. A model often supports it if most of them are true."""

@@ -27,7 +27,7 @@ from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
 from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
-from nkt_hf.models.shipped import default_at, location
+from nkt_hf.models.shipped import default_at, is_shipped, location
 from nkt_hf.models.tokenizing import claim_tokens
 from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import Progress
@@ -81,6 +81,7 @@ class PairReader:
     task: ClassVar[str]
     default_model: ClassVar[str]
     _progress_title: ClassVar[str]
+    english_only = False  # Whether other languages are refused, as the default verifier does.
 
     def __init__(
         self,
@@ -146,6 +147,7 @@ class PairReader:
         warn_of_unknown_prompt(loaded.model.config, loaded.record)
         record = loaded.record.with_options(max_length=max_length)
         reader = cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
+        reader.english_only = is_shipped(name)
         if (folder := Path(location(name))).is_dir():
             reader._folder = folder.resolve()
         return reader

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import Stemmer
 
+from nkt_hf.documents.languages import IDEOGRAPH
 from nkt_hf.models.batching import map_by_length
 from nkt_hf.models.matmul.routing import quick_linears
 from nkt_hf.models.precision import Device, weight_dtype
@@ -25,6 +26,7 @@ _TEXTS_PER_BATCH = 32
 _TINY = 1e-12
 _CLITIC = re.compile(r"(?<=\w)['’][st]\b")
 _GROUPED_DIGITS = re.compile(r"(?<![\d.,])\d{1,3}(?:[,\u00a0\u202f\u2009]\d{2,3}){0,5}[,\u00a0\u202f\u2009]\d{3}(?!\d)")
+_IDEOGRAPH_AND_NEXT = re.compile(f"({IDEOGRAPH})(?=({IDEOGRAPH})?)")
 # These encoders were trained with a prefix on each text, which their configs do not give.
 _E5 = re.compile(r"(?:^|[-/_])e5-(?:small|base|large)(?!.*instruct)")
 _E5_PROMPTS = {"query": "query: ", "document": "passage: "}
@@ -33,15 +35,22 @@ _E5_PROMPTS = {"query": "query: ", "document": "passage: "}
 def stems(texts: Sequence[str], as_ids: bool = False) -> Any:
     """Return each text's lower-cased word stems, without English stop words. The 2 of Pier 2 is kept.
 
-    >>> stems(["Pier 2 cost 71,000."])
-    [['pier', '2', 'cost', '71000']]
+    In Chinese and Japanese, each character counts as a word, and so does each pair of neighbours.
+
+    >>> stems(["Pier 2 cost 71,000.", "2号码头"])
+    [['pier', '2', 'cost', '71000'], ['2', '号', '号码', '码', '码头', '头']]
     """
     import bm25s
 
     pattern, stemmer = f"{word_character()}+", Stemmer.Stemmer("english")
     texts = [_CLITIC.sub("", without_superscripts(text)) for text in texts]
     texts = [_GROUPED_DIGITS.sub(lambda number: re.sub(r"\D", "", number[0]), text) for text in texts]
+    texts = [_IDEOGRAPH_AND_NEXT.sub(_alone_and_paired, text) for text in texts]
     return bm25s.tokenize(texts, token_pattern=pattern, stemmer=stemmer, return_ids=as_ids, show_progress=False)
+
+
+def _alone_and_paired(found: re.Match[str]) -> str:
+    return f" {found[1]} {found[1]}{found[2]} " if found[2] else f" {found[1]} "
 
 
 def needs_prefixes(encoder: str) -> bool:

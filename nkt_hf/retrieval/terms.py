@@ -3,23 +3,22 @@
 import re
 from functools import lru_cache
 
+from nkt_hf.documents.languages import IDEOGRAPH
 from nkt_hf.retrieval.scores import stems
 from nkt_hf.values import find_values
 
-# Chinese and Japanese put no space between words, so each ideograph counts as a word.
-_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _AUXILIARIES = frozenset({"has", "have", "had", "were", "been", "can", "do", "doe", "did"})  # As stems.
 
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
-    """Return the terms of a text.
+    """Return the terms of a text. Each ideograph is one.
 
     >>> sorted(terms("The ferries of Pier 2"))
     ['2', 'ferri', 'pier']
     """
-    [found] = stems([_IDEOGRAPH.sub(r" \g<0> ", text.replace("_", " "))])
+    [found] = stems([re.sub(IDEOGRAPH, r" \g<0> ", text.replace("_", " "))])
     return frozenset(filter(None, found)) - _AUXILIARIES
 
 

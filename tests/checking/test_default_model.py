@@ -58,6 +58,11 @@ def test_the_floor_of_accuracy(verdicts):
     assert len(supported) >= len(TRUE) - 1
 
 
+def test_another_language_is_refused(default_verifier):
+    with pytest.raises(ValueError, match="mDeBERTa"):
+        default_verifier.check_text("Die neue Brücke wurde am 3. Mai eröffnet und ist 1.500 m lang.", "It is long.")
+
+
 def test_documents_give_the_verdicts_that_sources_give(default_verifier, tmp_path):
     for name, text in SOURCES.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
