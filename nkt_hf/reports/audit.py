@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -14,9 +14,8 @@ from datasets import Dataset
 from nkt_hf.bias.audit import measure
 from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError
-from nkt_hf.reports.audit_plots import classifier_plot, weight_plot
+from nkt_hf.reports.audit_problems import problems
 from nkt_hf.reports.pages import render
-from nkt_hf.reports.plots import as_data_url
 
 _SHOWN = 3
 _BELOW_CHANCE = (
@@ -40,19 +39,15 @@ class AuditReport:
     findings: dict[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "summary": self.summary(), **copy.deepcopy(self.findings)}
+        found = list(map(asdict, problems(self.findings)))
+        return {"name": self.name, "problems": found, "summary": self.summary(), **copy.deepcopy(self.findings)}
 
     def to_json(self, path: str | PathLike[str]) -> None:
         write_text(Path(path), json.dumps(self.to_dict(), indent=2) + "\n")
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return one self-contained page, and write it to `path` if that is given."""
-        plots = {
-            "classifiers": classifier_plot(self.findings["classifiers"], self.findings["held_out"]),
-            "weights": weight_plot(self.findings["weights"]),
-        }
-        pictures = {name: figure and as_data_url(figure) for name, figure in plots.items()}
-        page = render("audit.html", plots=pictures, **self.to_dict())
+        page = audit_page(self)
         if path is not None:
             write_text(Path(path), page)
         return page
@@ -63,7 +58,10 @@ class AuditReport:
         return [*chain(*findings), *self.findings["notes"]]
 
     def __str__(self) -> str:
-        return "\n".join([f"{self.name}: {self.findings['rows']:,} rows", *(f"- {line}" for line in self.summary())])
+        found = [f"- {one.title}. {one.finding}\n  What to do: {one.advice}" for one in problems(self.findings)]
+        head = f"{self.name}: {self.findings['rows']:,} rows"
+        measured = (f"- {line}" for line in self.summary())
+        return "\n".join([head, *(found or ["- No shortcut was found."]), "", "Measurements:", *measured])
 
     def failures(self, max_leak: float | None = None, max_shared: float | None = None) -> list[str]:
         """Return the limits that the data breaks, or that could not be checked.
@@ -182,6 +180,17 @@ class AuditReport:
         if is_own_alpha and not found["split"]:
             sentences.append("That may be optimistic if the alpha was fitted on these rows too: add a test split.")
         return " ".join(sentences)
+
+
+def weights_help(report: AuditReport) -> bool:
+    """Say whether the audit fitted weights of its own, and they removed some of a shortcut on held-out rows."""
+    weights, held_out = report.findings["weights"], report.findings["held_out"]
+    has_fitted = weights and weights["method"] and weights["alpha_min"] < weights["alpha_max"]
+    return bool(has_fitted and held_out and (held_out["removed"] or 0) > 0)
+
+
+def audit_page(report: AuditReport, embedded: bool = False) -> str:
+    return render("audit.html", embedded, weights_help=weights_help(report), **report.to_dict())
 
 
 def audit(

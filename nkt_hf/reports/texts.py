@@ -96,6 +96,16 @@ def _needs_attention(sentence: SentenceVerdict) -> bool:
     return sentence.label not in (SUPPORTS, NO_CLAIM) or sentence.unsure or sentence.cited_correctly is False
 
 
+def _headline(results: Sequence[TextVerdict], failures: int) -> str:
+    claims = [sentence for result in results for sentence in result.claims]
+    if flagged := sum(map(_needs_attention, claims)):
+        counted = "The one claim" if len(claims) == 1 else f"{flagged:,} of {len(claims):,} claims"
+        return f"{counted} {'needs' if flagged == 1 else 'need'} your attention"
+    if not claims:
+        return "Nothing was checked"
+    return "Some texts could not be checked" if failures else "The sources support every claim"
+
+
 def _is_settled(answer: TextVerdict | str) -> bool:
     """A text with an error, or with no claims, also needs attention."""
     return not isinstance(answer, str) and bool(answer.claims) and not any(map(_needs_attention, answer.claims))
@@ -137,7 +147,8 @@ def texts_page(
     folder: Path = Path(),
     unreadable: Mapping[str, str] | None = None,
     own_sources: bool = True,
-    template: str = "texts.html",
+    embedded: bool = False,
+    waiting: Sequence[str] = (),
 ) -> str:
     """Return a page with each text's sentences, and their evidence beside them. It needs no script.
 
@@ -148,13 +159,17 @@ def texts_page(
         files: The sources' files, by the names that cite them. They are linked from the page's `folder`.
         unreadable: The documents that could not be read, with the cause. The results' `unread` are shown too.
         own_sources: Whether each row's own sources were read. They are then shown under its text.
-        template: `texts.html` is the whole page, and `checked_texts.html` its content alone.
+        embedded: Whether it becomes part of the demo's page.
+        waiting: The sentences of the one text that are still being checked.
     """
     results = [answer for answer in answers if not isinstance(answer, str)]
     # Sources that all texts share are listed once, at the top.
     unread = {name: cause for result in results if not own_sources for name, cause in result.unread.items()}
     return render(
-        template,
+        "texts.html",
+        embedded,
+        waiting=waiting,
+        headline=_headline(results, len(answers) - len(results)),
         texts=list(zip(rows, answers, strict=True)),
         summary=summary_line(results),
         failures=len(answers) - len(results),

@@ -1,6 +1,6 @@
 """The demo's page, on Gradio."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +15,7 @@ from nkt_hf.errors import NktError
 from nkt_hf.labels import LABELS
 from nkt_hf.reports.texts import WORDS
 from nkt_hf.serving import demo_work
-from nkt_hf.serving.demo_work import Review, alert
+from nkt_hf.serving.demo_work import Inputs, Review, Visit, alert
 from nkt_hf.serving.hosts import OwnHosts
 
 # What `launch` takes besides the address. No list of past runs is kept, since it would hold visitors' texts.
@@ -26,12 +26,18 @@ LAUNCH_OPTIONS: dict[str, Any] = {
     "run_history": False,
     "ssr_mode": False,
     "footer_links": [],
+    "theme": gr.themes.Default().set(block_info_text_color="*neutral_500"),  # The default is too faint.
 }
 # How often uploads and downloads are deleted, and from what age.
 _KEPT_SECONDS = 3600
 _PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 # For an event that fires at each key press. The last one must not be dropped.
-_AS_TYPED: dict[str, Any] = {"trigger_mode": "always_last", "show_progress": "hidden", **_PRIVATE}
+_AS_TYPED: dict[str, Any] = {
+    "trigger_mode": "always_last",
+    "show_progress": "hidden",
+    "concurrency_limit": None,
+    **_PRIVATE,
+}
 _CORRECTIONS = [("The verdict is right", CONFIRMED), *((WORDS[label], label) for label in LABELS)]
 # Model-written, about a firm that does not exist.
 _EXAMPLE_SENTENCES = (
@@ -81,7 +87,7 @@ def _is_left_over(source: str, text: str, has_other_sources: bool) -> bool:
 
 
 def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) -> None:
-    review = gr.State(None)
+    visit, uploads = gr.State(Visit()), gr.State(None)
     with gr.Row():
         with gr.Column():
             text = gr.Textbox(_EXAMPLE_TEXT, label="Text to check", lines=6)
@@ -93,7 +99,7 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             pasted = gr.Textbox(_EXAMPLE_SOURCE, label="Sources", lines=6, info=hint)
             files = gr.File(label="Source files", file_count="multiple", height=150)
     start = gr.Button("Check", variant="primary")
-    page = gr.HTML(elem_id="verdicts", min_height=80)
+    page = gr.HTML(elem_id="verdicts", min_height=80, apply_default_css=False)
     with gr.Column(visible=False) as reviewing:
         gr.Markdown(
             "## Correct a verdict of your last check\n"
@@ -110,84 +116,115 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             own.write(path := Path(folder, "reviewed.xlsx"))
             return str(download.move_resource_to_block_cache(path))
 
-    def clear_result(own: Review | None, written: str, source: str) -> dict[Any, Any]:
-        """Take away what does not belong to a new input. Corrections stay, so that they can still be downloaded."""
-        shown = {page: "", reviewing: gr.Column(visible=bool(own and own.corrections))}
-        return shown | ({pasted: ""} if _is_left_over(source, written or "", has_documents) else {})
+    def entered(written: str, asked: str, source: str, names: list[str] | None) -> tuple[Inputs, dict[Any, Any]]:
+        """Return the inputs, and the update that empties the box of sources if it holds a left-over example."""
+        written, paths = written or "", list(map(Path, names or ()))
+        if _is_left_over(source, written, has_documents or bool(paths)):
+            return Inputs(written, asked or "", "", paths), {pasted: ""}
+        return Inputs(written, asked or "", source or "", paths), {}
 
-    def load_text(own: Review | None, path: str, source: str) -> dict[Any, Any]:
+    def without_result(own: Visit, message: str = "") -> dict[Any, Any]:
+        """Corrections stay on the page, so that they can still be downloaded."""
+        return {page: message, reviewing: gr.Column(visible=bool(own.review and own.review.corrections))}
+
+    def clear_stale(own: Visit, *values: Any) -> Any:
+        inputs, emptied = entered(*values)
+        if inputs == own.shown_for:
+            return emptied or gr.skip()
+        own.shown_for = None
+        return emptied | without_result(own)
+
+    def load_text(own: Visit, path: str) -> dict[Any, Any]:
+        own.shown_for = None
         try:
             written = read_text(Path(path))
         except NktError as error:
-            return {page: alert(error, [Path(path)])}
-        return clear_result(own, written, source) | {text: written}
+            return without_result(own, alert(error, [Path(path)]))
+        return without_result(own) | {text: written}
 
-    def run_check(
-        own: Review | None,
-        written: str,
-        asked: str,
-        source: str,
-        names: list[str] | None,
-        progress: gr.Progress = gr.Progress(),  # noqa: B008
-    ) -> dict[Any, Any]:
-        written, asked, paths = written or "", asked or "", list(map(Path, names or ()))
-        shown = clear_result(own, written, source)
-        if _is_left_over(source, written, has_documents or bool(paths)):
-            source = shown[pasted] = ""
+    def run_check(own: Visit, *values: Any) -> Iterator[dict[Any, Any]]:
+        inputs, emptied = entered(*values)
+        own.shown_for = inputs
+        yield emptied | without_result(own, "Reading the sources…")
         try:
-            own = demo_work.check(checker, written, asked, source or "", paths, lambda *at: progress(at, "Checking"))
-            choices, sheet = own.choices(), sheet_of(own)
+            for review in demo_work.check(checker, inputs):
+                if own.shown_for != inputs:  # The visitor has edited them since.
+                    yield without_result(own)  # Gradio sends the last update again when a generator ends.
+                    return
+                yield {page: review.page(model_name)} if review.waiting else finished(own, review)
         except NktError as error:
-            return shown | {page: alert(error)}
-        shown |= {review: own, page: own.page(model_name), reviewing: gr.Column(visible=bool(choices))}
+            yield {page: alert(error)}
+
+    def finished(own: Visit, review: Review) -> dict[Any, Any]:
+        choices = review.choices()
+        shown = {page: review.page(model_name), reviewing: gr.Column(visible=bool(choices))}
         if choices:
             first = choices[0][1]
-            shown |= dict(zip((correction, evidence), own.state_of(first), strict=True))
-            shown |= {sentence: gr.Dropdown(choices, value=first), download: sheet, saved: ""}
+            shown |= dict(zip((correction, evidence), review.state_of(first), strict=True))
+            shown |= {sentence: gr.Dropdown(choices, value=first), download: sheet_of(review), saved: review.tally()}
+            own.place = first
+        own.review = review
         return shown
 
-    def choose(own: Review | None, place: int) -> Any:
-        return gr.skip() if own is None else own.state_of(place)
+    def choose(own: Visit, place: int | None) -> Any:
+        if own.review is None or place is None:
+            return gr.skip()
+        own.place = place
+        return own.review.state_of(place)
 
-    def keep(own: Review | None, place: int, label: str | None, passage: str) -> dict[Any, Any]:
-        if own is None:
+    def keep(own: Visit, place: int | None, label: str | None, passage: str) -> Any:
+        if own.review is None:
             return {saved: "This check has expired. Run it again."}
-        corrected = own.corrected(place, label, passage or "")
+        if place != own.place:  # The page is between two sentences, so the evidence may be the other's.
+            return gr.skip()
+        corrected = own.review.corrected(own.place, label, passage or "")
         try:
             sheet = sheet_of(corrected)
         except NktError:
             return {saved: "Not saved: that evidence is too long for the sheet. Keep the sentences that matter."}
-        own.corrections = corrected.corrections
-        return {download: sheet, saved: own.tally()}
+        own.review = corrected
+        return {download: sheet, saved: corrected.tally()}
 
-    cleared = [page, reviewing, pasted]
-    edits = [text.input, question.input, pasted.input, files.change]
-    gr.on(edits, clear_result, [review, text, pasted], cleared, **_AS_TYPED)
-    text_file.upload(load_text, [review, text_file, pasted], [text, *cleared], **_PRIVATE)
-    outputs = [review, *cleared, sentence, correction, evidence, download, saved]
-    start.click(run_check, [review, text, question, pasted, files], outputs, show_progress_on=page, **_PRIVATE)
-    # A dropdown also fires `input` when it loses the focus, which would undo what is typed next.
-    sentence.change(choose, [review, sentence], [correction, evidence], **_PRIVATE)
-    chosen = [review, sentence, correction, evidence]
-    # A text box fires `input` only for a key press, and not when a text is pasted.
+    # Listen to `change`: a text box fires `input` only for a key press, and a dropdown also when it loses the focus.
+    boxes, cleared = [text, question, pasted, files], [page, reviewing, pasted]
+    # Gradio leaves an empty file behind whenever an upload is an input, so key presses get the paths from a state.
+    files.change(lambda names: names, files, uploads, **_AS_TYPED)
+    edited = [text, question, pasted, uploads]
+    gr.on([one.change for one in edited], clear_stale, [visit, *edited], cleared, **_AS_TYPED)
+    text_file.upload(load_text, [visit, text_file], [text, *cleared], **_PRIVATE)
+    outputs = [*cleared, sentence, correction, evidence, download, saved]
+    checking = start.click(
+        run_check, [visit, *boxes], outputs, trigger_mode="always_last", show_progress_on=page, **_PRIVATE
+    )
+    # The inputs may have been edited while the check waited in the queue.
+    checking.then(clear_stale, [visit, *boxes], cleared, **_AS_TYPED)
+    sentence.change(choose, [visit, sentence], [correction, evidence], **_PRIVATE)
+    chosen = [visit, sentence, correction, evidence]
     gr.on([correction.input, evidence.change], keep, chosen, [download, saved], **_AS_TYPED)
 
 
 def _audit_tab() -> None:
     gr.Markdown(
-        "Can your labelled claims be passed without their evidence? The columns are `claim`, `evidence` and `label`."
+        "Can your labelled claims be passed without their evidence? The columns are `claim`, `evidence` and `label`. "
+        "With a column `split`, the training rows are audited and compared with the others."
     )
     table = gr.File(label="Spreadsheet", height=150)
-    report = gr.HTML(elem_id="audit", min_height=80)
+    download = gr.DownloadButton("Download the weighted file", visible=False)
+    report = gr.HTML(elem_id="audit", min_height=80, apply_default_css=False)
 
-    def run_audit(path: str) -> str:
-        try:
-            return demo_work.audit_frame(Path(path))
-        except NktError as error:
-            return alert(error, [Path(path)])
+    def run_audit(path: str | None) -> tuple[str, gr.DownloadButton]:
+        if path is None:
+            return "", _offer(download, None)
+        with TemporaryDirectory() as folder:
+            try:
+                page, weighted = demo_work.audit_table(Path(path), Path(folder))
+            except NktError as error:
+                page, weighted = alert(error, [Path(path), Path(folder, f"weighted-{Path(path).name}")]), None
+            return page, _offer(download, weighted)
 
-    def clear_audit() -> str:
-        return ""
+    table.change(run_audit, table, [report, download], trigger_mode="always_last", show_progress_on=report, **_PRIVATE)
 
-    table.upload(run_audit, table, report, **_PRIVATE)
-    table.clear(clear_audit, None, report, **_PRIVATE)
+
+def _offer(button: gr.DownloadButton, path: Path | None) -> gr.DownloadButton:
+    """Return the update that offers a copy of a file, or that hides the button."""
+    return gr.DownloadButton(value=path and button.move_resource_to_block_cache(path), visible=path is not None)

@@ -1,43 +1,65 @@
-"""What the demo's buttons do, apart from Gradio. A visitor's work is in their own `Review`, and nowhere else."""
+"""What the demo's buttons do, apart from Gradio. A visitor's work is in their own `Visit`, and nowhere else."""
 
 import html
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nkt_hf.checking.results import NO_CLAIM, TextVerdict
+import numpy as np
+
+from nkt_hf.bias.neutralization import neutralize
+from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.checking.texts import TextChecker
-from nkt_hf.data.files.pairs import read_pairs
+from nkt_hf.data import schema
 from nkt_hf.data.files.reviewed import CORRECTED_EVIDENCE, CORRECTION
+from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.files.writing import write_records
+from nkt_hf.data.specs import load_spec, load_splits, naming_lines
+from nkt_hf.data.user_rows import weighted_records
 from nkt_hf.errors import DataError
-from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.progress import without_progress
-from nkt_hf.reports.audit import audit
+from nkt_hf.reports.audit import audit, audit_page, weights_help
 from nkt_hf.reports.text_tables import sentence_records
 from nkt_hf.reports.texts import WORDS, finding, texts_page
 from nkt_hf.serving.demo_errors import for_visitors
 from nkt_hf.serving.preparing import prepared_plan
 
 MOST_CLAIMS = 256
-_CLAIMS_AT_ONCE = 4
+_SENTENCES_AT_ONCE = 4
 _SHOWN_CHARACTERS = 70
 
 
-@dataclass
+@dataclass(frozen=True)
+class Inputs:
+    """What a visitor has entered."""
+
+    text: str
+    question: str
+    source: str
+    files: list[Path]
+
+
+@dataclass(frozen=True)
 class Review:
-    """A checked text, with a visitor's corrections: a label and evidence, by the sentence's index."""
+    """A text that is checked, or is being checked.
+
+    Attributes:
+        row, result: The text, and the verdicts so far.
+        waiting: The sentences that have no verdict yet.
+        corrections: A visitor's label and evidence, by the sentence's index.
+    """
 
     row: TextRow
     result: TextVerdict
+    waiting: list[str]
     corrections: dict[int, tuple[str | None, str]] = field(default_factory=dict)
 
     def page(self, model_name: str) -> str:
-        page = texts_page([self.row], [self.result], model_name, own_sources=False, template="checked_texts.html")
+        page = texts_page([self.row], [self.result], model_name, own_sources=False, embedded=True, waiting=self.waiting)
         return _escape_templates(page)
 
     def choices(self) -> list[tuple[str, int]]:
@@ -67,28 +89,40 @@ class Review:
         write_records(records, path)
 
 
-def check(
-    checker: TextChecker,
-    text: str,
-    question: str,
-    pasted: str,
-    uploads: Sequence[Path],
-    on_progress: Callable[[int, int], object],
-) -> Review:
-    """Check a text against the pasted source and the uploads. With neither, any documents of the server are used."""
+@dataclass
+class Visit:
+    """One visitor's state.
+
+    Attributes:
+        shown_for: The inputs that the result or message on the page belongs to.
+        review: The last check that finished, with its corrections.
+        place: The index of the sentence that is being corrected.
+    """
+
+    shown_for: Inputs | None = None
+    review: Review | None = None
+    place: int = 0
+
+
+def check(checker: TextChecker, inputs: Inputs) -> Iterator[Review]:
+    """Yield the review so far, a few sentences at a time. With no sources, any documents of the server are used."""
     with TemporaryDirectory() as folder:
-        files = _named_apart(uploads, Path(folder))
-        given: list[str | Path] = [pasted, *files] if pasted.strip() else [*files]
+        files = _named_apart(inputs.files, Path(folder))
+        given: list[str | Path] = [inputs.source, *files] if inputs.source.strip() else [*files]
         sources = None if checker.search and not given else given
-        plan = prepared_plan(checker, text, sources, question, MOST_CLAIMS)
-    plan = replace(plan, unread={name: for_visitors(cause, files) for name, cause in plan.unread.items()})
-    claims = [(plan, claim) for claim in plan.queries]
-    answers: list[Verdict] = []
-    with without_progress():
-        for start in range(0, len(claims), _CLAIMS_AT_ONCE):
-            on_progress(start, len(claims))
-            answers += checker.answers(claims[start : start + _CLAIMS_AT_ONCE])
-    return Review(TextRow("The text", {}, text, question or None), plan.result(answers))
+        plan = prepared_plan(checker, inputs.text, sources, inputs.question, MOST_CLAIMS)
+    row = TextRow("The text", {}, inputs.text, inputs.question or None)
+    unread = {name: for_visitors(cause, files) for name, cause in plan.unread.items()}
+    done: list[SentenceVerdict] = []
+    while True:
+        waiting = [inputs.text[one.start : one.end] for one in plan.statements[len(done) :]]
+        yield Review(row, TextVerdict(inputs.text, done, unread), waiting)
+        if not waiting:
+            return
+        part = slice(len(done), len(done) + _SENTENCES_AT_ONCE)
+        with without_progress():
+            [result] = checker.verdicts([replace(plan, statements=plan.statements[part], claims=plan.claims[part])])
+        done = done + result.sentences
 
 
 def _named_apart(uploads: Sequence[Path], folder: Path) -> list[Path]:
@@ -103,14 +137,21 @@ def _named_apart(uploads: Sequence[Path], folder: Path) -> list[Path]:
     return copies
 
 
-def audit_frame(path: Path) -> str:
-    """Return the audit's page in a frame, which keeps its styles apart and runs no script."""
-    with without_progress():
-        page = audit(read_pairs(path), name=path.name).to_html()
-    style = "width: 100%; height: 80vh; border: 0"
-    return _escape_templates(
-        f'<iframe title="The audit" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
-    )
+def audit_table(path: Path, folder: Path) -> tuple[str, Path | None]:
+    """Return the audit's page. If weights help, also write the table into `folder` with them, and return its path."""
+    spec, options = str(path), TableOptions()
+    with without_progress(), naming_lines([spec], options):
+        splits = load_splits(spec)
+        report = audit(splits, name=path.name)
+        page = _escape_templates(audit_page(report, embedded=True))
+        if not weights_help(report):
+            return page, None
+        weighted = neutralize(splits[report.findings["split"]], report.findings["weights"]["method"])
+    alpha_of, rows = dict(zip(weighted["id"], schema.alphas(weighted), strict=True)), load_spec(spec)
+    alphas = np.array([alpha_of.get(name, 0.0) for name in rows["id"]])  # The other splits are not weighted.
+    out = folder / f"weighted-{path.name}"
+    write_records(weighted_records(spec, options, schema.with_column(rows, "alpha", alphas), "alpha"), out)
+    return page, out
 
 
 def alert(error: Exception, files: Sequence[Path] = ()) -> str:

@@ -134,8 +134,8 @@ def test_the_command_fails_past_a_limit_and_writes_a_page_of_text(nkt, tmp_path)
     status, output, error = nkt("audit", path, "--max-leak", 0.05, "--out", tmp_path / "a.html")
     assert (status, "gives the label away" in output, "above chance" in error) == (3, True, True)
     page = (tmp_path / "a.html").read_text()
-    assert ("<script" in page, "&lt;script&gt;alert(1)" in page, page.count('src="data:image/png')) == (False, True, 2)
-    assert "http" not in page.replace("http-equiv", "").partition("base64")[0]
+    assert ("<script" in page, "&lt;script&gt;alert(1)" in page) == (False, True)
+    assert "http" not in page.replace("http-equiv", "")
     assert nkt("audit", path, path, "--max-shared", 0.1)[0] == 3
 
 

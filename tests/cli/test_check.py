@@ -244,10 +244,10 @@ def test_the_page_works_by_keyboard_and_without_colour(check, browser, tmp_path)
     supported, invented = page.locator("li.supports"), page.locator("li.not_enough_info")
     assert "Supported" in supported.inner_text() and "Not in the sources" in invented.inner_text()
     assert "<b>firm</b>" in invented.inner_text()
-    assert supported.locator("mark").inner_text() == "Norvik builds ferries."
+    assert supported.locator("mark").inner_text() == "Norvik builds ferries"
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.keyboard.press("Tab")
-    page.keyboard.press("Space")
+    page.keyboard.press("ArrowLeft")  # From the first view to the last, which has only the flagged sentences.
     assert (supported.is_visible(), invented.is_visible()) == (False, True)
     page.keyboard.press("Tab")
     with page.expect_navigation():

@@ -1,15 +1,15 @@
-"""The terminal's lines and the page, from results built by hand. With NKT_SCREENSHOTS set, the page is saved there."""
+"""The terminal's lines and the page, from results built by hand."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
+from support.legibility import faults
 
 from nkt_hf.checking.results import SentenceVerdict, TextVerdict
 from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.inference.verdicts import Citation
 from nkt_hf.labels import LABELS
+from nkt_hf.reports.marking import matching
 from nkt_hf.reports.texts import summary_line, text_lines, texts_page
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -118,9 +118,8 @@ def test_the_page_shows_it_all_and_its_filter_hides_only_what_is_settled(show):
     unread = {"source 3": "it is damaged."}
     answers = result(SUPPORTED), result(SUPPORTED, WITHHELD, DISPUTED), result(MISCITED), result(GREETING)
     page = show(*answers, result(SUPPORTED, unread=unread), "the text is empty.")
-    if folder := os.environ.get("NKT_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, "texts.png"), full_page=True)
-    page.get_by_label("Show only what needs attention").check()
+    assert faults(page.locator("main"), "texts") == []
+    page.get_by_label("Flagged only").check()
     doubted, miscited, silent, partly_read, failed = page.locator("section:visible").all_inner_texts()
     assert "The source says $6." in doubted and "%" not in doubted and SUPPORTED.text not in doubted
     assert f"Supported by:\n{OPENED.text}" in doubted and f"Refuted by:\n{SHUT.text}" in doubted
@@ -129,6 +128,40 @@ def test_the_page_shows_it_all_and_its_filter_hides_only_what_is_settled(show):
     assert "makes no claim" in silent and "%" not in silent and "Supported" not in silent
     assert "source 3: it is damaged." in partly_read
     assert "The text is empty." in failed and "Texts with an error: 1." in page.inner_text("strong")
+
+
+@pytest.mark.parametrize(
+    ("answers", "headline"),
+    [
+        ([result(SUPPORTED, GREETING)], "The sources support every claim"),
+        ([result(SUPPORTED, MISCITED)], "1 of 2 claims needs your attention"),
+        ([result(SUPPORTED), "the text is empty."], "Some texts could not be checked"),
+        ([result(GREETING)], "Nothing was checked"),
+    ],
+)
+def test_the_headline_clears_only_what_was_checked(show, answers, headline):
+    assert show(*answers).inner_text(".headline") == headline
+
+
+def test_every_flagged_sentence_has_a_reason(show):
+    page = show(result(SUPPORTED, sentence("It is open.", "refutes", [SHUT]), WITHHELD))
+    assert page.locator(".reason").all_inner_texts() == ["A source says otherwise.", "The source says $6."]
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason", "marked"),
+    [
+        ("The lock is open.", None, "<mark>The lock is</mark> not <mark>open</mark>, and the toll is $1,200."),
+        ("Tolls are $1,900.", None, "The lock is not open, and the <mark>toll</mark> is $1,200."),
+        (
+            "A toll is $9.",
+            "The source says $1,200.",
+            "The lock is not open, and the <mark>toll is</mark> <b>$1,200</b>.",
+        ),
+    ],
+)
+def test_a_passages_matching_words_are_marked_and_its_negation_is_not(claim, reason, marked):
+    assert matching("The lock is not open, and the toll is $1,200.", claim, reason) == marked
 
 
 def test_shared_sources_that_were_not_read_are_listed_once(show):
