@@ -99,6 +99,7 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             pasted = gr.Textbox(_EXAMPLE_SOURCE, label="Sources", lines=6, info=hint)
             files = gr.File(label="Source files", file_count="multiple", height=150)
     start = gr.Button("Check", variant="primary")
+    word_file = gr.DownloadButton("Download your Word file with comments", visible=False)
     page = gr.HTML(elem_id="verdicts", min_height=80, apply_default_css=False)
     with gr.Column(visible=False) as reviewing:
         gr.Markdown(
@@ -125,7 +126,8 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
 
     def without_result(own: Visit, message: str = "") -> dict[Any, Any]:
         """Corrections stay on the page, so that they can still be downloaded."""
-        return {page: message, reviewing: gr.Column(visible=bool(own.review and own.review.corrections))}
+        has_corrections = bool(own.review and own.review.corrections)
+        return {page: message, word_file: _offer(word_file, None), reviewing: gr.Column(visible=has_corrections)}
 
     def clear_stale(own: Visit, *values: Any) -> Any:
         inputs, emptied = entered(*values)
@@ -140,6 +142,7 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             written = read_text(Path(path))
         except NktError as error:
             return without_result(own, alert(error, [Path(path)]))
+        own.drafts = {written: Path(path)} if Path(path).suffix.lower() == ".docx" else {}
         return without_result(own) | {text: written}
 
     def run_check(own: Visit, *values: Any) -> Iterator[dict[Any, Any]]:
@@ -163,6 +166,12 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
             shown |= dict(zip((correction, evidence), review.state_of(first), strict=True))
             shown |= {sentence: gr.Dropdown(choices, value=first), download: sheet_of(review), saved: review.tally()}
             own.place = first
+        if draft := own.drafts.get(review.result.text):  # An edited text no longer fits its file.
+            try:
+                with TemporaryDirectory() as folder:
+                    shown[word_file] = _offer(word_file, demo_work.write_commented(draft, review.result, Path(folder)))
+            except NktError as error:
+                shown[page] = alert(error, [draft]) + shown[page]
         own.review = review
         return shown
 
@@ -186,7 +195,7 @@ def _checking_tab(checker: TextChecker, model_name: str, has_documents: bool) ->
         return {download: sheet, saved: corrected.tally()}
 
     # Listen to `change`: a text box fires `input` only for a key press, and a dropdown also when it loses the focus.
-    boxes, cleared = [text, question, pasted, files], [page, reviewing, pasted]
+    boxes, cleared = [text, question, pasted, files], [page, word_file, reviewing, pasted]
     # Gradio leaves an empty file behind whenever an upload is an input, so key presses get the paths from a state.
     files.change(lambda names: names, files, uploads, **_AS_TYPED)
     edited = [text, question, pasted, uploads]

@@ -25,6 +25,7 @@ from nkt_hf.progress import without_progress
 from nkt_hf.reports.audit import audit, audit_page, weights_help
 from nkt_hf.reports.text_tables import sentence_records
 from nkt_hf.reports.texts import WORDS, finding, texts_page
+from nkt_hf.reports.word import commented
 from nkt_hf.serving.demo_errors import for_visitors
 from nkt_hf.serving.preparing import prepared_plan
 
@@ -97,11 +98,13 @@ class Visit:
         shown_for: The inputs that the result or message on the page belongs to.
         review: The last check that finished, with its corrections.
         place: The index of the sentence that is being corrected.
+        drafts: The last upload of the text, by its text, if that was a Word file.
     """
 
     shown_for: Inputs | None = None
     review: Review | None = None
     place: int = 0
+    drafts: dict[str, Path] = field(default_factory=dict)
 
 
 def check(checker: TextChecker, inputs: Inputs) -> Iterator[Review]:
@@ -129,12 +132,23 @@ def _named_apart(uploads: Sequence[Path], folder: Path) -> list[Path]:
     """Copy uploads into one folder, so that each is cited by its name. A second `a.pdf` becomes `a (2).pdf`."""
     copies = []
     for upload in uploads:
-        if not upload.is_file():
-            raise DataError(f"{upload.name} is no longer on the server. Upload it again.")
         names = (upload.name if number == 1 else f"{upload.stem} ({number}){upload.suffix}" for number in count(1))
         free = next(name for name in names if not (folder / name).exists())
-        copies.append(shutil.copyfile(upload, folder / free))
+        copies.append(shutil.copyfile(_still_there(upload), folder / free))
     return copies
+
+
+def _still_there(upload: Path) -> Path:
+    if not upload.is_file():
+        raise DataError(f"{upload.name} is no longer on the server. Upload it again.")
+    return upload
+
+
+def write_commented(draft: Path, result: TextVerdict, folder: Path) -> Path:
+    """Write a Word draft into `folder` with the check's comments, and return its path."""
+    out = folder / f"checked-{draft.name}"
+    out.write_bytes(commented(_still_there(draft), result))
+    return out
 
 
 def audit_table(path: Path, folder: Path) -> tuple[str, Path | None]:

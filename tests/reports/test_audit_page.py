@@ -1,6 +1,5 @@
 """What the audit tells a reader who does not know the method."""
 
-
 import pandas as pd
 import pytest
 from support.legibility import faults, picture

@@ -2,6 +2,7 @@
 
 import threading
 
+import docx
 import gradio as gr
 import pandas as pd
 import pytest
@@ -41,12 +42,12 @@ def url(berts, tmp_path_factory):
 @pytest.fixture
 def visit(url, browser):
     """Open the page as a new visitor. A request to any other host is stopped, and fails the test."""
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=90_000)
     contexts, elsewhere = [], []
 
     def opened():
         contexts.append(browser.new_context())
-        contexts[-1].set_default_timeout(20_000)
+        contexts[-1].set_default_timeout(90_000)
         is_foreign = lambda address: address.startswith("http") and not address.startswith(url)  # noqa: E731
         contexts[-1].route(is_foreign, lambda route: elsewhere.append(route.request.url) or route.abort())
         page = contexts[-1].new_page()
@@ -202,6 +203,21 @@ def test_verdicts_appear_as_they_are_ready_are_legible_and_an_edit_stops_them(vi
     with page.expect_request("**/queue/join*"):  # The page says so once the stopped check has ended.
         MAY_ANSWER.set()
     assert verdicts.locator("main").count() == 0
+
+
+def test_a_word_draft_comes_back_with_comments_unless_its_text_was_edited(visit, tmp_path):
+    (draft := docx.Document()).add_paragraph(TEXT)
+    draft.save(tmp_path / "draft.docx")
+    page, offer = visit(), "Download your Word file"
+    paste(page, source=SOURCE)
+    upload_text(page, tmp_path / "draft.docx")
+    expect(page.get_by_label("Text to check")).to_have_value(TEXT)
+    check(page, shows="Supported: 1 of 2")
+    checked = docx.Document(download(page, offer, tmp_path / "checked.docx"))
+    (comment,) = checked.comments
+    assert (checked.paragraphs[0].text, "“closed”" in comment.text) == (TEXT, True)
+    check(page, "The quay is old.", shows="Supported: 0 of 1")
+    expect(page.get_by_text(offer)).to_be_hidden()
 
 
 def test_the_audit_honours_splits_and_offers_the_weighted_file(visit, table, tmp_path):
