@@ -1,5 +1,7 @@
 """Figures of a model's scores. They are drawn without pyplot, so they need no display and leave no global state."""
 
+import base64
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -19,6 +21,11 @@ def literal(text: object) -> str:
 def save(figure: Figure, path: Path) -> None:
     with replacing(path) as scratch:
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=110)
+
+
+def as_data_url(figure: Figure) -> str:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110)
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def recall_curves(scores: Scores) -> Figure:
