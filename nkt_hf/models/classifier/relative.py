@@ -13,6 +13,7 @@ from nkt_hf.models.layers import layer_dropout
 from nkt_hf.models.matmul.prepared import remembered
 
 _LENGTH_STEP = 128
+_TOKENS_PER_BLOCK = 64
 
 
 class Distances(NamedTuple):
@@ -34,7 +35,18 @@ class Distances(NamedTuple):
 
     def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
         """Return the attention bias for queries and keys of shape (sequences, heads, length, head size)."""
-        return self._by_partner(queries, self.for_queries) + self._by_partner(keys, self.for_keys).mT
+        length = queries.shape[2]
+        if not queries.is_cpu or queries.dtype != torch.float32 or queries.requires_grad or keys.requires_grad:
+            by_query = self._by_partner(queries, self.for_queries, 0, length)
+            return by_query + self._by_partner(keys, self.for_keys, 0, length).mT
+        # A block of tokens spans little over half of the distances, and its products stay in the CPU's cache.
+        blocks = [(start, min(length, start + _TOKENS_PER_BLOCK)) for start in range(0, length, _TOKENS_PER_BLOCK)]
+        bias = queries.new_empty(*queries.shape[:3], length)
+        for start, end in blocks:
+            bias[:, :, start:end] = self._by_partner(queries, self.for_queries, start, end)
+        for start, end in blocks:
+            bias[..., start:end] += self._by_partner(keys, self.for_keys, start, end).mT
+        return bias
 
     def first_token_scores(self, queries: Tensor, keys: Tensor, positions: Tensor) -> Tensor:
         """Return the bias from each row's first token to each of its tokens, with shape (tokens, heads)."""
@@ -42,13 +54,15 @@ class Distances(NamedTuple):
         earlier = self.for_keys.permute(2, 0, 1)[self.reach - 1 - positions]
         return (queries * later + keys * earlier).sum(-1)
 
-    def _by_partner(self, tokens: Tensor, table: Tensor) -> Tensor:
-        """Multiply each token with every distance, and re-index the result by the other token's position."""
+    def _by_partner(self, tokens: Tensor, table: Tensor, start: int, end: int) -> Tensor:
+        """Multiply the tokens from `start` to `end` with each distance, and re-index by the other token's position."""
         count, heads, length, _ = tokens.shape
-        products = tokens.transpose(0, 1).flatten(1, 2) @ table[..., self.reach - length : self.reach + length]
-        # The pair (i, j) is in column length - 1 + j - i, so each row starts one column before the previous one.
-        flat = products.view(heads, count, -1)[..., length - 1 : -1]
-        return flat.unflatten(-1, (length, 2 * length - 1))[..., :length].transpose(0, 1)
+        columns = table[..., self.reach - end : self.reach - start + length]
+        products = tokens[:, :, start:end].transpose(0, 1).flatten(1, 2) @ columns
+        # The pair (i, j) is in column end - 1 + j - i, so each row starts one column before the previous one.
+        size = end - start
+        flat = products.view(heads, count, -1)[..., size - 1 : -1]
+        return flat.unflatten(-1, (size, length + size - 1))[..., :length].transpose(0, 1)
 
 
 def distances(encoder: nn.Module, attention: nn.Module, longest: int, scale: float) -> Distances:
