@@ -17,6 +17,7 @@ CLAIM, COURTESY, FRAMING, REFUSAL, TOPIC = _LABELS = ("claim", "courtesy", "fram
 REMARKS = (COURTESY, FRAMING, REFUSAL)
 
 _CLAIM_THRESHOLD = 0.4  # Below a half, because it is safer to check a clause than to skip it.
+_SHORT_LEAD_IN = 7  # In words, with the colon.
 _TOKEN = re.compile(r"[$€£]?\d+|\w+(?=n't)|n't|'?\w+|^#|:$")
 _SHAPES = {
     "year": r"(?:1\d|20)\d\d",
@@ -27,6 +28,9 @@ _SHAPES = {
 }
 _VERB_CLASSES = ("be", "auxiliary", "modal", "past", "verb-s")
 _CONTENT_CLASSES = ("word", "-s", "past", "-ing", "verb", "verb-s", "adjective", "price", "time")
+_CONTINUATIONS = ("such", "including", "like", "especially", "particularly", "specifically", "rather", "not", "how")
+_ABOUT_KNOWING = {"negation", "source", "information", "tell", "search", "speaker", "about", "wh"}
+_ABOUT_THE_REPLY = {"source", "information", "tell", "speaker", "reader", "courtesy", "pointer"}
 
 
 @lru_cache(maxsize=4096)
@@ -45,6 +49,42 @@ def classify(clause: str, remark_threshold: float) -> str:
     is_remark = sum(probabilities[label] for label in REMARKS) >= remark_threshold
     # A clause with no known word, as in another language, is never a remark.
     return max(REMARKS, key=probabilities.__getitem__) if is_remark and any(seen[word] for word in words) else TOPIC
+
+
+def is_worded_as(label: str, clause: str) -> bool:
+    """Say whether a clause has the words of a kind of remark, which come from a nearly closed vocabulary.
+
+    A remark has content words of its own only to name what it thanks for, introduces or cannot tell.
+
+    >>> is_worded_as("framing", "The text also states"), is_worded_as("framing", "A deed is a document")
+    (True, False)
+    """
+    words = _words(clause)
+    classes = set(map(word_class, words))
+    names_a_topic = {
+        COURTESY: "courtesy" in classes,
+        FRAMING: "pointer" in classes and ":" in words,
+        REFUSAL: len(classes & _ABOUT_KNOWING) > 1,
+    }
+    return names_a_topic[label] or all(
+        word_class(word) not in _CONTENT_CLASSES for word in {*words} - _vocabulary(label)
+    )
+
+
+def is_about_the_reply(clause: str) -> bool:
+    """Say whether a clause names the sources, the writer or the reader, as "the text says so" does."""
+    return any(word_class(word) in _ABOUT_THE_REPLY for word in _words(clause))
+
+
+def denies_or_asks(clause: str) -> bool:
+    classes = [word_class(word) for word in _words(clause)]
+    return "negation" in classes or classes[:1] == ["wh"]
+
+
+def is_quoting(clause: str) -> bool:
+    """Say whether a clause reports someone's words, and not a question or a term that the sources are asked about."""
+    is_about_sources = any(word_class(word) in ("source", "information") for word in _words(clause))
+    return any(mark in clause for mark in '"“”') and not is_about_sources
 
 
 @lru_cache(maxsize=4096)
@@ -68,9 +108,20 @@ def has_verb(clause: str) -> bool:
     return any(word_class(word) in _VERB_CLASSES for word in re.findall(r"(?<= )[a-z]+\b(?<!did)", clause))
 
 
+def is_continuation(clause: str) -> bool:
+    """Say whether a clause starts as no sentence does. A command, such as "oil it" or "do not oil it", is a sentence.
+
+    >>> [is_continuation(one) for one in ("such as rust", "causing rust", "is rusty", "it rusts", "parking is free")]
+    [True, True, True, False, False]
+    """
+    first = clause.partition(" ")[0].lower()
+    lacks_a_subject = word_class(first) in _VERB_CLASSES and first not in ("do", "be")
+    return lacks_a_subject or first in _CONTINUATIONS or (word_class(first) == "-ing" and not has_verb(clause))
+
+
 def _words(clause: str) -> list[str]:
     tokens = _TOKEN.findall(clause.lower().replace("’", "'"))
-    return [word_class(token) if token[-1].isdecimal() else token for token in tokens]
+    return [word_class(token) if token.lstrip("$€£").isdecimal() else token for token in tokens]
 
 
 def _features(words: list[str], unseen: list[str]) -> list[str]:
@@ -109,6 +160,13 @@ def _weights() -> dict[str, np.ndarray]:
 @cache
 def _remark_words() -> Counter[str]:
     return Counter(word for label, clause in _table("clauses.tsv") if label in REMARKS for word in set(_words(clause)))
+
+
+@cache
+def _vocabulary(label: str) -> set[str]:
+    """Return the words of a label's examples, other than long lead-ins, which name topics."""
+    examples = [_words(clause) for its_label, clause in _table("clauses.tsv") if its_label == label]
+    return {word for words in examples if ":" not in words or len(words) <= _SHORT_LEAD_IN for word in words}
 
 
 @cache

@@ -153,11 +153,39 @@ def test_code_and_years_are_no_citation_marks(text):
         ("## 3. Prices\n\n**1. Tours:** $9 each", ["Tours: $9 each"]),
         ("I don't know the captain because the ferry sank in 2001.", ["The ferry sank in 2001."]),
         ("**Prices**\nThe tour costs $9.", ["The tour costs $9."]),
-        ("The quay was sold in 2004, and has these parts:", ["The quay was sold in 2004, and has these parts."]),
+        ("The quay was sold in 2004, and has these parts:", ["The quay was sold in 2004."]),
+        ("However, when the tide turns, the quay floods.", ["When the tide turns, the quay floods."]),
+        ("The text does not give the height, so use a tall ladder.", ["Use a tall ladder."]),
+        ("The quay is shut, but the passages do not say for how long.", ["The quay is shut."]),
+        ("The passages do not mention other costs, such as the mooring fee and harbour dues.", []),
+        ("The passages do not describe the route, especially for the last mile.", []),
+        ("The tides at Holm, Norway are not mentioned in the passages.", []),
+        ("To splice a rope, follow these steps:", []),
     ],
 )
 def test_what_is_left_of_a_sentence_is_its_claim(text, expected):
     assert claims(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A manifest is a document that a captain signs.",
+        "A match has three legs, with each leg won by the first crew to reach 15 points.",
+        "If using a trailer, you can launch from the slipway.",
+        "Once you are done, coil the rope.",
+        "Drain the pasta, let it rest, and serve.",
+        "Tie the line that is on the same side as the fender.",
+        "The article raises questions about the dam and its effect on salmon.",
+        "The passage gives tips on mooring, including timing (at slack water) and how to tie up.",
+        "The passages describe the ferries, but not the tugs.",
+        "Be careful not to damage the seal.",
+        'The skipper said: "Thanks to everyone, and I hope this helps."',
+        "Thanks for asking (the pool is heated).",
+    ],
+)
+def test_a_sentence_with_no_safe_cut_is_checked_whole(text):
+    assert claims(text) == [text]
 
 
 @pytest.mark.parametrize(
