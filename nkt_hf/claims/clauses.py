@@ -28,7 +28,7 @@ _SHAPES = {
 }
 _VERB_CLASSES = ("be", "auxiliary", "modal", "past", "verb-s")
 _CONTENT_CLASSES = ("word", "-s", "past", "-ing", "verb", "verb-s", "adjective", "price", "time")
-_CONTINUATIONS = ("such", "including", "like", "especially", "particularly", "specifically", "rather", "not", "how")
+_CONTINUATIONS = ("such", "including", "like", "especially", "particularly", "rather", "only", "not", "how")
 _ABOUT_KNOWING = {"negation", "source", "information", "tell", "search", "speaker", "about", "wh"}
 _ABOUT_THE_REPLY = {"source", "information", "tell", "speaker", "reader", "courtesy", "pointer"}
 
@@ -60,15 +60,14 @@ def is_worded_as(label: str, clause: str) -> bool:
     (True, False)
     """
     words = _words(clause)
-    classes = set(map(word_class, words))
-    names_a_topic = {
-        COURTESY: "courtesy" in classes,
-        FRAMING: "pointer" in classes and ":" in words,
-        REFUSAL: len(classes & _ABOUT_KNOWING) > 1,
-    }
-    return names_a_topic[label] or all(
-        word_class(word) not in _CONTENT_CLASSES for word in {*words} - _vocabulary(label)
-    )
+    classes = [word_class(word) for word in words]
+    if label == FRAMING and "pointer" in classes and ":" in words:
+        return True
+    if label == REFUSAL and len(_ABOUT_KNOWING.intersection(classes)) > 1:
+        return True
+    if label == COURTESY and "courtesy" in classes:
+        words = words[: classes.index("courtesy")]  # "I hope the ferry runs", but not "The ferryman hopes"
+    return all(word in _vocabulary(label) or word_class(word) not in _CONTENT_CLASSES for word in words)
 
 
 def is_about_the_reply(clause: str) -> bool:

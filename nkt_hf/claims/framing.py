@@ -27,13 +27,15 @@ _JOINER = re.compile(
     r'(?![^("“]{0,300}(?:[)”]|"(?!\w)))'  # Not inside brackets or a quotation.
 )
 # The first words of a clause that depends on the next one.
-_OPENERS = ("if", "once", "unless", "when", "whether", "to", "for", "as", "on", "in", "by", "about", "regarding")
+_CONDITIONS = ("if", "once", "unless", "when")
+_OPENERS = (*_CONDITIONS, "whether", "to", "for", "as", "on", "in", "by", "about", "regarding")
 _ASIDE = re.compile(r"(?<=\w) \(([^()]+)\)")
 _FIGURE = re.compile(r"(?<![\w-])\d+")
-_NUMBERED_SOURCE = re.compile(r"(?:the )?\b(passages?) \d+(?:(?:,? and|,| or) \d+)*\b(?![.,:]\d)", re.IGNORECASE)
+_NUMBERS = r"\d+(?:(?:,? and| or|,(?= \d+(?:,? and| or|, \d|$))) \d+)*"  # "1, 2 and 3", but not "1, 10 minutes"
+_NUMBERED_SOURCE = re.compile(rf"(?:the )?\b(passages?) {_NUMBERS}\b(?![.,:]\d)", re.IGNORECASE)
 # Figures that number a source or a step, or that count the parts of the answer itself.
 _NUMBERING = re.compile(
-    r"\b(?:passage|source|doc|document|step|option|method|part|section|tip|question)s? #?\d+(?:(?:,? and|,| or) \d+)*"
+    rf"\b(?:passage|source|doc|document|step|option|method|part|section|tip|question)s? #?{_NUMBERS}"
     r"|\d+[- ](?:\w+ )?(?:word|sentence|step|point|tip|way|option|thing|reason|passage|source)s?\b|word count: \d+",
     re.IGNORECASE,
 )
@@ -220,7 +222,7 @@ def _stands_alone(remark: _Clause, clause: _Clause) -> bool:
     """Say whether a clause is whole without the remark before it."""
     if clause.link in ("which", "who"):
         return bool(_LAST_NOUN_PHRASE.fullmatch(remark.words))
-    if remark.label == COURTESY and remark.first_word in _OPENERS:  # "Once you are ready, drain it"
+    if remark.first_word in _CONDITIONS:  # "Once you are ready, drain it"
         return False
     is_after_a_stop = not clause.link.isalpha() and clause.link != ","
     if is_after_a_stop or (remark.label == FRAMING and clause.link not in _COORDINATORS):
@@ -235,7 +237,7 @@ def _without_remarks(clauses: list[_Clause]) -> str:
     kept = [at for at, clause in enumerate(clauses) if clause.label not in REMARKS] or [0, len(clauses) - 1]
     first, *others = clauses[kept[0] : kept[-1] + 1]
     rest = clauses[kept[-1] + 1 :]
-    if rest and first.first_word in _OPENERS and (first.label == TOPIC or rest[0].is_lead_in):
+    if rest and first.first_word in _OPENERS and (first.label == TOPIC or rest[0].label == FRAMING):
         is_dependent = rest[0].link == "," and all(clause.link != "," for clause in others)
         others += rest[:1] if is_dependent else []  # "If it leaks, do this:" must not become "If it leaks."
     words = first.words + "".join(clause.joiner + clause.words for clause in others)

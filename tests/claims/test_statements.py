@@ -160,6 +160,10 @@ def test_code_and_years_are_no_citation_marks(text):
         ("The passages do not mention other costs, such as the mooring fee and harbour dues.", []),
         ("The passages do not describe the route, especially for the last mile.", []),
         ("The tides at Holm, Norway are not mentioned in the passages.", []),
+        (
+            "According to passage 1, 10 minutes is not enough.",
+            ["According to the passage, 10 minutes is not enough."],
+        ),
         ("To splice a rope, follow these steps:", []),
     ],
 )
@@ -180,6 +184,8 @@ def test_what_is_left_of_a_sentence_is_its_claim(text, expected):
         "The passage gives tips on mooring, including timing (at slack water) and how to tie up.",
         "The passages describe the ferries, but not the tugs.",
         "Be careful not to damage the seal.",
+        "The ferryman's widow hopes that the wreck will be raised.",
+        "If you cannot find the key, ask the harbour master.",
         'The skipper said: "Thanks to everyone, and I hope this helps."',
         "Thanks for asking (the pool is heated).",
     ],
