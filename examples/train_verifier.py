@@ -7,7 +7,7 @@ Run it again to resume. It leaves the files of nkt_hf/models/verifier in runs/ve
 
 import argparse
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import torch
 from accelerate import PartialState
 from datasets import Dataset, load_from_disk
 from nkt_hf.examples import verifier_rows
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 from transformers.utils import ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME
@@ -23,14 +23,16 @@ from transformers.utils import ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME
 import nkt_hf
 from nkt_hf.models import cpu, defaults
 from nkt_hf.models.matmul.prepared import PreparedWeights
-from nkt_hf.models.record import RECORD_NAME
+from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.models.record_lookup import attach_record
 
+Source = Callable[[nkt_hf.Verifier], Dataset]
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 # Every linear layer of the top six blocks, and the pooler. PEFT trains the classifier in full.
 ADAPTED = r".*layer\.([6-9]|10|11)\..*(_proj|dense)|pooler\.dense"
 
 
-def kept(build: Callable[[nkt_hf.Verifier], Dataset], folder: Path) -> Dataset:
+def kept(build: Source, folder: Path) -> Dataset:
     """Build one source's rows, unless an earlier run has."""
     done = folder / "rows" / build.__name__
     if not done.exists():
@@ -51,28 +53,42 @@ def frozen_layers_in_int8(trainer: nkt_hf.WeightedTrainer, rows: Dataset) -> Ite
         yield
 
 
-def train(rows: Dataset, folder: Path) -> None:
-    set_seed(42)
-    # No row is seen twice, so dropout would only cost time.
+def adapter(start: Path | None) -> PeftModel:
+    """Return a new adapter on the base model, or the one that an earlier stage left."""
+    # Few rows are seen twice, so dropout would only cost time.
     base = AutoModelForSequenceClassification.from_pretrained(
         defaults.NLI, revision=REVISION, dtype="float32", hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
     )
-    lora = LoraConfig(task_type="SEQ_CLS", r=16, lora_alpha=32, target_modules=ADAPTED)
+    if start is None:
+        lora = LoraConfig(task_type="SEQ_CLS", r=16, lora_alpha=32, target_modules=ADAPTED)
+        return get_peft_model(base, lora, revision=REVISION)
+    model = PeftModel.from_pretrained(base, start, is_trainable=True)
+    attach_record(model, ModelRecord.read(start / RECORD_NAME))
+    return model
+
+
+def train(sources: Sequence[Source], folder: Path, start: Path | None = None, **settings: float) -> None:
+    """Train one stage for one epoch, unless an earlier run has."""
+    if (folder / RECORD_NAME).exists():
+        return
+    with PartialState(cpu=True).main_process_first():
+        rows = verifier_rows.together([kept(build, folder) for build in sources])
+    set_seed(42)
     args = nkt_hf.WeightedTrainingArguments(
         str(folder),
         num_train_epochs=1,
         per_device_train_batch_size=24 // PartialState().num_processes,
-        learning_rate=5e-4,
         warmup_steps=0.04,
         use_cpu=True,
         bf16=cpu.has_bf16(),
         ddp_find_unused_parameters=False,
         logging_steps=25,
-        save_steps=100,
+        save_steps=50,
         save_total_limit=2,
+        **settings,
     )
     trainer = nkt_hf.WeightedClassifierTrainer(
-        get_peft_model(base, lora, revision=REVISION),
+        adapter(start),
         args,
         train_dataset=rows,
         processing_class=AutoTokenizer.from_pretrained(defaults.NLI, revision=REVISION),
@@ -80,6 +96,7 @@ def train(rows: Dataset, folder: Path) -> None:
     with frozen_layers_in_int8(trainer, rows):
         trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
     trainer.save_model()
+    PartialState().wait_for_everyone()
 
 
 def calibrate(rows: Dataset, folder: Path) -> None:
@@ -88,23 +105,23 @@ def calibrate(rows: Dataset, folder: Path) -> None:
     verifier.record.save(folder)
 
 
-def export(folder: Path) -> None:
+def export(folder: Path, shipped: Path) -> None:
     """Leave out the tokenizer, which is the base model's."""
-    (folder / "shipped").mkdir(exist_ok=True)
+    shipped.mkdir(exist_ok=True)
     for name in (ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME, RECORD_NAME):
-        shutil.copy(folder / name, folder / "shipped")
+        shutil.copy(folder / name, shipped)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="Where the rows, the checkpoints and the adapter go.")
     folder = parser.parse_args().folder
-    with PartialState(cpu=True).main_process_first():
-        rows = verifier_rows.together([kept(build, folder) for build in verifier_rows.SOURCES])
-    train(rows, folder)
-    if PartialState().is_main_process:
-        calibrate(kept(verifier_rows.validation, folder), folder)
-        export(folder)
+    first, second = folder / "first", folder / "second"
+    train(verifier_rows.FIRST_STAGE, first, learning_rate=5e-4)
+    train(verifier_rows.SECOND_STAGE, second, start=first, learning_rate=2.5e-4, teacher_weight=1)
+    if PartialState(cpu=True).is_main_process:
+        calibrate(kept(verifier_rows.validation, folder), second)
+        export(second, folder / "shipped")
 
 
 if __name__ == "__main__":

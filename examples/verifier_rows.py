@@ -10,8 +10,9 @@ import nkt_hf
 from nkt_hf.data import schema
 from nkt_hf.data.corpora import sample_per_source, show_as_two_way
 from nkt_hf.documents.sources import source_passages
-from nkt_hf.labels import NOT_ENOUGH_INFO, SUPPORTS
-from nkt_hf.retrieval.terms import shared
+from nkt_hf.examples.omissions import shortened, with_omissions
+from nkt_hf.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from nkt_hf.retrieval.terms import shared, terms
 
 Row = dict[str, Any]
 _COLUMNS = Features({**schema.SPAN_FEATURES, "alpha": schema.ALPHA, "teacher": List(Value("float64"))})
@@ -76,7 +77,69 @@ def mnli(base: nkt_hf.Verifier) -> Dataset:
     return _taught("mnli/partial", base)
 
 
-SOURCES = (ragtruth, twins, copies, defacto, cg2c, infotabs, fever, mnli)
+def omissions(base: nkt_hf.Verifier) -> Dataset:
+    """RAGTruth's sentences again, and twins of the supported ones whose evidence lacks a part of the claim.
+
+    After the first stage, the model passes a long sentence if most of it is supported.
+    """
+    texts = _sample(nkt_hf.load("ragtruth/partial", "train"), lambda row: 1 if "summary" in row["source"] else 0.3)
+    sentences = nkt_hf.sentence_rows(texts.add_column("whole", list(texts["evidence"])), base).shuffle(seed=0)
+    rng = np.random.default_rng(0)
+    paired, reworded, marked = [], [], []
+    for row in sentences:
+        overlap = shared(row["claim"], row["evidence"])
+        unselected = terms(row["claim"]) & terms(row["whole"]) - terms(row["evidence"])
+        row = shortened(row, rng.integers(400, 1100))
+        if row["label"] != SUPPORTS:
+            marked += [row] * (overlap > 0.4)
+        elif len(unselected) > 1:  # Its evidence may not bear out all of it.
+            continue
+        elif found := list(with_omissions(row))[:2]:
+            paired += [row, *(twin | {"source": "ragtruth/omissions"} for twin in found)]
+        elif 0.55 < overlap < 0.85:  # Without these, any word that the evidence lacks would look unsupported.
+            reworded.append(row)
+    return Dataset.from_list(paired[:1900] + reworded[:650] + marked[:450], sentences.features, sentences.info)
+
+
+def two_way(base: nkt_hf.Verifier) -> Dataset:
+    """Two-way rows that only the base model labels, most of them with evidence that does not settle the claim.
+
+    After the first stage, a two-way claim that is supported only in part is often refuted.
+    """
+    parts = []
+    for name, size in (("mnli/partial", 700), ("fever_sent/partial", 500), ("scifact_sent", 250)):
+        rows = nkt_hf.load(name, "train").shuffle(seed=1)
+        rows = _sample(
+            rows.select(range(min(len(rows), 5000))), lambda row: 1 if row["label"] == NOT_ENOUGH_INFO else 0.3
+        )
+        parts.append(rows.select(range(size)))
+
+    def best_sentence(row: Row) -> Row:
+        sentences = (passage.text for passage in source_passages(row["evidence"]))
+        return {"evidence": max(sentences, key=lambda sentence: shared(row["claim"], sentence))}
+
+    parts.append(nkt_hf.load("cg2c", "train[1400:1700]").map(best_sentence))
+    parts.append(nkt_hf.load("defacto/partial", "train").shuffle(seed=1).select(range(400)).map(best_sentence))
+    # The teacher has all of the loss. As refutes with no spans, a row gives its tokens no target.
+    rows = together(parts).map(lambda row: {"label": REFUTES, "num_labels": 2, "spans": None})
+    return nkt_hf.add_teacher(rows.remove_columns("teacher"), base)
+
+
+def replay(base: nkt_hf.Verifier) -> Dataset:
+    """A sample of the first stage's other kinds of row, so that the second does not undo them."""
+    sizes = {"twins": 1200, "infotabs": 120, "cg2c": 250}
+    samples = [nkt_hf.load(name, "train").shuffle(seed=1).select(range(size)) for name, size in sizes.items()]
+    parts = [nkt_hf.sentence_rows(rows, base) for rows in samples]
+    parts += [
+        nkt_hf.load(name, "train").shuffle(seed=2).select(range(200)) for name in ("fever_sent/partial", "mnli/partial")
+    ]
+    return together(
+        [schema.with_column(rows, "source", np.full(len(rows), rows[0]["source"].partition("/")[0])) for rows in parts]
+    )
+
+
+FIRST_STAGE = (ragtruth, twins, copies, defacto, cg2c, infotabs, fever, mnli)
+SECOND_STAGE = (omissions, two_way, replay)
 
 
 def validation(base: nkt_hf.Verifier) -> Dataset:
@@ -103,7 +166,11 @@ def _sample(rows: Dataset, chance: Callable[[Row], float]) -> Dataset:
 def together(parts: list[Dataset]) -> Dataset:
     """Join rows that have different columns, and keep each source's terms for the model's card."""
     lines = [line for part in parts for line in schema.caveats_in(part.info)]
-    lines += [f"{schema.TERMS}{part[0]['source'].partition('/')[0]}: {part.info.license}" for part in parts]
+    for part in parts:
+        if part.info.license:
+            lines.append(f"{schema.TERMS}{part[0]['source'].partition('/')[0]}: {part.info.license}")
+        else:  # It is joined already.
+            lines += [line for line in part.info.description.splitlines() if line.startswith(schema.TERMS)]
     rows = [{"alpha": 0.0} | row for part in parts for row in part]
     standard = [{name: row.get(name) for name in _COLUMNS} for row in rows]
     return Dataset.from_list(standard, _COLUMNS, DatasetInfo("\n".join(lines), features=_COLUMNS))
