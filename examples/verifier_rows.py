@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from datasets import Dataset, DatasetInfo, Features, List, Value
+from nkt_hf.examples.omissions import shortened, with_omissions
 
 import nkt_hf
 from nkt_hf.data import schema
 from nkt_hf.data.corpora import sample_per_source, show_as_two_way
 from nkt_hf.documents.sources import source_passages
-from nkt_hf.examples.omissions import shortened, with_omissions
 from nkt_hf.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from nkt_hf.retrieval.terms import shared, terms
 

@@ -14,7 +14,7 @@ from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.reports.gate import failed_limits
 from nkt_hf.reports.text_tables import text_record
 from nkt_hf.reports.texts import summary_line, text_lines
-from nkt_hf.runs.check_runner import CheckRunner
+from nkt_hf.runs.runner import Runner
 from nkt_hf.runs.tasks import TextTask
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def main(argv: Sequence[str]) -> int:
     flags = parse_flags(argv)
     rows, task = read_texts(flags), TextTask(flags.sources or [], flags.lines)
     loading.warn_of_unread(task.shared_sources.unread if task.shared_sources else {})
-    runner = CheckRunner(task, lambda: rows, flags.out, is_table(flags))
+    runner = Runner(task, lambda: rows, flags.out, is_table(flags))
     results: list[TextVerdict] = []
 
     def collect(row: TextRow, answer: TextVerdict | str) -> None:

@@ -17,7 +17,7 @@ from nkt_hf.data.files.text_rows import TextRow
 from nkt_hf.data.specs import file_of, in_catalog
 from nkt_hf.data.user_rows import read_text_rows
 from nkt_hf.errors import DataError
-from nkt_hf.runs.check_runner import JUNIT, WORD
+from nkt_hf.runs.runner import JUNIT, WORD
 
 logger = logging.getLogger(__name__)
 

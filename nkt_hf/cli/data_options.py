@@ -15,7 +15,7 @@ def add_table_options(parser: argparse.ArgumentParser, of_texts: bool = False) -
     """A table of texts has other roles than one of claims, and no labels."""
     group = parser.add_argument_group("reading data and printing results")
     pairs: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
-    role = "the text, question or sources, as in text=Reply" if of_texts else "a role, as in claim=Statement"
+    role = "the text, question, sources or messages, as in text=Reply" if of_texts else "a role, as in claim=Statement"
     group.add_argument("--column", metavar="ROLE=NAME", help=f"Your column for {role}.", **pairs)
     if of_texts:
         parser.set_defaults(label=[])

@@ -11,14 +11,17 @@ from typing import Any
 
 from nkt_hf.data.files.tables import table_format
 from nkt_hf.data.files.writing import check_sheet_row, is_workbook, write_records
-from nkt_hf.disk import real_path, remove_scratch_files, saving_to, write_text
+from nkt_hf.disk import real_path, remove_scratch_files, replacing, saving_to, write_text
 from nkt_hf.errors import DataError
 from nkt_hf.progress import Progress, without_progress
+from nkt_hf.reports.junit import junit_report
 from nkt_hf.runs.journal import Journal
 from nkt_hf.runs.tasks import Answered, ClaimTask, Models, TextTask
 
 logger = logging.getLogger(__name__)
 
+# Outputs that only `nkt check` has.
+WORD, JUNIT = ".docx", ".xml"
 # An interrupted run loses its last chunk, which takes a minute or so.
 _CLAIMS_IN_A_CPU_CHUNK = 256
 _CLAIMS_IN_A_GPU_CHUNK = 8192
@@ -126,12 +129,15 @@ class Runner:
             yield item, answer
 
     def _write(self, out: Path, answered: Answered, models: Models, doubtful_first: bool) -> None:
-        """Write a page, JSON or a sheet, as the suffix says."""
+        """Write a page, a commented draft, a JUnit report, JSON or a sheet, as the suffix says."""
         remove_scratch_files(real_path(out))
         if doubtful_first:  # A text has no doubt of its own, and its sheet sorts the sentences.
             answered = sorted(answered, key=lambda pair: -getattr(pair[1], "doubt", 0))
         if out.suffix.lower() == ".html":
             write_text(out, self.task.page(answered, models, out.parent))
+        elif out.suffix.lower() in (WORD, JUNIT):
+            with replacing(out) as scratch:
+                scratch.write_bytes(_commented(answered) if out.suffix.lower() == WORD else junit_report(answered))
         elif table_format(out) in (".json", ".jsonl"):
             write_records((self.task.json_record(item, answer, self.columns) for item, answer in answered), out)
         else:
@@ -142,3 +148,11 @@ class Runner:
 
     def _share(self, count: int) -> str:
         return f"{count:,} of {self.rows:,} {self.task.unit}"
+
+
+def _commented(answered: Answered) -> bytes:
+    """The draft is the one item, and its place is its path."""
+    from nkt_hf.reports.word import commented  # It needs the extra "documents".
+
+    [(row, result)] = answered
+    return commented(Path(row.place), result)
