@@ -110,10 +110,12 @@ class SubmissionTask(ClaimTask):
 
 
 def _problem(models: Models, asked: list[Row | str]) -> str | None:
-    """Return why one of the rows cannot be scored: its claim is empty, or leaves no room for evidence."""
+    """Return why one of the rows cannot be scored: its claim is empty, too long, or in a foreign language."""
     rows = [row if models.index is None else (row[0], "text", 3) for row in asked if not isinstance(row, str)]
     try:
         models.verifier.prompter.encode([row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows])
+        for row in rows:
+            models.verifier.checked_language(row)
     except RowError as error:
         return error.problem
     return None

@@ -1,5 +1,7 @@
 """Texts in other languages: how they are detected, split and checked, and that the English default refuses them."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from nkt_hf import PassageIndex, Verifier
@@ -7,6 +9,7 @@ from nkt_hf.claims.statements import statements
 from nkt_hf.documents.languages import language_of
 from nkt_hf.documents.sentences import sentence_spans
 from nkt_hf.errors import DataError, RowError
+from nkt_hf.runs.tasks import ClaimTask, Models
 
 MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 GERMAN = "Die neue Brücke wurde am 3. Mai eröffnet und ist 1.500 m lang."
@@ -80,6 +83,13 @@ def test_values_are_neither_guarded_nor_restated(verifier):
     assert verifier.check_text("Die neue Brücke ist 1.500 m lang.", source).label == "supports"
     for claim in ("Die neue Brücke ist 150 cm lang.", "The new bridge is 150 cm lang."):
         assert verifier.check_text(claim, GERMAN).sentences[0].evidence == GERMAN
+
+
+def test_a_foreign_row_does_not_stop_a_table(verifier):
+    verifier.english_only = True
+    rows = [SimpleNamespace(row=(claim, "The bridge is long.", 3)) for claim in (GERMAN, "The bridge is long.")]
+    refused, answered = ClaimTask(cites=False).answers(Models(verifier, "tiny", None, {}, str), rows)
+    assert MODEL in refused and answered.probabilities
 
 
 def test_the_english_default_names_the_model_to_use(verifier, tmp_path):
