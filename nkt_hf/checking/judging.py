@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
 from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
 from nkt_hf.values import restated
+
+_ROWS_REMEMBERED = 2048
 
 
 class Case(NamedTuple):
@@ -70,7 +72,8 @@ class Judge:
     """Gives claims their verdicts, in shared batches.
 
     The model reads a claim's selected passages together. It also reads each strong match alone, because only then can
-    passages be seen to disagree.
+    passages be seen to disagree. A judge remembers the model's latest answers, so in a draft that is checked again only
+    the changed sentences are scored. Make a new judge after a change to the model.
 
     Attributes:
         ask: Returns the model's verdict for each row.
@@ -83,6 +86,7 @@ class Judge:
     prompter: Prompter
     selector: Selector
     english_only: bool = False
+    _remembered: dict[Row, Verdict] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, cases: Sequence[Case]) -> list[Verdict]:
         return list(map(self._decided, cases, self.read(cases)))
@@ -99,9 +103,17 @@ class Judge:
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
         """Return each claim's readings. The first is that of all its selected passages."""
         questions = list(map(self._questions, cases, self._shortlists(cases)))
-        distinct = list(dict.fromkeys(row for own in questions for question in own for row in question.rows))
-        answers = dict(zip(distinct, self.ask(distinct), strict=True))
+        answers = self._answers([row for own in questions for question in own for row in question.rows])
         return [[question.reading(answers) for question in own] for own in questions]
+
+    def _answers(self, rows: list[Row]) -> dict[Row, Verdict]:
+        answers = {row: self._remembered.pop(row) for row in rows if row in self._remembered}
+        new = [row for row in dict.fromkeys(rows) if row not in answers]
+        answers |= zip(new, self.ask(new), strict=True)
+        self._remembered.update(answers)
+        for oldest in list(self._remembered)[:-_ROWS_REMEMBERED]:
+            del self._remembered[oldest]
+        return answers
 
     def evidence(self, cases: Sequence[Case]) -> list[str]:
         """Return each claim's selected passages, as the one text that the model would read. The model is not asked."""

@@ -186,6 +186,8 @@ class Verifier(Predictor):
     ) -> TextChecker:
         """Return what checks texts in two steps, for a caller that forms its own batches.
 
+        It remembers the model's latest answers, so take a new one after training or calibrating the model.
+
         Args:
             documents: What is searched for a text that has no sources.
             model_only, threshold, search: The options of `check`.

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 from nkt_hf import TextVerdict, Verifier
+from nkt_hf.checking import judging
+from nkt_hf.documents.sources import read_sources
 from nkt_hf.errors import DataError, OptionError, RowError
 
 SOURCE = (
@@ -164,3 +166,23 @@ def test_predict_points_to_check_text_once(verifier, caplog):
 def test_a_shuffled_series_pairs_each_text_with_its_own_sources(verifier):
     claims = pd.Series(["Norvik builds ferries.", "Haldor sells rope."], index=[1, 0])
     assert [one.label for one in verifier.check_texts(claims.tolist(), claims)] == ["supports"] * 2
+
+
+def test_a_checker_scores_only_what_it_has_not_seen_lately(verifier, monkeypatch):
+    asked, ask = [], verifier._ask
+    monkeypatch.setattr(verifier, "_ask", lambda rows: asked.extend(claim for claim, _, _ in rows) or ask(rows))
+    checker = verifier.text_checker()
+
+    def check(text, source=SOURCE):
+        asked.clear()
+        return checker.verdicts([checker.plan(text, read_sources(source))])[0]
+
+    edited = TEXT.replace("fined", "paid")
+    check(TEXT)
+    again = check(edited)
+    assert set(asked) == {"Norvik was paid $4 billion."}
+    assert again == verifier.check_text(edited, SOURCE)
+    assert check(edited, "The tide is low.").supported_share == 0
+    monkeypatch.setattr(judging, "_ROWS_REMEMBERED", 1)
+    check("Cats fly.")
+    assert check(edited) == again and len(set(asked)) == 3
