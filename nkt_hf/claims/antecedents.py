@@ -16,6 +16,10 @@ _REFERENCE = re.compile(
 _WORD = r"[^\W\d_a-z][\w&.'’-]*"
 _NAME = re.compile(rf"(?:[Tt]he )?{_WORD}(?: (?:(?:of|de|da|van|von|al|&) )?{_WORD}){{0,8}}")
 _NAME_AND_NEXT_WORD = re.compile(rf"(?<=[^.?!:] )({_NAME.pattern})(?= ([a-z]+) |)")
+# In "Did the quay open in Bergen?", the name is where or when, and "it" is the quay.
+_NAME_OF_A_SETTING = re.compile(
+    rf"\b(?:the|an?|your|our) .*? (?:in|on|at|by|from|to|before|after|until) {_NAME.pattern}"
+)
 _NAMING = re.compile(rf"It(?:'s| is| was) {_WORD}(?: {_WORD})+")  # "It's Priya Nair."
 _THING = re.compile(
     r"(?:The|An?) (?P<words>(?:[\w-]+ ){1,3}?)(?=(?:is|are|was|were|has|have|had|can|will|may|[a-z]{2,}ed) )"
@@ -46,7 +50,9 @@ class Antecedents:
     def ask(self, question: str, affirmed: str) -> None:
         """Take the subject from a question that names exactly one thing, unless it asks "Is the manager Tom Reed?"."""
         names = [(name, word) for name, word in _NAME_AND_NEXT_WORD.findall(question) if name != "I"]
-        if len(names) == 1 and not affirmed.endswith((f" is {names[0][0]}.", f" was {names[0][0]}.")):
+        if len(names) != 1 or _NAME_OF_A_SETTING.search(question) or word_class(names[0][0].lower()) == "time":
+            return
+        if not affirmed.endswith((f" is {names[0][0]}.", f" was {names[0][0]}.")):
             name, word = names[0]
             is_noun = name.startswith("the ") and word_class(word) in ("word", "-s")  # As in "the Kade pool".
             self.subject, self.is_name = f"{name} {word}".strip() if is_noun else name.rstrip("."), True

@@ -234,6 +234,18 @@ def test_an_answer_and_its_reason_are_two_claims(text, expected):
     assert [(text[one.start : one.end], one.denies) for one in found if one.claim] == expected
 
 
+@pytest.mark.parametrize(
+    "question", ["Did the quay open in June?", "Did the quay open in Bergen?", "Is it open Monday?"]
+)
+def test_a_time_or_a_place_of_the_question_is_not_its_subject(question):
+    assert claims("No, it opened in May.", question=question)[-1] == "It opened in May."
+
+
+@pytest.mark.parametrize("answer", ["In May.", "In August.", "By May.", "On Friday.", "In the autumn.", "At noon."])
+def test_a_time_alone_is_an_answer(answer):
+    assert claims(answer, question="When does it open?") == [f"When does it open? {answer}"]
+
+
 def test_a_pronoun_takes_the_whole_subject_of_the_question():
     assert claims("It is 25 m long.", question="Is the Kade pool long?") == ["The Kade pool is 25 m long."]
 
