@@ -18,8 +18,8 @@ from nkt_hf.data.corpora import two_way
 from nkt_hf.data.files.loaded import PREFERRED_SPLITS, open_dataset
 from nkt_hf.data.files.pairs import is_dataset, read_pairs
 from nkt_hf.data.files.roles import Table, TableOptions
+from nkt_hf.data.splits import marked_splits
 from nkt_hf.errors import DataError, MissingFileError, OptionError, RowError
-from nkt_hf.labels import fold
 
 logger = logging.getLogger(__name__)
 
@@ -146,10 +146,9 @@ def load_splits(
             logger.warning("Not on disk, and so left out: %s.", ", ".join(split for split, _ in missing))
         return splits
     rows = load_spec(spec, "train", data_dir, options)
-    column = next((name for name in rows.column_names if fold(name) == "split"), None)
-    if column is None:
+    values = marked_splits(rows)
+    if values is None:
         return {public_name(spec): rows}
-    values = np.array([fold(value) for value in rows[column]])
     return {str(split): rows.select(np.flatnonzero(values == split)) for split in dict.fromkeys(values)}
 
 

@@ -1,5 +1,6 @@
 """Hold rows out, and draw few-shot samples, so that nothing evaluated is ever trained on."""
 
+import logging
 import re
 
 import numpy as np
@@ -10,10 +11,13 @@ from scipy.sparse.csgraph import connected_components
 
 from nkt_hf.data import schema
 from nkt_hf.errors import DataError, OptionError
-from nkt_hf.labels import GOLD_LABELS, NOT_SUPPORTED, SUPPORTS
+from nkt_hf.labels import GOLD_LABELS, NOT_SUPPORTED, SUPPORTS, fold
 from nkt_hf.text import word_character
 
+logger = logging.getLogger(__name__)
+
 _WORD = re.compile(word_character() + "+")
+_HELD_OUT_SPLITS = ("test", "testing", "validation", "valid", "val", "dev", "development", "eval", "evaluation")
 
 
 def words_of(text: str) -> tuple[str, ...]:
@@ -58,6 +62,24 @@ def sample(rows: Dataset, size: int | None, seed: int = 0) -> Dataset:
     if size < 1:
         raise OptionError(f"The number of rows to keep must be at least 1, not {size}.")
     return rows.select(np.sort(np.random.default_rng(seed).permutation(len(rows))[:size]))
+
+
+def marked_splits(rows: Dataset) -> np.ndarray | None:
+    """Return the values of a table's `split` column, if it has one."""
+    column = next((name for name in rows.column_names if fold(name) == "split"), None)
+    return None if column is None else np.array([fold(value) for value in rows[column]])
+
+
+def training_part(rows: Dataset) -> Dataset:
+    """Leave out the rows that a `split` column marks as test or validation rows, unless it marks them all so."""
+    splits = marked_splits(rows)
+    if splits is None:
+        return rows
+    kept = np.flatnonzero(~np.isin(splits, _HELD_OUT_SPLITS))
+    if len(kept) in (0, len(rows)):
+        return rows
+    logger.warning("Not training on %s rows that the column `split` holds out.", f"{len(rows) - len(kept):,}")
+    return rows.select(kept)
 
 
 def without_claims_of(rows: Dataset, evaluated: Dataset) -> Dataset:

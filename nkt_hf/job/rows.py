@@ -15,7 +15,7 @@ from nkt_hf.data.catalog.registry import load
 from nkt_hf.data.corpora import build_cv_corpus, build_el_corpus, sample_per_source
 from nkt_hf.data.mixing import mix
 from nkt_hf.data.specs import distinct, load_spec, public_name, source_name
-from nkt_hf.data.splits import hold_out
+from nkt_hf.data.splits import hold_out, training_part
 from nkt_hf.data.statistics import rows_trained_on
 from nkt_hf.errors import OptionError
 from nkt_hf.inference.teaching import add_teacher
@@ -89,6 +89,7 @@ def load_rows(job: Job, default: Dataset | None = None) -> JobRows:
             parts = {script_data: default}
         else:
             script_data, parts = None, _named_sources(job, settings.train_data, "train")
+        parts = {name: training_part(rows) for name, rows in parts.items()}
         train = joined(parts, settings.task)
         if settings.max_rows_per_source is not None:
             train = sample_per_source(train, settings.max_rows_per_source, seed)

@@ -9,11 +9,14 @@ from safetensors.torch import load_file
 from support.hub import TOKEN
 from support.processes import python
 
+from nkt_hf import Verdict, read_pairs
 from nkt_hf.cli.job_options import parse_job
 from nkt_hf.job import load_rows
 from nkt_hf.labels import LABELS
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
+from nkt_hf.reports.claim_tables import verdict_columns
 from nkt_hf.reports.tables import gain_lines
+from nkt_hf.spans import Span
 
 # The command, killed as a file whose path ends in the first argument is opened or put in its place.
 KILLED = """
@@ -130,3 +133,19 @@ def test_a_wrong_model_id_gets_a_message(hub):
     error = python("-m", "nkt_hf", "verify", "--claim", "A.", "--model", "someone/typo", env=hub.env, status=1).stderr
     assert "Traceback" not in error
     assert "Check the folder or the Hub id" in error
+
+
+def test_rows_that_the_table_holds_out_are_not_trained_on(mine, tiny_folder, tmp_path):
+    table = pd.read_excel(mine).assign(Split=["train", "Test", "dev"] * 50)
+    table.to_csv(path := tmp_path / "marked.csv", index=False)
+    rows = load_rows(parse_job([str(path), "--model", str(tiny_folder), "--output_dir", str(tmp_path / "out")]))
+    assert set(rows.train["claim"]) <= set(table.Claim[::3])
+    assert len(rows.train) + len(rows.validation) + len(rows.evaluated["held out"]) == 50
+
+
+@pytest.mark.parametrize(("own", "expected"), [({}, None), ({"spans": [[5, 7]]}, [[5, 7]])])
+def test_the_spans_that_a_model_wrote_are_not_gold(own, expected, tmp_path):
+    record = {"claim": "Mars is blue.", "evidence": "Mars is red.", "label": "refutes"} | own
+    verdict = Verdict("refutes", {"refutes": 1.0}, False, spans=[Span(0, 4, "Mars", 0.9)])
+    (path := tmp_path / "out.jsonl").write_text(json.dumps(record | verdict_columns(verdict, record, False, True)))
+    assert read_pairs(path)[0].get("spans") == expected

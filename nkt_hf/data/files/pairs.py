@@ -13,6 +13,7 @@ from datasets import Dataset, DatasetDict, DatasetInfo, Features
 from nkt_hf.data.files.limits import is_too_deep
 from nkt_hf.data.files.loaded import looks_like_hub_id, open_dataset, pick_split
 from nkt_hf.data.files.records import Record, as_text, stored
+from nkt_hf.data.files.reviewed import has_verdicts, our_column
 from nkt_hf.data.files.roles import ROLES, Pair, Table, TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
 from nkt_hf.data.schema import ALPHA, SPANS, caveats_in, features_for
@@ -117,8 +118,13 @@ def _moved_spans(pair: Pair) -> list[Range] | None:
 
 
 def _other_columns(pairs: list[Pair]) -> dict[str, pa.Array]:
-    """Return the columns that fill no role. One that is named as a role gets the prefix `original_`."""
+    """Return the columns that fill no role. One that is named as a role gets the prefix `original_`.
+
+    So do the `spans` that `nkt verify` writes to JSON. They are the model's, and a trainer would take them as gold.
+    """
     names = dict.fromkeys(name for pair in pairs for name in pair.record if name not in pair.names.values())
+    is_json_of_verdicts = has_verdicts(list(names)) and not our_column("unsupported_words", names)
+    reserved = (*ROLES, our_column(SPANS, names)) if is_json_of_verdicts else ROLES
     others = {}
     for name in names:
         values = [stored(pair.record.get(name)) for pair in pairs]
@@ -126,7 +132,7 @@ def _other_columns(pairs: list[Pair]) -> dict[str, pa.Array]:
             array = pa.array([as_text(value) if is_too_deep(value) else value for value in values])
         except (pa.ArrowException, OverflowError, UnicodeError):  # JSON can mix types, and a column cannot.
             array = pa.array([None if value is None else as_text(value) for value in values])
-        while name in ROLES or name in others:
+        while name in reserved or name in others:
             name = f"original_{name}"
         others[name] = array
     return others
