@@ -1,5 +1,6 @@
 """The sets of `nkt benchmark`: texts that their source supports or does not, in a fixed random order."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -81,7 +82,8 @@ def _sentences(texts: Sequence[Example]) -> list[Example]:
             if one.kind == CLAIM:
                 is_marked = any(start < one.end and end > one.start for start, end in text.spans)
                 found.append(replace(text, start=one.start, end=one.end, is_supported=not is_marked))
-    return shuffled(found)
+    # A shuffle would draw another sample whenever one sentence is split in another way.
+    return sorted(found, key=lambda one: hashlib.sha256(f"{one.id} {one.start}".encode()).digest())
 
 
 def shuffled(items: Sequence[T]) -> list[T]:
