@@ -18,7 +18,7 @@ _NAME = re.compile(rf"(?:[Tt]he )?{_WORD}(?: (?:(?:of|de|da|van|von|al|&) )?{_WO
 _NAME_AND_NEXT_WORD = re.compile(rf"(?<=[^.?!:] )({_NAME.pattern})(?= ([a-z]+) |)")
 # In "Did the quay open in Bergen?", the name is where or when, and "it" is the quay.
 _NAME_OF_A_SETTING = re.compile(
-    rf"\b(?:the|an?|your|our) .*? (?:in|on|at|by|from|to|before|after|until) {_NAME.pattern}"
+    rf"\b(?:the|an?|your|our) .{{1,80}}? (?:in|on|at|by|from|to|before|after|until) {_WORD}"
 )
 _NAMING = re.compile(rf"It(?:'s| is| was) {_WORD}(?: {_WORD})+")  # "It's Priya Nair."
 _THING = re.compile(
