@@ -77,7 +77,7 @@ _CASES: list[tuple[Callable[[Path, int], None], str, int, str]] = [
 
 def _read(path: Path, is_document: bool) -> list[str]:
     read_pairs = nkt_hf.read_pairs
-    import_module(f"nkt_hf.documents.readers.{READERS[path.suffix][0]}" if is_document else "nkt_hf.data.files.excel")
+    import_module(f"nkt_hf.documents.readers.{READERS[path.suffix]}" if is_document else "nkt_hf.data.files.excel")
     before, start = peak_gib(), time.perf_counter()
     read_passages(path, path.name) if is_document else read_pairs(path)
     return [f"{time.perf_counter() - start:.2f}", f"{1024 * (peak_gib() - before):.0f}"]

@@ -1,6 +1,6 @@
 """CPU time and memory of reading a PDF into passages, beside bare pypdfium2, which gives only the text.
 
-python -m benchmarks.pdf report.pdf --against ../an-older-checkout
+python -m benchmarks.pdf report.pdf
 """
 
 import argparse
@@ -12,6 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.isolation import isolated, peak_gib
+from nkt_hf.documents.splitting import read_passages
+from nkt_hf.markdown import markdown_table
+from nkt_hf.progress import tracked
 
 _TEXT = "the harbour of a town was dredged in spring and its new quay takes ships up to nine thousand tons"
 
@@ -44,25 +47,18 @@ def _bare(path: Path) -> float:
     return time.process_time() - start
 
 
-def _passages(path: Path, checkout: Path | None) -> tuple[float, float]:
-    """Return the seconds and the MiB added. nkt_hf is imported here, so that it can come from another checkout."""
-    if checkout:
-        sys.path.insert(0, str(checkout))
+def _passages(path: Path) -> tuple[float, float]:
+    """Return the seconds and the MiB added."""
     sys.modules["rapidocr"] = None  # type: ignore[assignment]  # OCR is not timed.
     import_module("nkt_hf.documents.readers.pdf")
-    read_passages = import_module("nkt_hf.documents.splitting").read_passages
     before, start = peak_gib(), time.process_time()
     read_passages(path, path.name)
     return time.process_time() - start, 1024 * (peak_gib() - before)
 
 
 def main() -> None:
-    from nkt_hf.markdown import markdown_table
-    from nkt_hf.progress import tracked
-
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, help="PDF files to read besides the synthetic ones")
-    parser.add_argument("--against", type=Path, help="another checkout of nkt_hf, whose reader is timed too")
     args = parser.parse_args()
     lines = []
     with TemporaryDirectory() as folder:
@@ -72,12 +68,9 @@ def main() -> None:
             for pages in (50, 500)
         ]
         for path in tracked([*files, *args.files], "Reading", "files"):
-            seconds, memory = isolated(_passages, path, None)
+            seconds, memory = isolated(_passages, path)
             lines.append([path.stem, f"{seconds:.2f}", f"{memory:.0f}", f"{seconds / isolated(_bare, path):.1f}"])
-            if args.against:
-                lines[-1].append(f"{isolated(_passages, path, args.against)[0] / seconds:.1f}")
-    columns = ["File", "CPU seconds", "MiB added", "Times bare pypdfium2's time", "Speed-up on the other checkout"]
-    print(markdown_table(columns[: len(lines[0])], lines))
+    print(markdown_table(["File", "CPU seconds", "MiB added", "Times bare pypdfium2's time"], lines))
 
 
 if __name__ == "__main__":

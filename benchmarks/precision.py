@@ -6,8 +6,7 @@ The best rate is that of one large product through the same kernel, timed right 
 """
 
 import argparse
-import time
-from collections.abc import Callable
+import timeit
 from functools import partial
 
 import numpy as np
@@ -31,13 +30,7 @@ def best_rate(precision: str) -> float:
     dtype = torch.float32 if precision == "fp32" else torch.bfloat16
     product = FloatProduct(torch.randn(_SIDE, _SIDE), None, dtype)
     multiply = partial(product, torch.randn(_SIDE, _SIDE, dtype=dtype), gelu=False)
-    return 2 * _SIDE**3 / min(_seconds(multiply) for _ in range(10))
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    return 2 * _SIDE**3 / min(timeit.repeat(multiply, number=1, repeat=10))
 
 
 def profile(verifier: nkt_hf.Verifier, rows: Dataset, precision: str) -> list[str]:

@@ -91,7 +91,7 @@ def find_entities(texts: Sequence[str], ner: str, device: Device = None) -> list
     ]
 
 
-def train_generator(rows: Dataset, settings: Generation, folder: Path, device: Device = None) -> None:
+def train_generator(rows: Dataset, settings: Generation, folder: Path) -> None:
     """Fine-tune a model to generate each row's claim from its label, the claim's entities and the evidence."""
     loaded = load_checkpoint(settings.model, trainable=True)
     if not Seq2Seq().owns(base_model(loaded.model)):
@@ -102,7 +102,7 @@ def train_generator(rows: Dataset, settings: Generation, folder: Path, device: D
     problem = "it is labelled not_supported, which does not say what kind of claim to write."
     schema.refuse_rows(rows, labels == NOT_SUPPORTED, problem)
     claims, evidence = schema.claims_and_evidence(rows)
-    entities = find_entities(claims, settings.ner, device)
+    entities = find_entities(claims, settings.ner)
     inputs = list(map(generator_input, (LABELS[label] for label in labels), entities, evidence))
     tokens = {
         "input_ids": loaded.tokenizer(inputs, truncation=True, max_length=_INPUT_TOKENS)["input_ids"],

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nkt_hf.bias.methods import METHODS
-from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, load_data, table_options
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import file_of, load_spec, load_splits, naming_lines, public_name
+from nkt_hf.data.specs import file_of, load_splits, naming_lines, public_name
 from nkt_hf.reports.audit import audit
 
 logger = logging.getLogger(__name__)
@@ -38,10 +38,9 @@ def main(argv: Sequence[str]) -> int:
     if flags.out:
         check_output(flags.out, *map(file_of, [flags.data, *flags.others]), suffixes=[".html", ".json"], tables=False)
 
-    options = flags.data_dir, table_options(flags)
-    splits = load_splits(flags.data, *options)
+    splits = load_splits(flags.data, flags.data_dir, table_options(flags))
     for spec in flags.others:
-        splits[spec if public_name(spec) in splits else public_name(spec)] = load_spec(spec, "validation", *options)
+        splits[spec if public_name(spec) in splits else public_name(spec)] = load_data(flags, spec, "validation")
     with naming_lines([flags.data, *flags.others], table_options(flags)):
         report = audit(splits, None if flags.method == "none" else flags.method, flags.top_k, public_name(flags.data))
     print(json.dumps(report.to_dict(), indent=2) if flags.json else report)

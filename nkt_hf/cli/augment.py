@@ -15,11 +15,11 @@ from nkt_hf.augment.contrasts import contrastive_rows
 from nkt_hf.augment.filtering import augment
 from nkt_hf.augment.generation import Generation, stored_generator
 from nkt_hf.checking.verifier import Verifier
-from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, load_data, table_options
 from nkt_hf.cli.model_options import add_device_options, add_training_option, training_settings
 from nkt_hf.data.files.loaded import records_of
 from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import file_of, load_spec
+from nkt_hf.data.specs import file_of
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import DataError
 from nkt_hf.job.validation import validated
@@ -72,19 +72,17 @@ def main(argv: Sequence[str]) -> None:
     flags = _flags(argv)
     given: dict[str, Any] = {setting.name: getattr(flags, setting.name) for setting in fields(Generation)}
     settings = validated(Generation, given | {"training": training_settings(flags)})
-    options = flags.data_dir, table_options(flags)
     if flags.contrast:
-        _write_contrasts(
-            sample(load_spec(flags.data, "train", *options), settings.passages, settings.seed), settings, flags
-        )
+        _write_contrasts(settings, flags)
         return
     if flags.documents:
         texts = [passage.full_text for passage in PassageIndex.from_documents(flags.documents, None).passages]
         target = Dataset.from_dict({"evidence": texts, "num_labels": [3] * len(texts)})
     else:
-        target = load_spec(flags.data, "train", *options)
-    generator = flags.generator or str(stored_generator(settings, WorkFolder(flags.work), *options))
-    found = augment(target, generator, settings, flags.device, flags.precision)
+        target = load_data(flags, flags.data, "train")
+    work = WorkFolder(flags.work)
+    generator = flags.generator or stored_generator(settings, work, flags.data_dir, table_options(flags))
+    found = augment(target, str(generator), settings, flags.device, flags.precision)
     print(json.dumps(found.report, indent=2) if flags.json else generation_lines(found.report))
     rows = found.all if flags.no_filter else found.filtered
     if not rows:
@@ -93,7 +91,8 @@ def main(argv: Sequence[str]) -> None:
     logger.info("Saved %s generated, model-labelled rows to %s.", f"{len(rows):,}", flags.out)
 
 
-def _write_contrasts(rows: Dataset, settings: Generation, flags: argparse.Namespace) -> None:
+def _write_contrasts(settings: Generation, flags: argparse.Namespace) -> None:
+    rows = sample(load_data(flags, flags.data, "train"), settings.passages, settings.seed)
     verifier = Verifier.from_pretrained(settings.filter, device=flags.device, precision=flags.precision)
     found = contrastive_rows(rows, verifier, settings.seed)
     counts = Counter(filter(None, found[:]["edit"]))

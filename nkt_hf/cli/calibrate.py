@@ -8,9 +8,9 @@ from pathlib import Path
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, load_data, table_options
 from nkt_hf.data.corpora import build_cv_corpus
-from nkt_hf.data.specs import distinct, load_spec, naming_lines, source_name
+from nkt_hf.data.specs import distinct, naming_lines, source_name
 from nkt_hf.data.splits import sample
 from nkt_hf.disk import check_not_read_only, check_writable, saving_to
 from nkt_hf.errors import OptionError
@@ -45,9 +45,7 @@ def main(argv: Sequence[str]) -> None:
 
     check_not_read_only(folder / RECORD_NAME)
     specs = [*flags.data, *flags.eval_data]
-    loaded = [
-        sample(load_spec(spec, "validation", flags.data_dir, table_options(flags)), flags.max_rows) for spec in specs
-    ]
+    loaded = [sample(load_data(flags, spec, "validation"), flags.max_rows) for spec in specs]
     parts = dict(zip(distinct([source_name(spec) for spec in flags.data]), loaded, strict=False))
     fitted, others = build_cv_corpus(parts) if len(parts) > 1 else loaded[0], loaded[len(parts) :]
     verifier = loading.load_verifier(flags)

@@ -3,9 +3,12 @@
 import argparse
 from typing import Any
 
+from datasets import Dataset
+
 from nkt_hf.cli.logs import add_log_options
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.files.tables import SUFFIXES
+from nkt_hf.data.specs import load_spec
 
 DATA_HELP = "A file, a saved or Hub dataset, or a catalog name as name[/edition][:split][:two-way]."
 OUT_HELP = f"The file to write, in the format of its suffix ({', '.join(SUFFIXES)})."
@@ -35,6 +38,11 @@ def add_common_options(parser: argparse._ActionsContainer) -> None:
 def table_options(flags: argparse.Namespace) -> TableOptions:
     columns = {role: name or None for role, name in flags.column}
     return TableOptions(columns, dict(flags.label), flags.encoding, flags.sheet)
+
+
+def load_data(flags: argparse.Namespace, spec: str, split: str) -> Dataset:
+    """Load a spec's rows as the flags say. `split` is taken if the spec names none."""
+    return load_spec(spec, split, flags.data_dir, table_options(flags))
 
 
 def assignment(text: str) -> tuple[str, str]:

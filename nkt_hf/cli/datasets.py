@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nkt_hf.cli.data_options import DATA_HELP, add_common_options, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_common_options, add_table_options, load_data
 from nkt_hf.cli.logs import add_log_options
 from nkt_hf.data import statistics
 from nkt_hf.data.catalog.export import export, push
 from nkt_hf.data.catalog.listing import available_splits, catalog_listing
 from nkt_hf.data.catalog.registry import CATALOG
 from nkt_hf.data.hub import Destination
-from nkt_hf.data.specs import load_spec
 from nkt_hf.errors import MissingFileError
 from nkt_hf.reports import tables
 
@@ -83,9 +82,8 @@ def _stats(flags: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _overlap(flags: argparse.Namespace) -> tuple[Any, str]:
-    options = flags.data_dir, table_options(flags)
-    evaluated = {spec: load_spec(spec, "validation", *options) for spec in flags.evaluated}
-    report = statistics.overlap(load_spec(flags.train, "train", *options), evaluated)
+    evaluated = {spec: load_data(flags, spec, "validation") for spec in flags.evaluated}
+    report = statistics.overlap(load_data(flags, flags.train, "train"), evaluated)
     return report, tables.overlap_table(report)
 
 

@@ -4,7 +4,6 @@ import argparse
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
@@ -30,7 +29,7 @@ def main(argv: Sequence[str]) -> None:
     if flags.save_space:
         from nkt_hf.serving.space import write_space
 
-        write_space(flags.save_space, name, _verifier_options(flags), flags.model_only)
+        write_space(flags.save_space, name, loading.verifier_options(flags, flags.threshold), flags.model_only)
         print(f"Saved. To publish it: hf upload YOUR_NAME/YOUR_SPACE {flags.save_space} . --repo-type space")
         return
 
@@ -44,12 +43,3 @@ def main(argv: Sequence[str]) -> None:
         demo = build_demo(loading.load_models(flags).checker, name, has_documents)
     logger.info("Listening on %s", launch(demo, flags.host, port, names, flags.root_path))
     demo.block_thread()
-
-
-def _verifier_options(flags: argparse.Namespace) -> dict[str, Any]:
-    """Return the options of `Verifier.from_pretrained` that were given."""
-    from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
-
-    names = ("revision", "threshold", "max_length", "batch_size", "device", "precision", *SELECTION_OPTIONS)
-    options = {name: getattr(flags, name) for name in names} | {"labels": dict(flags.model_label) or None}
-    return {name: value for name, value in options.items() if value is not None}

@@ -11,9 +11,9 @@ from datasets import Dataset
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, load_data, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.specs import file_of, load_spec, may_be_training_data, naming_lines, public_name
+from nkt_hf.data.specs import distinct, file_of, may_be_training_data, naming_lines, public_name
 from nkt_hf.data.splits import sample
 from nkt_hf.data.user_rows import labelled_claims
 from nkt_hf.disk import write_text
@@ -66,13 +66,17 @@ def main(argv: Sequence[str]) -> None:
     if has_documents:
         _on_documents(flags)
         return
-    data = {spec: load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data}
+    data = {spec: load_data(flags, spec, "validation") for spec in flags.data}
 
     from nkt_hf.models.record_lookup import find_record
     from nkt_hf.reports.comparison import comparison_text
 
-    record = find_record(flags.model or "", revision=flags.revision)
-    _warn_of_training_data(flags)
+    records = {model: find_record(model, revision=flags.revision) for model in flags.models}
+    for model, record in records.items():
+        for spec in flags.data:
+            if record and may_be_training_data(spec, [entry["name"] for entry in record.datasets]):
+                logger.warning("%s was trained on data named like %s, so its scores may be too high.", model, spec)
+    record = records.get(flags.model)
     draw: Callable[..., Any] | None
     with naming_lines(flags.data, table_options(flags)):
         if compares:
@@ -88,16 +92,6 @@ def main(argv: Sequence[str]) -> None:
             scores = _verifying(flags, data)
             text, draw = f"{tables.score_table(scores)}\n\n{tables.coverage_table(scores)}", plots.coverage_curves
     _show(flags, scores, text, draw)
-
-
-def _warn_of_training_data(flags: argparse.Namespace) -> None:
-    from nkt_hf.models.record_lookup import find_record
-
-    for model in flags.models:
-        record = find_record(model, revision=flags.revision)
-        for spec in flags.data:
-            if record and may_be_training_data(spec, [entry["name"] for entry in record.datasets]):
-                logger.warning("%s was trained on data named like %s, so its scores may be too high.", model, spec)
 
 
 def _show(flags: argparse.Namespace, scores: dict[str, Any], text: str, draw: Callable[..., Any] | None = None) -> None:
@@ -160,7 +154,6 @@ def _checking_texts(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict
 
 
 def _ranking(flags: argparse.Namespace, data: dict[str, Dataset]) -> dict[str, Any]:
-    from nkt_hf.data.specs import distinct
     from nkt_hf.evaluation.ranking import RankingTask, study_ranking
 
     tasks = {spec: RankingTask.of(rows, flags.max_rows) for spec, rows in data.items()}

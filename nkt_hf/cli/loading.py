@@ -48,25 +48,41 @@ def is_main(flags: argparse.Namespace) -> bool:
     return bool(_state(flags).is_main_process)
 
 
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _options(flags: argparse.Namespace, name: str | None) -> dict[str, Any]:
-    shared = {"device": flags.device or _state(flags).device, "precision": flags.precision, "distributed": True}
-    own = {"revision": flags.revision, "labels": dict(flags.model_label), "max_length": flags.max_length}
-    return shared | {"batch_size": flags.batch_size} | (own if name == flags.model else {})
+    """Return the options of `from_pretrained` that were given. Some of them are only for `--model`."""
+    shared = {"device": flags.device, "precision": flags.precision, "batch_size": flags.batch_size}
+    own = {"revision": flags.revision, "labels": dict(flags.model_label) or None, "max_length": flags.max_length}
+    return _given(shared | own if name == flags.model else shared)
+
+
+def _device(flags: argparse.Namespace) -> Any:
+    return flags.device or _state(flags).device
+
+
+def verifier_options(flags: argparse.Namespace, threshold: float) -> dict[str, Any]:
+    """Return the options of `Verifier.from_pretrained`, which are the same on any machine."""
+    from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
+
+    selection = {name: getattr(flags, name) for name in SELECTION_OPTIONS if getattr(flags, name, None)}
+    return _options(flags, flags.model) | selection | {"threshold": threshold}
 
 
 def verifier_name(flags: argparse.Namespace) -> str:
     return flags.model or default_at(defaults.VERIFIER, flags.revision)
 
 
-def load_verifier(flags: argparse.Namespace, **options: Any) -> "Verifier":
+def load_verifier(flags: argparse.Namespace, threshold: float = 0.0) -> "Verifier":
     """Return the verifier, shared among the processes of `accelerate launch`."""
     from nkt_hf.checking.verifier import Verifier
-    from nkt_hf.retrieval.long_evidence import SELECTION_OPTIONS
 
     if flags.model is None:
         logger.info("Using %s. Choose another with --model.", verifier_name(flags))
-    options |= {name: getattr(flags, name) for name in SELECTION_OPTIONS if getattr(flags, name, None)}
-    return Verifier.from_pretrained(flags.model, **_options(flags, flags.model), **options)
+    options = verifier_options(flags, threshold) | {"device": _device(flags)}
+    return Verifier.from_pretrained(flags.model, distributed=True, **options)
 
 
 def load_models(flags: argparse.Namespace, data: str | None = None) -> "Models":
@@ -96,27 +112,23 @@ def _key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex |
 
 def check_options(flags: argparse.Namespace, ranker: str | None) -> dict[str, Any]:
     """Return the options of `Verifier.check` that were given."""
-    search = {
-        "top_k": flags.top_k,
-        "min_similarity": flags.min_similarity,
-        "ranker": load_ranker(flags, ranker) if ranker else None,
-    }
-    return {name: value for name, value in search.items() if value is not None}
+    loaded = load_ranker(flags, ranker) if ranker else None
+    return _given({"top_k": flags.top_k, "min_similarity": flags.min_similarity, "ranker": loaded})
 
 
 def load_ranker(flags: argparse.Namespace, name: str | None) -> "EvidenceRanker":
-    from nkt_hf.inference.ranker import DEPTH, EvidenceRanker
+    from nkt_hf.inference.ranker import EvidenceRanker
 
     if name is None:
         logger.info("Using %s. Choose another with --model.", defaults.RANKER)
-    depth = DEPTH if flags.depth is None else flags.depth
-    return EvidenceRanker.from_pretrained(name, encoder=load_encoder(flags), depth=depth, **_options(flags, name))
+    options = _options(flags, name) | _given({"depth": flags.depth, "device": _device(flags)})
+    return EvidenceRanker.from_pretrained(name, encoder=load_encoder(flags), distributed=True, **options)
 
 
 def load_encoder(flags: argparse.Namespace) -> "Encoder | None":
     from nkt_hf.retrieval.index import as_encoder
 
-    return as_encoder(flags.encoder, flags.device or _state(flags).device, flags.precision)
+    return as_encoder(flags.encoder, _device(flags), flags.precision)
 
 
 def load_index(flags: argparse.Namespace, claims: Iterable[str | None] = ()) -> "PassageIndex":

@@ -6,10 +6,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from nkt_hf.cli.data_options import DATA_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, add_table_options, load_data
 from nkt_hf.cli.model_options import add_device_options
 from nkt_hf.data.files.writing import check_output
-from nkt_hf.data.specs import distinct, file_of, load_spec, public_name
+from nkt_hf.data.specs import distinct, file_of, public_name
 from nkt_hf.models import defaults
 from nkt_hf.reports import plots
 from nkt_hf.reports.tables import distance_table
@@ -33,7 +33,7 @@ def main(argv: Sequence[str]) -> None:
 
     from nkt_hf.transfer.domain_map import domain_map
 
-    rows = [load_spec(spec, "validation", flags.data_dir, table_options(flags)) for spec in flags.data]
+    rows = [load_data(flags, spec, "validation") for spec in flags.data]
     datasets = dict(zip(distinct(list(map(public_name, flags.data))), rows, strict=True))
     found = domain_map(datasets, flags.model, flags.max_rows, flags.seed, flags.device, flags.precision)
     if flags.json:

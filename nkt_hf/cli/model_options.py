@@ -4,7 +4,7 @@ import argparse
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
@@ -13,9 +13,6 @@ from nkt_hf.data.files.writing import check_output
 from nkt_hf.disk import holds_users_work
 from nkt_hf.errors import OptionError
 from nkt_hf.models import defaults
-
-if TYPE_CHECKING:
-    pass
 
 logger = logging.getLogger(__name__)
 

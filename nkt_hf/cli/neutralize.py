@@ -8,9 +8,9 @@ from pathlib import Path
 from nkt_hf.bias.methods import METHODS
 from nkt_hf.bias.neutralization import TARGETS, neutralize
 from nkt_hf.bias.summary import weight_summary, worst_phrases
-from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, load_data, table_options
 from nkt_hf.data.files.writing import check_output, write_records
-from nkt_hf.data.specs import file_of, load_spec, naming_lines
+from nkt_hf.data.specs import file_of, naming_lines
 from nkt_hf.data.user_rows import weighted_records
 from nkt_hf.reports.tables import phrase_table
 
@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> None:
     if flags.out:
         check_output(flags.out, file_of(flags.data))
 
-    rows = load_spec(flags.data, "train", flags.data_dir, table_options(flags))
+    rows = load_data(flags, flags.data, "train")
     with naming_lines([flags.data], table_options(flags)):
         rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text, flags.overlap)
     phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
-from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, table_options
+from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, load_data, table_options
 from nkt_hf.data import schema
 from nkt_hf.data.files.records import as_json
 from nkt_hf.data.files.writing import check_sheet_row, is_workbook, write_records
-from nkt_hf.data.specs import file_of, load_spec, naming_lines
+from nkt_hf.data.specs import file_of, naming_lines
 from nkt_hf.data.user_rows import read_claims
 from nkt_hf.errors import DataError
 from nkt_hf.models import defaults
@@ -45,11 +45,10 @@ def main(argv: Sequence[str]) -> None:
     from nkt_hf.reports.verdicts import hit_lines
     from nkt_hf.retrieval.index import PassageIndex
 
-    options = flags.data_dir, table_options(flags)
     asked = [({"claim": flags.claim}, flags.claim)]
     if flags.data is not None:
         asked = []
-        for claim in read_claims(flags.data, None, *options, with_evidence=False):
+        for claim in read_claims(flags.data, None, flags.data_dir, table_options(flags), with_evidence=False):
             if isinstance(claim.row, str):
                 raise DataError(f"{claim.place}: {claim.row}")
             if is_workbook(flags.out):
@@ -59,7 +58,7 @@ def main(argv: Sequence[str]) -> None:
     if has_documents:
         index = loading.load_index(flags, [flags.data])
     else:
-        texts = schema.texts(load_spec(pool, "validation", *options), "evidence").unique().to_pylist()
+        texts = schema.texts(load_data(flags, pool, "validation"), "evidence").unique().to_pylist()
         index = PassageIndex.from_texts(list(filter(str.strip, texts)), None if flags.exhaustive else ranker.encoder)
     with naming_lines([flags.data] if flags.data else [], table_options(flags)):
         found = ranker.rank_many([claim for _, claim in asked], index, flags.top_k, flags.exhaustive)

@@ -102,13 +102,11 @@ class Service:
     def _ranking(self, request: RankRequest) -> list[Hit]:
         if request.passages == []:
             return []
-        index = self.index
-        if request.passages is not None:
-            if self.ranker:
-                return self.ranker.rank(request.claim, request.passages, request.top_k)
-            index = PassageIndex.from_texts(request.passages, index.encoder if index else None)
-        assert index is not None
+        pool = request.passages or self.index
+        assert pool is not None
         if self.ranker:
-            return self.ranker.rank(request.claim, index, request.top_k)
+            return self.ranker.rank(request.claim, pool, request.top_k)
+        encoder = self.index.encoder if self.index else None
+        index = PassageIndex.from_texts(pool, encoder) if isinstance(pool, list) else pool
         [places], [scores] = shortlists(index, [request.claim], request.top_k)
         return hits(index, places, scores, request.top_k)

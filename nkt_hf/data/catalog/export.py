@@ -15,7 +15,7 @@ from huggingface_hub import DatasetCardData
 from nkt_hf.data.catalog.builder import NO_LICENCE
 from nkt_hf.data.catalog.registry import build, entry_of, find_edition, make_builder
 from nkt_hf.data.hub import Destination
-from nkt_hf.disk import replacing, sha256_of
+from nkt_hf.disk import replacing, sha256_of, write_text
 from nkt_hf.errors import OptionError
 
 logger = logging.getLogger(__name__)
@@ -63,9 +63,8 @@ def export(specs: Sequence[str], folder: Path, data_dir: str | None = None) -> l
         info = builder.info
         configs[config] = {"splits": splits, "notes": list(notes), "licence": info.license, "citation": info.citation}
     manifest = json.dumps({"format_version": FORMAT_VERSION, "configs": configs}, indent=2)
-    for file, text in ((MANIFEST, manifest), (_CARD, _card(configs))):
-        with replacing(folder / file) as scratch:
-            scratch.write_text(text + "\n", encoding="utf-8")
+    write_text(folder / MANIFEST, manifest + "\n")
+    write_text(folder / _CARD, _card(configs) + "\n")
     for file in old_files - _files(configs):
         if (folder / file).resolve().is_relative_to(folder.resolve()):
             (folder / file).unlink(missing_ok=True)

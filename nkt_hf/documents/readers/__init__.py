@@ -13,23 +13,24 @@ from nkt_hf.documents.tree import Document
 from nkt_hf.errors import DataError, NktError
 from nkt_hf.extras import require
 
-# The module whose `read` takes each suffix, and the optional package that it needs.
+# The module whose `read` takes each suffix.
 READERS = {
-    ".txt": ("text", None),
-    ".md": ("text", None),
-    ".markdown": ("text", None),
-    ".json": ("text", None),
-    ".jsonl": ("text", None),
-    ".html": ("html", None),
-    ".htm": ("html", None),
-    ".pdf": ("pdf", "pypdfium2"),
-    ".eml": ("mail", None),
-    ".docx": ("word", "mammoth"),
-    ".pptx": ("slides", "pptx"),
-    ".xlsx": ("sheets", None),
-    ".csv": ("delimited", None),
-    ".tsv": ("delimited", None),
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff"), ("pictures", "rapidocr")),
+    **dict.fromkeys((".txt", ".md", ".markdown", ".json", ".jsonl"), "text"),
+    **dict.fromkeys((".html", ".htm"), "html"),
+    ".pdf": "pdf",
+    ".eml": "mail",
+    ".docx": "word",
+    ".pptx": "slides",
+    ".xlsx": "sheets",
+    **dict.fromkeys((".csv", ".tsv"), "delimited"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff"), "pictures"),
+}
+# The optional package that a module needs, and the extra that installs it.
+_NEEDS = {
+    "pdf": ("pypdfium2", "documents"),
+    "word": ("mammoth", "documents"),
+    "slides": ("pptx", "documents"),
+    "pictures": ("rapidocr", "ocr"),
 }
 DAMAGED = "it is damaged."
 NEEDS_OCR = 'To read it by OCR, run this in your clone of nkt_hf: pip install ".[ocr]"'
@@ -57,10 +58,10 @@ def read_document(path: Path, is_named: bool = True) -> Document:
     OCR is slow, so a picture that the user has not named is read only if it looks like a page.
     """
     check_readable(path)
-    module, package = READERS[path.suffix.lower()]
+    module = READERS[path.suffix.lower()]
     try:
-        if package:
-            require(package, "ocr" if module == "pictures" else "documents", f"Reading {path.suffix.lower()}")
+        if module in _NEEDS:
+            require(*_NEEDS[module], f"Reading {path.suffix.lower()}")
         reader = import_module(f"{__name__}.{module}")
         if module == "pictures" and not is_named:
             reader.check_is_page(path)
