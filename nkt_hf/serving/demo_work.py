@@ -25,7 +25,6 @@ from nkt_hf.progress import without_progress
 from nkt_hf.reports.audit import audit, audit_page, weights_help
 from nkt_hf.reports.text_tables import sentence_records
 from nkt_hf.reports.texts import WORDS, finding, texts_page
-from nkt_hf.reports.word import commented
 from nkt_hf.serving.demo_errors import for_visitors
 from nkt_hf.serving.preparing import prepared_plan
 
@@ -146,6 +145,8 @@ def _still_there(upload: Path) -> Path:
 
 def write_commented(draft: Path, result: TextVerdict, folder: Path) -> Path:
     """Write a Word draft into `folder` with the check's comments, and return its path."""
+    from nkt_hf.reports.word import commented  # It needs the extra "documents".
+
     out = folder / f"checked-{draft.name}"
     out.write_bytes(commented(_still_there(draft), result))
     return out

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import pytest
 import requests
+from support.processes import ROOT, python
 
 import nkt_hf
 from nkt_hf.documents.readers import NEEDS_OCR
@@ -70,6 +71,11 @@ def test_no_other_error_names_a_flag_or_an_install(checker, tmp_path):
     ]
     assert [one for one in messages if FOR_PROGRAMMERS.search(one)] == []
     assert "the limit is 256" in messages[0]
+
+
+def test_gradio_alone_is_enough_to_start_it():
+    script = "import sys; sys.modules.update(lxml=None, mammoth=None); import nkt_hf.serving.demo"
+    python("-c", script, cwd=ROOT)
 
 
 def test_it_refuses_other_sites_and_takes_a_proxys_name_and_path(checker, tmp_path, monkeypatch):
