@@ -18,7 +18,7 @@ from nkt_hf.progress import tracked
 logger = logging.getLogger(__name__)
 
 # Raise it when the same file would give other passages. Saved indexes then read their documents again.
-READER_VERSION = 2
+READER_VERSION = 3
 HOLDS_CLAIMS = "it is a table of claims, and a claim is no evidence for itself."
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
