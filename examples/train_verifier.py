@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import PartialState
@@ -67,7 +68,7 @@ def adapter(start: Path | None) -> PeftModel:
     return model
 
 
-def train(sources: Sequence[Source], folder: Path, start: Path | None = None, **settings: float) -> None:
+def train(sources: Sequence[Source], folder: Path, start: Path | None = None, **settings: Any) -> None:
     """Train one stage for one epoch, unless an earlier run has."""
     if (folder / RECORD_NAME).exists():
         return
