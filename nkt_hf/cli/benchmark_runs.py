@@ -58,6 +58,7 @@ def _run(flags: argparse.Namespace, name: str, sets: Sets, code: str) -> Run:
     for spec in flags.data:
         if may_be_training_data(spec, [entry["name"] for entry in verifier.record.datasets]):
             logger.warning("%s was trained on data named like %s, so its scores may be too high.", name, spec)
+    verifier.english_only = False  # Every model answers every row, and one foreign row must not stop the run.
     checker = verifier.text_checker(model_only=flags.model_only, threshold=flags.threshold)
     model = [_weights_identity(name, flags.revision), verifier.tokenizer.get_vocab(), verifier.record.to_dict()]
     settings = [verifier.model.device.type, verifier.scorer.precision, flags.batch_size]

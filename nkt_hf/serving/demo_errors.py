@@ -14,6 +14,7 @@ _ADVICE = {
     r", and max_rows is ": ", and the limit is ",
     r" within max_length=.*": ". Shorten it.",
     r"Write \.csv or \.jsonl instead\.": "Shorten it.",
+    r"Use the model \S+": "Give an English text.",
     r"To read it by OCR, .*": "This demo cannot read scans. Paste its text instead.",
     r'needs the extra ".*': "is not set up in this demo. Paste its text instead.",
 }

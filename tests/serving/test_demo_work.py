@@ -8,6 +8,7 @@ import requests
 from support.processes import ROOT, python
 
 import nkt_hf
+from nkt_hf.documents.languages import ENGLISH_ONLY
 from nkt_hf.documents.readers import NEEDS_OCR
 from nkt_hf.errors import NktError
 from nkt_hf.extras import require
@@ -16,7 +17,7 @@ from nkt_hf.serving.addresses import bound_socket
 from nkt_hf.serving.demo import build_demo, launch
 from nkt_hf.serving.demo_errors import for_visitors
 
-FOR_PROGRAMMERS = re.compile(r"--[a-z]|[a-z]=|pip |max_|\.jsonl instead")
+FOR_PROGRAMMERS = re.compile(r"--[a-z]|[a-z]=|pip |Use the model|max_|\.jsonl instead")
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,7 @@ def test_no_other_error_names_a_flag_or_an_install(checker, tmp_path):
         message(demo_work.audit_table, path, tmp_path, files=[path]),
         message(require, "not_installed", "documents", "Reading .pdf"),
         for_visitors(NEEDS_OCR),
+        for_visitors(ENGLISH_ONLY),
     ]
     assert [one for one in messages if FOR_PROGRAMMERS.search(one)] == []
     assert "the limit is 256" in messages[0]
