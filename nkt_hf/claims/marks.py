@@ -6,12 +6,12 @@ ADDRESS = r"(?<![^\s(\[])(?:https?://[^\s()\[\]]+|[\w/-]+(?:\.[a-z]{2,4})+\b)"  
 _NUMBER = r"[1-9]\d{0,2}"  # A year, as in [2019], is not the number of a source.
 _SOURCE = r"(?:source|doc|document|passage|ref|reference|context|chunk|citation|cite)s?[ :._#-]{0,3}"
 _NUMBERS = rf"{_NUMBER}(?: ?(?:,? ?and|,? ?&|[-–,;]) ?(?:{_SOURCE}|S)?{_NUMBER}){{0,30}}"
-_PAGE = r"[,:] ?(?:pp?\.?|pages?|para\w*\.?|sec\w*\.?|§|lines?) ?\d[\d.–-]*"
+_PAGE = r"[,:] ?(?:pp?\.?|pages?|para\w*\.?|sec\w*\.?|§|lines?|point|step) ?\d[\d.–-]*"
 _SEE = r"(?:see|see also|from|per|source:|according to|based on|as \w+ (?:in|by)) "
 _MARK = (
     rf"\[\[{_NUMBERS}\]\](?:\([^()\s]*\))?"
     rf"|\[\^?(?:{_SOURCE}|S)?(?:{_NUMBERS}|0)(?:{_PAGE})?\](?:\([^()\s]*\))?"  # [0, 1] is an interval.
-    rf"|\((?:{_SEE})?{_SOURCE}(?:{_NUMBERS}|0)(?:{_PAGE})?\)"
+    rf"|\( ?(?:also )?(?:{_SEE})?{_SOURCE}(?:{_NUMBERS}|0)(?:{_PAGE})? ?\)"
     rf"|[(\[]source: {ADDRESS}(?:{_PAGE})?[)\]]"
     rf"|<sup>\[?{_NUMBERS}\]?</sup>"
     rf"|【(?:{_SOURCE})?{_NUMBERS}(?:†[^【】]*)?】"

@@ -120,6 +120,8 @@ def test_sentences_are_in_order_and_never_overlap(pieces):
         ("[1-3]", (1, 2, 3)),
         ("[^2]", (2,)),
         ("(Source 2)", (2,)),
+        ("( passage 2 )", (2,)),
+        ("(Passage 1, point 3)", (1,)),
         ("(see passages 1 and 3)", (1, 3)),
         ("[doc 2]", (2,)),
         ("【2】", (2,)),
