@@ -14,8 +14,7 @@ NOWHERE: Range = (0, 0)
 
 # A word, a figure such as 1,200.5, or one punctuation mark.
 _WORD = re.compile(r"\w+(?:(?:['’]|(?<=\d)[.,:](?=\d))\w+)*|\S")
-_LIKELY = 0.5
-# If no word is likely to be unsupported, those with this share of the highest probability are marked.
+# If no word reaches the threshold, those with this share of the highest probability are marked.
 _NEAR_THE_HIGHEST = 0.7
 
 
@@ -56,7 +55,9 @@ def parsed_ranges(cell: Any, text: str) -> list[Range] | None:
     return ranges if all(0 <= start < end <= len(text) for start, end in ranges) else None
 
 
-def likely_spans(claim: str, tokens: Sequence[Range], probabilities: Sequence[float]) -> list[Span]:
+def likely_spans(
+    claim: str, tokens: Sequence[Range], probabilities: Sequence[float], threshold: float = 0.5
+) -> list[Span]:
     """Return the likely words of an unsupported claim, given each token's probability of being unsupported.
 
     >>> likely_spans("It is very old.", [(0, 2), (3, 5), (6, 10), (11, 14), (14, 15)], [0.1, 0.1, 0.9, 0.6, 0.7])
@@ -67,7 +68,7 @@ def likely_spans(claim: str, tokens: Sequence[Range], probabilities: Sequence[fl
         for (start, end), probability in zip(tokens, probabilities, strict=True)
         if any(map(str.isalnum, claim[start:end]))
     ]
-    least = min(_LIKELY, _NEAR_THE_HIGHEST * max((word.probability for word in words), default=1.0))
+    least = min(threshold, _NEAR_THE_HIGHEST * max((word.probability for word in words), default=1.0))
     return joined((word for word in words if word.probability >= least), claim)
 
 

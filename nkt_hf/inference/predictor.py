@@ -23,6 +23,7 @@ from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.record import ModelRecord
 from nkt_hf.models.record_lookup import attach_record
+from nkt_hf.models.registry import backbone_of
 from nkt_hf.models.scorer import Scorer
 from nkt_hf.models.typical_rows import typical_prompts
 from nkt_hf.progress import tracked
@@ -141,7 +142,9 @@ class Predictor(PairReader):
         verdict = Verdict.from_logits(logits, size, scored.truncated, self.record.temperature, self.threshold)
         if scored.marks and verdict.label != LABELS[SUPPORTS]:
             claim, words, token_logits = scored.marks
-            verdict = replace(verdict, spans=likely_spans(claim, words, 1 - softmax(token_logits, 1)[:, SUPPORTS]))
+            unsupported = 1 - softmax(token_logits, 1)[:, SUPPORTS]
+            spans = likely_spans(claim, words, unsupported, backbone_of(self.model).span_threshold)
+            verdict = replace(verdict, spans=spans)
         if scored.selected:
             verdict = verdict.citing(*scored.selected)
         return verdict if scored.has_evidence else replace(verdict, unsure=True)

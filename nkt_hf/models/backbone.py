@@ -55,12 +55,15 @@ class Backbone(Protocol):
         trainer: The public name of the trainer that takes this kind.
         peft_task: The `task_type` of its PEFT adapters.
         pipeline_tag: The task that the Hub lists it under.
+        span_threshold: The probability at which a word of an unsupported claim is marked. 0.3 gives the default verifier
+            a higher F1 than 0.5 on validation rows.
     """
 
     auto_class: type
     trainer: str
     peft_task: str
     pipeline_tag: str = "text-generation"
+    span_threshold: float = 0.3
 
     # Loading
 

@@ -21,6 +21,7 @@ class TokenClassifier(Classifier):
     auto_class = AutoModelForTokenClassification
     peft_task = "TOKEN_CLS"
     pipeline_tag = "token-classification"
+    span_threshold = 0.5  # As in LettuceDetect.
 
     def recognizes(self, config: PreTrainedConfig) -> bool:
         """A tagger that is not known to mark spans is a plain encoder, which `Classifier` can give a head."""
