@@ -55,8 +55,8 @@ class Backbone(Protocol):
         trainer: The public name of the trainer that takes this kind.
         peft_task: The `task_type` of its PEFT adapters.
         pipeline_tag: The task that the Hub lists it under.
-        span_threshold: The probability at which a word of an unsupported claim is marked. 0.3 gives the default verifier
-            a higher F1 than 0.5 on validation rows.
+        span_threshold: The probability at which a word of an unsupported claim is marked. 0.3 gives the default
+            verifier a higher F1 than 0.5 on validation rows.
     """
 
     auto_class: type

@@ -197,7 +197,7 @@ def test_verdicts_appear_as_they_are_ready_are_legible_and_an_edit_stops_them(vi
     assert flagged.bounding_box()["y"] < supported.bounding_box()["y"]
 
     MAY_ANSWER.clear()
-    check(page, shows="Checking: 4 of 5")
+    check(page, text.replace("rose", "fell"), shows="Checking: 4 of 5")  # The same text would need no model.
     paste(page, TEXT)
     expect(verdicts).to_have_text("")
     with page.expect_request("**/queue/join*"):  # The page says so once the stopped check has ended.
