@@ -10,7 +10,7 @@ from nkt_hf.checking.deciding import UNKNOWN, Reading, decide
 from nkt_hf.checking.disputes import with_rival_value
 from nkt_hf.checking.guards import GUARDS
 from nkt_hf.documents.languages import ENGLISH_ONLY, is_english, is_surely_not_english
-from nkt_hf.documents.passages import Passage
+from nkt_hf.documents.passages import Passage, joined_text
 from nkt_hf.inference.reader import Row
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, SUPPORTS
@@ -31,8 +31,9 @@ class Case(NamedTuple):
 
 
 def _evidence(case: Case, places: list[int]) -> str:
-    text = case.sources.text(case.claim, places)
-    return restated(case.claim, text) if is_english(case.claim, _prose(case.sources.read(case.claim, places))) else text
+    passages = case.sources.read(case.claim, places)
+    text = joined_text(passages)
+    return restated(case.claim, text) if is_english(case.claim, _prose(passages)) else text
 
 
 def _prose(passages: Sequence[Passage]) -> str:
