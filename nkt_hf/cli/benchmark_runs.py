@@ -16,7 +16,7 @@ from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME
 import nkt_hf
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.checking.verifier import Verifier
-from nkt_hf.data.specs import may_be_training_data
+from nkt_hf.data.specs import warn_of_training_data
 from nkt_hf.disk import saving_to, sha256_of
 from nkt_hf.errors import OptionError
 from nkt_hf.evaluation.grounding import Answer, Run, check_examples
@@ -55,9 +55,7 @@ def _load(flags: argparse.Namespace, name: str) -> Verifier:
 
 def _run(flags: argparse.Namespace, name: str, sets: Sets, code: str) -> Run:
     verifier = _load(flags, name)
-    for spec in flags.data:
-        if may_be_training_data(spec, [entry["name"] for entry in verifier.record.datasets]):
-            logger.warning("%s was trained on data named like %s, so its scores may be too high.", name, spec)
+    warn_of_training_data(name, flags.data, [entry["name"] for entry in verifier.record.datasets])
     verifier.english_only = False  # Every model answers every row, and one foreign row must not stop the run.
     checker = verifier.text_checker(model_only=flags.model_only, threshold=flags.threshold)
     model = [_weights_identity(name, flags.revision), verifier.tokenizer.get_vocab(), verifier.record.to_dict()]

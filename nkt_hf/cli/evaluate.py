@@ -13,7 +13,7 @@ from nkt_hf.cli import loading
 from nkt_hf.cli import model_options as models
 from nkt_hf.cli.data_options import DATA_HELP, add_table_options, load_data, table_options
 from nkt_hf.data import schema
-from nkt_hf.data.specs import distinct, file_of, may_be_training_data, naming_lines, public_name
+from nkt_hf.data.specs import distinct, file_of, naming_lines, public_name, warn_of_training_data
 from nkt_hf.data.splits import sample
 from nkt_hf.data.user_rows import labelled_claims
 from nkt_hf.disk import write_text
@@ -73,9 +73,8 @@ def main(argv: Sequence[str]) -> None:
 
     records = {model: find_record(model, revision=flags.revision) for model in flags.models}
     for model, record in records.items():
-        for spec in flags.data:
-            if record and may_be_training_data(spec, [entry["name"] for entry in record.datasets]):
-                logger.warning("%s was trained on data named like %s, so its scores may be too high.", model, spec)
+        if record:
+            warn_of_training_data(model, flags.data, [entry["name"] for entry in record.datasets])
     record = records.get(flags.model)
     draw: Callable[..., Any] | None
     with naming_lines(flags.data, table_options(flags)):

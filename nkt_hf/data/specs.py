@@ -5,7 +5,7 @@ A spec is a file, `name[/edition][:split]` of the catalog, `folder[:split]` of a
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -56,6 +56,13 @@ def may_be_training_data(spec: str, sources: Iterable[str]) -> bool:
     """Say whether a spec is a file or a train split that has the name of one of a model's sources."""
     is_whole_or_train = file_of(spec).is_file() or split_of(spec)[1].startswith("train")
     return is_whole_or_train and any(source_name(spec) in str(source).split("/") for source in sources)
+
+
+def warn_of_training_data(model: str, specs: Iterable[str], sources: Collection[str]) -> None:
+    """Warn of each spec that a model is about to be scored on, if it may be one of the model's `sources`."""
+    for spec in specs:
+        if may_be_training_data(spec, sources):
+            logger.warning("%s was trained on data named like %s, so its scores may be too high.", model, spec)
 
 
 def public_name(spec: str) -> str:
