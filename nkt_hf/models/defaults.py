@@ -6,4 +6,5 @@ NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 VERIFIER = "nkt_hf:verifier"
 CLASSIFIER = "FacebookAI/roberta-base"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+RANKER = CROSS_ENCODER
