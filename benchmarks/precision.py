@@ -16,6 +16,7 @@ from datasets import Dataset
 import nkt_hf
 from benchmarks.workload import make_rows, useful_flops
 from nkt_hf.markdown import markdown_table
+from nkt_hf.models import cpu
 from nkt_hf.models.matmul.floats import FloatProduct
 from nkt_hf.models.precision import PRECISIONS
 
@@ -60,7 +61,7 @@ def main() -> None:
     rows = make_rows(flags.data, flags.rows)
     columns = [rows[:][name] for name in ("claim", "evidence", "num_labels")]
     labels, lines = {}, []
-    for precision in PRECISIONS:
+    for precision in (one for one in PRECISIONS if one != "bf16" or cpu.has_bf16()):
         verifier = nkt_hf.Verifier.from_pretrained(flags.model, device="cpu", precision=precision)
         labels[precision] = np.array([verdict.label for verdict in verifier.predict(*columns)])
         agreement = f"{np.mean(labels[precision] == labels['fp32']):.1%}"

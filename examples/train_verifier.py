@@ -48,9 +48,9 @@ def frozen_layers_in_int8(trainer: nkt_hf.WeightedTrainer, rows: Dataset) -> Ite
     frozen = PreparedWeights(trainer.model, torch.bfloat16 if trainer.args.bf16 else torch.float32)
     some = rows[:: len(rows) // 16]
     batch = trainer.processing_class(some["evidence"], some["claim"], padding=True, return_tensors="pt")
+    lengths = batch["attention_mask"].sum(1).tolist()
+    frozen.use_int8(frozen.quantize(lambda: trainer.answer_logits(dict(batch), lengths)))
     with frozen.in_use():
-        with frozen.calibrating(), torch.no_grad():
-            trainer.answer_logits(dict(batch), batch["attention_mask"].sum(1).tolist())
         yield
 
 

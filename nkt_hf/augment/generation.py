@@ -19,7 +19,6 @@ from nkt_hf.data.specs import load_spec
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import CheckpointError, DataError, OptionError
 from nkt_hf.job.validation import CONFIG, ArgumentsByName
-from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.labels import LABELS, NOT_SUPPORTED, label_system
 from nkt_hf.models import defaults
 from nkt_hf.models.adapters import base_model
@@ -28,6 +27,7 @@ from nkt_hf.models.checkpoint import Checkpoint, load_checkpoint
 from nkt_hf.models.precision import Device, ready_to_predict, weight_dtype
 from nkt_hf.models.seq2seq.backbone import Seq2Seq
 from nkt_hf.models.weights import STOCK_LAYERS, explained, model_name
+from nkt_hf.models.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.training.fitting import fit_loaded
 
 logger = logging.getLogger(__name__)

@@ -23,8 +23,8 @@ from nkt_hf.data.specs import file_of
 from nkt_hf.data.splits import sample
 from nkt_hf.errors import DataError
 from nkt_hf.job.validation import validated
-from nkt_hf.job.work_folder import WorkFolder
 from nkt_hf.markdown import markdown_table
+from nkt_hf.models.work_folder import WorkFolder
 from nkt_hf.reports.tables import generation_lines
 from nkt_hf.retrieval.index import PassageIndex
 

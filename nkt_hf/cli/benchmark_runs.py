@@ -21,9 +21,9 @@ from nkt_hf.disk import saving_to, sha256_of
 from nkt_hf.errors import OptionError
 from nkt_hf.evaluation.grounding import Answer, Run, check_examples
 from nkt_hf.evaluation.grounding_sets import Example
-from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.models.record_lookup import read_settings
 from nkt_hf.models.shipped import location
+from nkt_hf.models.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.progress import Progress, without_progress
 from nkt_hf.runs.journal import Journal
 

@@ -97,7 +97,7 @@ def load_models(flags: argparse.Namespace, data: str | None = None) -> "Models":
 
 def _key(flags: argparse.Namespace, verifier: "Verifier", index: "PassageIndex | None") -> str:
     """Hash all that verdicts depend on besides the rows."""
-    from nkt_hf.job.work_folder import key_of, model_identity
+    from nkt_hf.models.work_folder import key_of, model_identity
 
     model = [model_identity(verifier_name(flags)), flags.revision, verifier.record.to_dict()]
     parts: list[Any] = [__version__, model, verifier.scorer.precision, verifier.selector.identity]

@@ -44,7 +44,10 @@ def add_model_options(parser: argparse.ArgumentParser, default: str = defaults.V
 
 def add_device_options(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1 and so on (default: the accelerator, if there is one).")
-    parser.add_argument("--precision", help="fp32, bf16 or int8 (default: bf16 where the GPU or CPU has it).")
+    parser.add_argument(
+        "--precision",
+        help="fp32, bf16 or int8 (default: int8 for the default verifier on a CPU, else bf16 or fp32).",
+    )
 
 
 def add_selection_options(parser: argparse.ArgumentParser, may_cut: bool = True) -> None:

@@ -16,12 +16,14 @@ from transformers import PreTrainedTokenizerBase
 from nkt_hf.data.hub import Destination
 from nkt_hf.disk import saving_to, write_text
 from nkt_hf.labels import CLAIM_VERIFICATION, NOT_ENOUGH_INFO, REFUTES
+from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.card import CARD_NAME, card_sections, model_card
 from nkt_hf.models.checkpoint import HUB_OPTIONS, check_task, load_checkpoint, record_for_task
+from nkt_hf.models.kept import load_kept
 from nkt_hf.models.known import known_record, warn_of_unknown_prompt
 from nkt_hf.models.label_systems import IMPOSSIBLE_LOGIT
-from nkt_hf.models.precision import Device, ready_to_predict, scores_in_bf16
+from nkt_hf.models.precision import Device, gains_from_int8, ready_to_predict, scores_in_bf16
 from nkt_hf.models.publishing import push_folder, push_handler
 from nkt_hf.models.record import RECORD_NAME, ModelRecord
 from nkt_hf.models.record_lookup import record_of
@@ -73,6 +75,7 @@ class PairReader:
         tokenizer: Its tokenizer.
         record: The prompt, label words and calibration. By default the checkpoint's, or those of its kind of model.
         precision: `fp32`, `bf16` or `int8`. By default bf16 on a GPU or a CPU that has it, and otherwise fp32.
+            `from_pretrained` loads the default verifier in int8 on an x86 CPU.
         batch_size: The most rows in a batch. By default batches are sized by tokens. One that does not fit is halved.
         distributed: Share the rows among the processes of `accelerate launch`, each of which must make the same calls.
         cuda_graphs: Add CUDA graphs once a long job on a GPU is compiled. They have not been run on a GPU.
@@ -143,10 +146,18 @@ class PairReader:
                 logger.warning("%s has no revisions, so this is the plain %s.", cls.default_model, name)
         hub = {key: options.pop(key) for key in HUB_OPTIONS if key in options}
         for_bf16 = scores_in_bf16(options.get("precision"), device)
-        loaded = load_checkpoint(name, task=cls.task, labels=labels, for_bf16=for_bf16, **hub)
+        if is_shipped(name) and not (labels or hub.get("cache_dir") or hub.get("revision")):
+            loaded, kept_in = load_kept(str(name), cls.task, **hub)
+        else:
+            loaded, kept_in = load_checkpoint(name, task=cls.task, labels=labels, for_bf16=for_bf16, **hub), None
         warn_of_unknown_prompt(loaded.model.config, loaded.record)
         record = loaded.record.with_options(max_length=max_length)
-        reader = cls(ready_to_predict(loaded.model, device), loaded.tokenizer, record, **options)
+        model = ready_to_predict(loaded.model, device)
+        if str(name) == defaults.VERIFIER and options.get("precision") is None and gains_from_int8(model):
+            options["precision"] = "int8"
+        reader = cls(model, loaded.tokenizer, record, **options)
+        if kept_in:
+            reader.scorer.keep_int8_in(kept_in)
         reader.english_only = is_shipped(name)
         if (folder := Path(location(name))).is_dir():
             reader._folder = folder.resolve()

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from nkt_hf.job.work_folder import key_of
+from nkt_hf.models.work_folder import key_of
 from nkt_hf.training.loss_columns import LOSS_COLUMNS
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))

@@ -10,10 +10,10 @@ from nkt_hf.bias.methods import METHODS
 from nkt_hf.data.files.roles import TableOptions
 from nkt_hf.data.hub import Destination
 from nkt_hf.errors import OptionError
-from nkt_hf.job.work_folder import model_identity
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING, TASK_LABELS
 from nkt_hf.models import defaults
 from nkt_hf.models.precision import precision_after_training
+from nkt_hf.models.work_folder import model_identity
 from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.retrieval.scores import Encoder
 from nkt_hf.training.arguments import WeightedTrainingArguments

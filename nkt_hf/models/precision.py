@@ -12,8 +12,8 @@ from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model, merged
 
 PRECISIONS = ("fp32", "bf16", "int8")
-# A smaller model spends most of its time outside matmuls, and gains nothing from bf16 on a CPU.
-_BF16_FROM_WEIGHTS = 1_000_000
+# A smaller model spends most of its time outside matmuls, and gains nothing from bf16 or int8 on a CPU.
+_LARGE_FROM_WEIGHTS = 1_000_000
 Device: TypeAlias = str | torch.device | None
 
 
@@ -29,8 +29,15 @@ def choose_precision(asked: str | None, model: nn.Module) -> str:
         return asked
     if model.device.type != "cpu":
         return "bf16" if has_bf16_gpu(model.device) else "fp32"
-    is_large = sum(weight.numel() for weight in model.parameters()) >= _BF16_FROM_WEIGHTS
-    return "bf16" if is_large and cpu.has_bf16() else "fp32"
+    return "bf16" if _is_large(model) and cpu.has_bf16() else "fp32"
+
+
+def gains_from_int8(model: nn.Module) -> bool:
+    return model.device.type == "cpu" and cpu.has_onednn() and _is_large(model)
+
+
+def _is_large(model: nn.Module) -> bool:
+    return sum(weight.numel() for weight in model.parameters()) >= _LARGE_FROM_WEIGHTS
 
 
 def scores_in_bf16(asked: str | None, device: Device) -> bool:

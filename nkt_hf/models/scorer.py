@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,10 +14,13 @@ from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.models import cpu
 from nkt_hf.models.adapters import Model
 from nkt_hf.models.forward import AnswerLogits
+from nkt_hf.models.kept import kept_tensors
+from nkt_hf.models.matmul import int8
 from nkt_hf.models.matmul.prepared import PreparedWeights
 from nkt_hf.models.packing import send
 from nkt_hf.models.precision import choose_precision
 from nkt_hf.models.registry import backbone_of
+from nkt_hf.models.work_folder import key_of
 
 logger = logging.getLogger(__name__)
 
@@ -126,8 +130,18 @@ class Scorer:
     def _prepare(self) -> None:
         """Drop the prepared weights if the model has changed since the last call, and calibrate int8 again."""
         if self._prepares and self._weights.is_stale() and self.precision == "int8":
-            with self._weights.calibrating():
-                self._score(np.arange(len(self._typical)), self._typical)
+            self._weights.use_int8(self._quantized())
+
+    def _quantized(self) -> dict[str, torch.Tensor]:
+        return self._weights.quantize(lambda: self._score(np.arange(len(self._typical)), self._typical))
+
+    def keep_int8_in(self, folder: Path) -> None:
+        """Read the quantized layers from the folder that the model was just loaded from, or else write them there."""
+        if self.precision != "int8":
+            return
+        self._weights.is_stale()  # From here on, a change to the model has it quantized again.
+        key = key_of(int8.VERSION, cpu.has_int8_sums(), self._in_bf16, self._typical)
+        self._weights.use_int8(kept_tensors(folder, key, self._quantized))
 
     def _next_batch(self, remaining: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Return the first of the remaining rows, which are sorted from the longest down."""

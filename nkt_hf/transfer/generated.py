@@ -12,8 +12,8 @@ from nkt_hf.data import schema
 from nkt_hf.data.files.pairs import read_pairs
 from nkt_hf.data.files.writing import write_records
 from nkt_hf.disk import write_text
-from nkt_hf.job.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.models.precision import precision_after_training
+from nkt_hf.models.work_folder import WorkFolder, key_of, model_identity
 from nkt_hf.transfer.design import Target
 from nkt_hf.transfer.materials import Materials
 

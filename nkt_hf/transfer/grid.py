@@ -12,7 +12,7 @@ from typing import Any
 from filelock import Timeout
 
 from nkt_hf.errors import DiskError, NktError
-from nkt_hf.job.work_folder import key_of
+from nkt_hf.models.work_folder import key_of
 from nkt_hf.transfer.cell_results import CellRunner
 from nkt_hf.transfer.design import SELF, Cell
 from nkt_hf.transfer.materials import Materials

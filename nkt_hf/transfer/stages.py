@@ -22,9 +22,9 @@ from nkt_hf.job.rows import for_task, joined
 from nkt_hf.job.settings import JobSettings
 from nkt_hf.job.validation import row_settings
 from nkt_hf.job.weighting import name_of, weighted
-from nkt_hf.job.work_folder import key_of, model_identity
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models.precision import precision_after_training
+from nkt_hf.models.work_folder import key_of, model_identity
 from nkt_hf.retrieval.index import as_encoder
 from nkt_hf.retrieval.long_evidence import CUT, SELECT
 from nkt_hf.training.loss_columns import loss_columns_of

@@ -5,7 +5,7 @@ from typing import Any
 
 from nkt_hf.disk import write_text
 from nkt_hf.errors import DataError
-from nkt_hf.job.work_folder import WorkFolder
+from nkt_hf.models.work_folder import WorkFolder
 
 FORMAT_VERSION = 1
 

@@ -10,7 +10,7 @@ from torch import nn
 
 from nkt_hf import Verifier
 from nkt_hf.models import cpu, precision
-from nkt_hf.models.matmul.int8 import InputShape, Int8Product
+from nkt_hf.models.matmul.int8 import Int8Product, quantized
 from nkt_hf.models.matmul.routing import quick_linears
 
 needs_onednn = pytest.mark.skipif(not cpu.has_onednn(), reason="needs oneDNN's kernels for x86")
@@ -53,7 +53,7 @@ def test_int8_holds_beside_an_outlying_feature_and_token(any_cpu, after_gelu, dt
     inputs[:, 7] *= 100
     layer.weight.data[:, 7] /= 100
     inputs[150] *= 1000
-    product = Int8Product(layer.weight.detach(), layer.bias.detach(), InputShape.of(inputs[:100]), dtype)
+    product = Int8Product(quantized(layer.weight.detach(), layer.bias, inputs[:100], dtype))
     found, expected = product(inputs, gelu=False).float(), layer(inputs)
     assert ((found - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.03
     torch.testing.assert_close(product(inputs[:3], gelu=False).float(), found[:3])
@@ -91,7 +91,7 @@ def test_int8_scores_stay_near_fp32_and_leave_the_model_as_it_was(any_cpu, famil
 @pytest.mark.parametrize(("has_bf16", "expected"), [(True, "bf16"), (False, "fp32")])
 def test_the_default_is_bf16_where_the_cpu_has_it_and_the_log_says_so(monkeypatch, caplog, has_bf16, expected):
     monkeypatch.setattr(cpu, "has_bf16", lambda: has_bf16)
-    monkeypatch.setattr(precision, "_BF16_FROM_WEIGHTS", 0)
+    monkeypatch.setattr(precision, "_LARGE_FROM_WEIGHTS", 0)
     with caplog.at_level(logging.INFO, "nkt_hf"):
         assert Verifier(*make("deberta")).scorer.precision == expected
     assert ("Scoring in bf16" in caplog.text) == has_bf16

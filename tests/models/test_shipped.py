@@ -16,11 +16,11 @@ from support.shipped import RECORD
 
 from nkt_hf import ModelRecord, Verifier
 from nkt_hf.errors import CheckpointError, OptionError
-from nkt_hf.job.work_folder import model_identity
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models import defaults, shipped
 from nkt_hf.models.checkpoint import load_checkpoint
 from nkt_hf.models.record import RECORD_NAME
+from nkt_hf.models.work_folder import model_identity
 
 ROW = {"claim": "The quay is open.", "evidence": "The quay opened in May.", "num_labels": 3}
 SOURCE = re.compile(r"almanac[ |]+12[ |]+for research only")

@@ -1,6 +1,6 @@
 """Cache the fused, cast and reordered weights of linear layers, for inference on a CPU."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nkt_hf.models.matmul.floats import FloatProduct
-from nkt_hf.models.matmul.int8 import InputShape, Int8Product
+from nkt_hf.models.matmul.int8 import Int8Product, Quantized, quantized
 
 T = TypeVar("T")
 Layers = tuple[nn.Module, ...]
@@ -57,15 +57,13 @@ class PreparedWeights:
 
     Attributes:
         cache: The prepared linear layers, and the values of `remembered`.
-        input_shapes: The input statistics of each layer that runs in int8.
     """
 
     def __init__(self, model: nn.Module, dtype: torch.dtype) -> None:
         self.model = model
         self.dtype = dtype
         self.cache: dict[Hashable, Any] = {}
-        self.input_shapes: dict[Layers, InputShape] = {}
-        self._is_calibrating = False
+        self._calibrated: dict[Layers, Quantized] | None = None
         self._state: list[Any] = []
 
     def is_stale(self) -> bool:
@@ -73,13 +71,13 @@ class PreparedWeights:
         state = []
         for weight in self.model.parameters():
             # A change through `.data` leaves the version as it was, so a few values are compared too.
-            sample = weight.detach().flatten()[:: max(1, weight.numel() // _SAMPLED_WEIGHTS - 1)]
+            # They are neighbours, so that little of a mapped file is read.
+            sample = weight.detach().flatten()[:_SAMPLED_WEIGHTS]
             state.append((weight.data_ptr(), 0 if weight.is_inference() else weight._version, sample.tolist()))
         if state == self._state:
             return False
         self._state = state
         self.cache.clear()
-        self.input_shapes.clear()
         return True
 
     @contextmanager
@@ -91,28 +89,40 @@ class PreparedWeights:
         finally:
             _active.reset(token)
 
-    @contextmanager
-    def calibrating(self) -> Iterator[None]:
-        """Record each layer's input statistics on a batch that runs in the block. Those layers then run in int8."""
-        self._is_calibrating = True
+    def quantize(self, run: Callable[[], object]) -> dict[str, Tensor]:
+        """Call `run`, which scores some typical rows. Return the layers that it used, quantized, as named tensors."""
+        calibrated: dict[Layers, Quantized] = {}
+        self._calibrated = calibrated
         try:
-            yield
+            with self.in_use(), torch.no_grad():
+                run()
         finally:
-            self._is_calibrating = False
+            self._calibrated = None
+        names = {layer: name for name, layer in self.model.named_modules()}
+        return {
+            f"{'+'.join(names[layer] for layer in layers)}/{field}": tensor
+            for layers, parts in calibrated.items()
+            for field, tensor in parts._asdict().items()
+        }
+
+    def use_int8(self, tensors: Mapping[str, Tensor]) -> None:
+        """Run the layers that `quantize` returned in int8, until the weights change."""
+        for names in {key.partition("/")[0] for key in tensors}:
+            layers = tuple(map(self.model.get_submodule, names.split("+")))
+            parts = Quantized(*(tensors[f"{names}/{field}"] for field in Quantized._fields))
+            self.cache[layers, Int8Product] = Int8Product(parts)
 
     def product(self, layers: Layers, inputs: Tensor, gelu: bool, exact: bool) -> Tensor:
-        if self._is_calibrating and not exact:
-            self.input_shapes[layers] = InputShape.of(inputs)
-            outputs = F.linear(inputs, *_joined(layers))
-            return F.gelu(outputs) if gelu else outputs
-        in_int8 = not exact and layers in self.input_shapes
-        if (layers, in_int8) not in self.cache:
+        if self._calibrated is not None and not exact:
             weight, bias = _joined(layers)
-            if in_int8:
-                self.cache[layers, in_int8] = Int8Product(weight, bias, self.input_shapes[layers], self.dtype)
-            else:
-                self.cache[layers, in_int8] = FloatProduct(weight, bias, self.dtype)
-        return self.cache[layers, in_int8](inputs, gelu)
+            self._calibrated[layers] = quantized(weight, bias, inputs, self.dtype)
+            outputs = F.linear(inputs, weight, bias)
+            return F.gelu(outputs) if gelu else outputs
+        if not exact and (layers, Int8Product) in self.cache:
+            return self.cache[layers, Int8Product](inputs, gelu)
+        if (layers, FloatProduct) not in self.cache:
+            self.cache[layers, FloatProduct] = FloatProduct(*_joined(layers), self.dtype)
+        return self.cache[layers, FloatProduct](inputs, gelu)
 
 
 def _joined(layers: Layers) -> tuple[Tensor, Tensor | None]:

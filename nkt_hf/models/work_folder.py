@@ -44,12 +44,17 @@ class WorkFolder:
     def once(self, kind: str, key: str, make: Callable[[Path], object]) -> Path:
         """Return the result's folder. If it does not exist, call `make` to fill it while other workers wait."""
         folder = self.folder / kind / key
+        if folder.exists():  # This needs no lock, so the folder may be read-only.
+            return folder
         with self.lock(f"{kind}-{key}"):
             if not folder.exists():
                 scratch = folder.with_suffix(".part")
                 shutil.rmtree(scratch, ignore_errors=True)
-                with saving_to(self.folder):
-                    scratch.mkdir(parents=True)
-                    make(scratch)
-                    scratch.rename(folder)
+                try:
+                    with saving_to(self.folder):
+                        scratch.mkdir(parents=True)
+                        make(scratch)
+                        scratch.rename(folder)
+                finally:
+                    shutil.rmtree(scratch, ignore_errors=True)  # It may be what filled the disk.
         return folder
