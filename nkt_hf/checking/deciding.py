@@ -6,13 +6,13 @@ from itertools import product
 from typing import NamedTuple
 
 from nkt_hf.checking.disputes import is_same_fact
-from nkt_hf.checking.guards import Guard, guarded, wrong_value
+from nkt_hf.checking.guards import GUARDS, Guard, guarded, wrong_value
 from nkt_hf.documents.passages import Passage
 from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS
 
 SUPPORTS, REFUTES, UNKNOWN = LABELS
-# With this probability, a refutation by one passage counts for more than support from all the passages together.
+# With this probability, one passage's verdict counts for more than that of all the passages together.
 _SURE = 0.8
 
 
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> Verdict:
     """Return the verdict of the deciding reading, unless two passages disagree or a guard withholds it.
 
-    The first reading is that of all the selected passages together.
+    The first reading is that of all the selected passages together, or the one that `plain_support` gave.
     """
     if not readings:
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
@@ -53,6 +53,15 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
 
     deciding = _deciding(readings[0], alone)
     return guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
+
+
+def plain_support(claim: str, alone: Sequence[Reading]) -> list[Reading]:
+    """Return the reading of one passage that surely supports the claim, if no other refutes it and no guard objects."""
+    if any(one.label == REFUTES for one in alone):
+        return []
+    best = max(alone, key=lambda one: one.verdict.probabilities[SUPPORTS])
+    is_sure = best.verdict.probabilities[SUPPORTS] >= _SURE
+    return [best] if is_sure and guarded(best.verdict, claim, best.passages, GUARDS).label == SUPPORTS else []
 
 
 def _deciding(together: Reading, alone: list[Reading]) -> Reading:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from nkt_hf.checking.deciding import UNKNOWN, Reading, decide
+from nkt_hf.checking.deciding import UNKNOWN, Reading, decide, plain_support
 from nkt_hf.checking.disputes import with_rival_value
 from nkt_hf.checking.guards import GUARDS
 from nkt_hf.documents.languages import ENGLISH_ONLY, is_english, is_surely_not_english
@@ -20,6 +20,8 @@ from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_fi
 from nkt_hf.values import restated
 
 _ROWS_REMEMBERED = 2048
+# Passages of up to this many characters are always read together, since that takes little time.
+_SHORT_EVIDENCE = 500
 
 
 class Case(NamedTuple):
@@ -68,13 +70,23 @@ class _Question:
         )
 
 
+def _settling(questions: list[_Question], alone: list[Reading]) -> list[Reading]:
+    """Return the reading of one passage that spares the model a long reading of them all, if there is one."""
+    if not alone:
+        return []
+    claim, evidence, _ = questions[0].rows[0]
+    return plain_support(claim, alone) if len(evidence) > _SHORT_EVIDENCE else []
+
+
 @dataclass(frozen=True)
 class Judge:
     """Gives claims their verdicts, in shared batches.
 
-    The model reads a claim's selected passages together. It also reads each strong match alone, because only then can
-    passages be seen to disagree. A judge remembers the model's latest answers, so in a draft that is checked again only
-    the changed sentences are scored. Make a new judge after a change to the model.
+    The model reads each strong match of a claim alone, because only then can passages be seen to disagree. Unless one
+    of them plainly supports the claim, it then reads all the selected passages together, which takes far longer.
+
+    A judge remembers the model's latest answers, so in a draft that is checked again only the changed sentences are
+    scored. Make a new judge after a change to the model.
 
     Attributes:
         ask: Returns the model's verdict for each row.
@@ -102,8 +114,14 @@ class Judge:
         return verdict
 
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
-        """Return each claim's readings. The first is that of all its selected passages."""
+        """Return each claim's readings. The first is that of all its selected passages, or one of plain support."""
         questions = list(map(self._questions, cases, self._shortlists(cases)))
+        alone = self._readings([own[1:] for own in questions])
+        plain = list(map(_settling, questions, alone))
+        together = self._readings([[] if found else own[:1] for own, found in zip(questions, plain, strict=True)])
+        return [(first or found) + others for first, found, others in zip(together, plain, alone, strict=True)]
+
+    def _readings(self, questions: list[list[_Question]]) -> list[list[Reading]]:
         answers = self._answers([row for own in questions for question in own for row in question.rows])
         return [[question.reading(answers) for question in own] for own in questions]
 
