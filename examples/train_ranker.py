@@ -2,7 +2,7 @@
 
     NKT_DATA_DIR=... python examples/train_ranker.py runs/ranker
 
-Run it again to resume.
+Run it again to resume. It leaves the files of nkt_hf/models/ranker in runs/ranker/shipped.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from datasets import Dataset
+from nkt_hf.examples.train_verifier import export
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
@@ -88,6 +89,7 @@ def main() -> None:
     trainer = ListwiseTrainer(adapter(), args, train_dataset=shuffled_lists(), processing_class=tokenizer)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
     trainer.save_model()
+    export(folder, folder / "shipped")
 
 
 if __name__ == "__main__":

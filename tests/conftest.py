@@ -39,7 +39,7 @@ def default_verifier():
     from nkt_hf import Verifier
     from nkt_hf.models import defaults, shipped
 
-    revision = json.loads((shipped.FOLDER / "adapter_config.json").read_text())["revision"]
+    revision = json.loads((shipped.FOLDER / "verifier/adapter_config.json").read_text())["revision"]
     arguments = f"{defaults.NLI!r}, revision={revision!r}, allow_patterns=['*.json', '*.model', 'model.safetensors']"
     program = f"from huggingface_hub import snapshot_download; print(snapshot_download({arguments}))"
     env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | HUB_SETTINGS
@@ -64,7 +64,7 @@ def tiny_default(hub, saved, tmp_path_factory):
     hub.repos[f"models/{defaults.NLI}"]["README.md"] = b"---\nlicense: mit\n---\n"
     revision = hub.sha(f"models/{defaults.NLI}")
     write_adapter(folder := site / "verifier", make("deberta")[0], defaults.NLI, revision)
-    patch = f"from nkt_hf.models import shipped\nshipped.FOLDER = shipped.Path({str(folder)!r})\n"
+    patch = f"from nkt_hf.models import shipped\nshipped.FOLDER = shipped.Path({str(site)!r})\n"
     (site / "sitecustomize.py").write_text(patch)
     path = os.pathsep.join(map(str, [site, ROOT / "tests", ROOT]))
     return SimpleNamespace(folder=folder, revision=revision, env=hub.env | {"PYTHONPATH": path})

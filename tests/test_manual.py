@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from support.interface import MEMBERS
 from support.processes import ROOT, python
+from support.shipped import write_ranker
 
 import nkt_hf
 from nkt_hf.cli import COMMANDS
@@ -25,7 +26,8 @@ def blocks(language):
 def public_models(hub, tiny_default, berts, saved, tiny_folder):
     """The environment of a process in which each public model that the manual names is a tiny one."""
     hub.add(defaults.BACKBONE, tiny_folder)
-    hub.add(defaults.RANKER, berts.cross)
+    hub.add(defaults.CROSS_ENCODER, berts.cross)
+    write_ranker(tiny_default.folder.with_name("ranker"), berts.cross, defaults.CROSS_ENCODER)
     hub.add(defaults.ENCODER, berts.encoder)
     hub.add(defaults.CLASSIFIER, berts.encoder)
     hub.add("HuggingFaceTB/SmolLM2-135M-Instruct", saved("llama"))

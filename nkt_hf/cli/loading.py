@@ -120,7 +120,7 @@ def load_ranker(flags: argparse.Namespace, name: str | None) -> "EvidenceRanker"
     from nkt_hf.inference.ranker import EvidenceRanker
 
     if name is None:
-        logger.info("Using %s. Choose another with --model.", defaults.RANKER)
+        logger.info("Using %s. Choose another with --model.", default_at(defaults.RANKER, flags.revision))
     options = _options(flags, name) | _given({"depth": flags.depth, "device": _device(flags)})
     return EvidenceRanker.from_pretrained(name, encoder=load_encoder(flags), distributed=True, **options)
 

@@ -153,12 +153,13 @@ class PairReader:
         warn_of_unknown_prompt(loaded.model.config, loaded.record)
         record = loaded.record.with_options(max_length=max_length)
         model = ready_to_predict(loaded.model, device)
-        if str(name) == defaults.VERIFIER and options.get("precision") is None and gains_from_int8(model):
+        is_default_verifier = str(name) == defaults.VERIFIER
+        if is_default_verifier and options.get("precision") is None and gains_from_int8(model):
             options["precision"] = "int8"
         reader = cls(model, loaded.tokenizer, record, **options)
         if kept_in:
             reader.scorer.keep_int8_in(kept_in)
-        reader.english_only = is_shipped(name)
+        reader.english_only = is_default_verifier
         if (folder := Path(location(name))).is_dir():
             reader._folder = folder.resolve()
         return reader

@@ -12,14 +12,13 @@ from transformers.utils import ADAPTER_CONFIG_NAME
 
 from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.labels import CLAIM_VERIFICATION, EVIDENCE_LEARNING
-from nkt_hf.models import defaults
 from nkt_hf.models.adapters import Model, merged
 from nkt_hf.models.backbone import Backbone
 from nkt_hf.models.known import known_record
 from nkt_hf.models.record import RECORD_KEY, TOKENIZER_CONFIG_NAME, ModelRecord
 from nkt_hf.models.record_lookup import attach_record, find_record, read_settings, record_in_config
 from nkt_hf.models.registry import backbone_for, backbone_of, backbone_with
-from nkt_hf.models.shipped import is_shipped
+from nkt_hf.models.shipped import BASES, is_shipped
 from nkt_hf.models.weights import NO_REMOTE_CODE, explained, load_weights, model_name, without_load_report
 
 logger = logging.getLogger(__name__)
@@ -53,10 +52,10 @@ def load_checkpoint(
 ) -> Checkpoint:
     """Load a model of any backbone, or an adapter for one.
 
-    The default verifier is merged into its base, so it is trained in full, and saved as a model that stands alone.
+    An adapter that ships in this package is merged into its base, so it is trained in full, and saved as a model that stands alone.
 
     Args:
-        name: The folder, the Hub id or `defaults.VERIFIER`.
+        name: The folder, the Hub id or the name of a shipped adapter.
         trainable: Load for training. This also accepts a model of the other task, and an encoder with no head. A
             model that answers supported or not gets a new head or the default prompt.
         task: `claim_verification` or `evidence_learning`.
@@ -68,9 +67,9 @@ def load_checkpoint(
     """
     is_default = is_shipped(name)
     if is_default and hub.get("revision"):
-        raise OptionError(f"{name} is part of nkt_hf and has no revisions. Leave it out, or name {defaults.NLI}.")
+        raise OptionError(f"{name} is part of nkt_hf and has no revisions. Leave it out, or name {BASES[str(name)]}.")
+    shown = str(name) if is_default else model_name(name)
     name = model_name(name)
-    shown = defaults.VERIFIER if is_default else name
     with explained(shown):
         stored = find_record(name, **hub)
         if stored and (is_default or not trainable):

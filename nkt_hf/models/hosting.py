@@ -19,7 +19,7 @@ ENDPOINT_FILES = [HANDLER_NAME, REQUIREMENTS_NAME, _OWN_REQUIREMENTS_NAME, PACKA
 _NO_REQUIREMENTS = f"# Keep this empty. {HANDLER_NAME} installs {_OWN_REQUIREMENTS_NAME} in its own environment.\n"
 _PACKAGE = Path(__file__).parents[1]
 # Weights cannot be loaded from a zip file. A Space has the default verifier in a folder of its own.
-_NOT_NEEDED = ("dataset_scripts", "examples", "metrics", "models/verifier")
+_NOT_NEEDED = ("dataset_scripts", "examples", "metrics", "models/ranker", "models/verifier")
 
 
 def write_endpoint_files(folder: Path) -> None:

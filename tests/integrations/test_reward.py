@@ -68,13 +68,13 @@ def test_a_missing_column_or_cell_is_named(reward, name, column):
 
 
 def test_the_default_models_give_the_manuals_rewards(default_verifier):
-    arguments = f"{defaults.RANKER!r}, allow_patterns=['*.json', 'vocab.txt', 'model.safetensors']"
+    arguments = f"{defaults.CROSS_ENCODER!r}, allow_patterns=['*.json', 'vocab.txt', 'model.safetensors']"
     program = f"from huggingface_hub import snapshot_download; print(snapshot_download({arguments}))"
     env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
     env |= json.loads(os.environ["NKT_TEST_HUB_SETTINGS"])
     fetched = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     if fetched.returncode:
-        pytest.skip(f"needs {defaults.RANKER}: {fetched.stderr.splitlines()[-1]}")
+        pytest.skip(f"needs {defaults.CROSS_ENCODER}: {fetched.stderr.splitlines()[-1]}")
     reward = GroundedReward(default_verifier, EvidenceRanker.from_pretrained(fetched.stdout.splitlines()[-1]))
 
     table = re.findall(r"^\| `(.+)` \| (\S+) \|$", (ROOT / "docs/integrations.md").read_text(), re.MULTILINE)

@@ -13,7 +13,7 @@ from nkt_hf.models.matmul.prepared import PreparedWeights
 @pytest.fixture
 def cache(saved, tmp_path, monkeypatch):
     write_adapter(tmp_path / "shipped" / "verifier", make("deberta")[0], str(saved("deberta")), None)
-    monkeypatch.setattr(shipped, "FOLDER", tmp_path / "shipped" / "verifier")
+    monkeypatch.setattr(shipped, "FOLDER", tmp_path / "shipped")
     monkeypatch.setattr(hub_constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
     return tmp_path / "assets"
 

@@ -1,9 +1,10 @@
-"""The default verifier: its real files, and with a tiny stand-in, how it is loaded, saved and trained further."""
+"""The shipped adapters: their real files, and with tiny stand-ins, how they are loaded, saved and trained further."""
 
 import json
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,9 +13,9 @@ from peft import PeftModel
 from safetensors.torch import load_file
 from support.families import make, stock_probabilities
 from support.processes import ROOT, python
-from support.shipped import RECORD
+from support.shipped import RECORD, write_ranker
 
-from nkt_hf import ModelRecord, Verifier
+from nkt_hf import EvidenceRanker, ModelRecord, Verifier
 from nkt_hf.errors import CheckpointError, OptionError
 from nkt_hf.labels import EVIDENCE_LEARNING
 from nkt_hf.models import defaults, shipped
@@ -70,22 +71,36 @@ def files_that_hold(text, folder):
     return [path for path in folder.rglob("*") if path.is_file() and str(text).encode() in path.read_bytes()]
 
 
-def test_the_adapter_is_small_and_marks_spans():
-    assert sum(path.stat().st_size for path in shipped.FOLDER.iterdir()) < 10_000_000
-    assert ModelRecord.read(shipped.FOLDER / RECORD_NAME).marks_spans
+def test_the_verifier_marks_spans():
+    assert ModelRecord.read(shipped.FOLDER / "verifier" / RECORD_NAME).marks_spans
 
 
-def test_its_card_names_every_source_of_its_record():
-    card = (shipped.FOLDER / "README.md").read_text()
-    sources = [source["name"] for source in ModelRecord.read(shipped.FOLDER / RECORD_NAME).datasets]
+@pytest.mark.parametrize("name", shipped.BASES)
+def test_an_adapter_is_small_pins_its_base_and_names_its_sources(name):
+    folder = Path(shipped.location(name))
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 10_000_000
+    assert adapter_config(folder)["base_model_name_or_path"] == shipped.BASES[name]
+    assert re.fullmatch("[0-9a-f]{40}", adapter_config(folder)["revision"])
+    sources = [source["name"] for source in ModelRecord.read(folder / RECORD_NAME).datasets]
     assert sources
-    assert [name for name in sources if name not in card] == []
+    assert [source for source in sources if source not in (folder / "README.md").read_text()] == []
+
+
+def test_the_default_ranker_is_the_adapter_on_its_base(berts, tmp_path, monkeypatch):
+    write_ranker(tmp_path / "ranker", berts.cross, berts.cross)
+    monkeypatch.setattr(shipped, "FOLDER", tmp_path)
+    default, adapter, base = (
+        EvidenceRanker.from_pretrained(name, encoder=None).score([ROW["claim"]], [ROW["evidence"]])
+        for name in (None, tmp_path / "ranker", berts.cross)
+    )
+    assert default == pytest.approx(adapter, abs=1e-6)
+    assert default != pytest.approx(base, abs=1e-6)
+    with pytest.raises(OptionError, match=defaults.CROSS_ENCODER):
+        EvidenceRanker.from_pretrained(defaults.RANKER, revision="main")
 
 
 def test_its_base_is_requested_at_a_pinned_commit(hub):
-    config = adapter_config(shipped.FOLDER)
-    assert config["base_model_name_or_path"] == defaults.NLI
-    assert re.fullmatch("[0-9a-f]{40}", config["revision"])
+    config = adapter_config(shipped.FOLDER / "verifier")
     error = python("-c", REQUEST, env=hub.env, cwd=ROOT).stderr
     downloads = [target for target in hub.requests if "/resolve/" in target]
     assert {target.rpartition("/")[0] for target in downloads} == {f"/{defaults.NLI}/resolve/{config['revision']}"}
@@ -160,7 +175,7 @@ def test_training_on_a_table_starts_from_it(tiny_default, starter, tmp_path):
 
 
 def test_a_space_has_the_adapter_beside_the_package(nkt, tiny_default, hub, tmp_path, monkeypatch):
-    monkeypatch.setattr(shipped, "FOLDER", tiny_default.folder)
+    monkeypatch.setattr(shipped, "FOLDER", tiny_default.folder.parent)
     assert nkt("demo", "--save-space", space := tmp_path / "space")[0] == 0
     assert SpaceCard.load(space / "README.md").data.models == [defaults.NLI]
     assert [name for name in zipfile.ZipFile(space / "nkt_hf.zip").namelist() if "models/verifier/" in name] == []
@@ -170,9 +185,10 @@ def test_a_space_has_the_adapter_beside_the_package(nkt, tiny_default, hub, tmp_
 
 def test_its_cache_key_follows_its_weights_and_not_its_place(tmp_path, monkeypatch):
     key = model_identity(defaults.VERIFIER)
-    monkeypatch.setattr(shipped, "FOLDER", shutil.copytree(shipped.FOLDER, tmp_path / "moved"))
+    shutil.copytree(shipped.FOLDER / "verifier", tmp_path / "verifier")
+    monkeypatch.setattr(shipped, "FOLDER", tmp_path)
     assert model_identity(defaults.VERIFIER) == key
-    (shipped.FOLDER / "adapter_model.safetensors").write_bytes(b"other weights")
+    (tmp_path / "verifier/adapter_model.safetensors").write_bytes(b"other weights")
     assert model_identity(defaults.VERIFIER) != key
 
 

@@ -1,7 +1,8 @@
-"""A tiny stand-in for the adapter that ships in the package."""
+"""Tiny stand-ins for the adapters that ship in the package."""
 
 import torch
 from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForSequenceClassification
 
 from nkt_hf import ModelRecord
 
@@ -22,3 +23,11 @@ def write_adapter(folder, model, base, revision):
     get_peft_model(model, lora, revision=revision).save_pretrained(folder, save_embedding_layers=False)
     RECORD.save(folder)
     (folder / "README.md").write_text("# A verifier\n\n## Scores\n\nIt got 11 of 12 right.\n")
+
+
+def write_ranker(folder, cross_encoder, base):
+    model = AutoModelForSequenceClassification.from_pretrained(cross_encoder)
+    model.name_or_path = base
+    lora = LoraConfig(task_type="SEQ_CLS", r=2, target_modules=["query", "value"], init_lora_weights=False)
+    get_peft_model(model, lora).save_pretrained(folder, save_embedding_layers=False)
+    ModelRecord("evidence_learning", {}, {"positive": "LABEL_0"}).save(folder)
