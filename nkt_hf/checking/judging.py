@@ -70,14 +70,6 @@ class _Question:
         )
 
 
-def _settling(questions: list[_Question], alone: list[Reading]) -> list[Reading]:
-    """Return the reading of one passage that spares the model a long reading of them all, if there is one."""
-    if not alone:
-        return []
-    claim, evidence, _ = questions[0].rows[0]
-    return plain_support(claim, alone) if len(evidence) > _SHORT_EVIDENCE else []
-
-
 @dataclass(frozen=True)
 class Judge:
     """Gives claims their verdicts, in shared batches.
@@ -93,12 +85,14 @@ class Judge:
         prompter: Says what fits the model's window.
         selector: Finds the passages that may bear on a claim.
         english_only: Whether the model reads only English.
+        is_calibrated: Whether its probabilities can be trusted to tell plain support.
     """
 
     ask: Callable[[list[Row]], list[Verdict]]
     prompter: Prompter
     selector: Selector
     english_only: bool = False
+    is_calibrated: bool = False
     _remembered: dict[Row, Verdict] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, cases: Sequence[Case]) -> list[Verdict]:
@@ -117,9 +111,16 @@ class Judge:
         """Return each claim's readings. The first is that of all its selected passages, or one of plain support."""
         questions = list(map(self._questions, cases, self._shortlists(cases)))
         alone = self._readings([own[1:] for own in questions])
-        plain = list(map(_settling, questions, alone))
+        plain = list(map(self._settling, questions, alone))
         together = self._readings([[] if found else own[:1] for own, found in zip(questions, plain, strict=True)])
         return [(first or found) + others for first, found, others in zip(together, plain, alone, strict=True)]
+
+    def _settling(self, questions: list[_Question], alone: list[Reading]) -> list[Reading]:
+        """Return the reading of one passage that spares the model a long reading of them all, if there is one."""
+        if not (alone and self.is_calibrated):
+            return []
+        claim, evidence, _ = questions[0].rows[0]
+        return plain_support(claim, alone) if len(evidence) > _SHORT_EVIDENCE else []
 
     def _readings(self, questions: list[list[_Question]]) -> list[list[Reading]]:
         answers = self._answers([row for own in questions for question in own for row in question.rows])

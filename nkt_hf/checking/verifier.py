@@ -200,7 +200,7 @@ class Verifier(Predictor):
 
     @property
     def _judge(self) -> Judge:
-        return Judge(self._ask, self.prompter, self.selector, self.english_only)
+        return Judge(self._ask, self.prompter, self.selector, self.english_only, self.record.temperature != 1)
 
     def _search(
         self,

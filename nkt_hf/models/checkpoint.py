@@ -52,7 +52,7 @@ def load_checkpoint(
 ) -> Checkpoint:
     """Load a model of any backbone, or an adapter for one.
 
-    An adapter that ships in this package is merged into its base, so it is trained in full, and saved as a model that stands alone.
+    A shipped adapter is merged into its base, so it is trained in full, and saved as a model that stands alone.
 
     Args:
         name: The folder, the Hub id or the name of a shipped adapter.

@@ -46,9 +46,7 @@ def write_space(folder: Path, model: str, options: Mapping[str, Any], model_only
         if name and Path(name).exists():
             raise OptionError(f"A Space cannot reach the folder {name}. Push the model, and name it by its Hub id.")
     if options.get("evidence_ranker") == defaults.RANKER:
-        raise OptionError(
-            f"A Space does not get {defaults.RANKER}. Push it with push_to_hub, and name it by its Hub id."
-        )
+        raise OptionError(f"A Space does not get {defaults.RANKER}. Push it, and name it by its Hub id.")
     if is_shipped(model) and options.get("revision"):
         raise OptionError(f"{model} is part of nkt_hf and has no revisions. Leave out --revision.")
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):

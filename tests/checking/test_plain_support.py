@@ -1,5 +1,7 @@
 """A claim that one passage plainly supports is spared the long reading of all its passages."""
 
+from dataclasses import replace
+
 import pytest
 from support import literal
 
@@ -13,7 +15,7 @@ LONG = " ".join(f"Rain fell on day {day} of the long wet season." for day in ran
 def checked(tiny_folder, monkeypatch):
     """Return a claim's verdict, and how many of the readings were of the whole source."""
 
-    def check(claim, source, answer=literal.answer):
+    def check(claim, source, answer=literal.answer, temperature=1.4):
         read = []
 
         def ask(self, rows):
@@ -21,7 +23,9 @@ def checked(tiny_folder, monkeypatch):
             return [answer(claim, evidence) for claim, evidence, _ in rows]
 
         monkeypatch.setattr(Verifier, "_ask", ask)
-        [sentence] = Verifier.from_pretrained(tiny_folder, max_length=2000).check_text(claim, source).sentences
+        verifier = Verifier.from_pretrained(tiny_folder, max_length=2000)
+        verifier.record = replace(verifier.record, temperature=temperature)
+        [sentence] = verifier.check_text(claim, source).sentences
         return sentence, sum("day 0" in evidence for evidence in read)
 
     return check
@@ -40,6 +44,10 @@ def test_one_passage_settles_it_and_is_cited(checked):
 
 def test_a_short_source_is_always_read_whole(checked):
     assert checked(CLAIM, f"Rain fell on day 0. {CLAIM}")[1] == 1
+
+
+def test_a_model_that_is_not_calibrated_always_reads_all(checked):
+    assert checked(CLAIM, f"{LONG} {CLAIM}", temperature=1.0)[1] == 1
 
 
 def test_weak_support_settles_nothing(checked):
