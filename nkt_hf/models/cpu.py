@@ -18,6 +18,12 @@ def has_bf16() -> bool:
 
 
 @cache
+def has_amx() -> bool:
+    """Say whether the CPU has Intel's matrix instructions."""
+    return has_bf16() and bool(torch.cpu.get_capabilities().get("amx_bf16"))
+
+
+@cache
 def has_int8_sums() -> bool:
     """Say whether int8 products are summed in 32 bits. On x86 without VNNI they use 16 bits, and can overflow."""
     capabilities = torch.cpu.get_capabilities()

@@ -25,8 +25,8 @@ def layers_can_be_called(model: Model) -> bool:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, rate: float, scale: float) -> Tensor:
     """Attention with dropout, on inputs of shape (sequences, heads, length, head size). Returns (tokens, hidden)."""
-    if queries.is_cpu and (rate or (queries.dtype == torch.bfloat16 and cpu.has_bf16())):
-        # The CPU's fused kernel has no dropout, and in bf16 is slower than plain products.
+    if queries.is_cpu and (rate or (queries.dtype == torch.bfloat16 and cpu.has_bf16() and not cpu.has_amx())):
+        # The CPU's fused kernel has no dropout. In bf16 it is slower than plain products, unless the CPU has AMX.
         with small_products(queries):
             if rate:
                 queries, keys, values = queries.float(), keys.float(), values.float()

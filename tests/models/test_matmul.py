@@ -19,7 +19,8 @@ CPUS = {"this": {}, "no VNNI": {"has_int8_sums": False}, "no oneDNN": {"has_oned
 
 @pytest.fixture(params=CPUS)
 def any_cpu(request, monkeypatch):
-    cpu.has_bf16(), cpu.has_int8_sums(), cpu.mkl_is_slow()  # They are cached, and must not learn the stand-ins.
+    # They are cached, and must not learn the stand-ins.
+    cpu.has_bf16(), cpu.has_amx(), cpu.has_int8_sums(), cpu.mkl_is_slow()
     for name, value in CPUS[request.param].items():
         monkeypatch.setattr(cpu, name, lambda value=value: value)
 

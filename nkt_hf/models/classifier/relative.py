@@ -13,7 +13,7 @@ from nkt_hf.models.layers import layer_dropout
 from nkt_hf.models.matmul.prepared import remembered
 
 _LENGTH_STEP = 128
-_TOKENS_PER_BLOCK = 64
+_TOKENS_PER_BLOCK = 128
 
 
 class Distances(NamedTuple):
@@ -36,16 +36,17 @@ class Distances(NamedTuple):
     def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
         """Return the attention bias for queries and keys of shape (sequences, heads, length, head size)."""
         length = queries.shape[2]
-        if not queries.is_cpu or queries.dtype != torch.float32 or queries.requires_grad or keys.requires_grad:
+        if not queries.is_cpu or queries.requires_grad or keys.requires_grad:
             by_query = self._by_partner(queries, self.for_queries, 0, length)
             return by_query + self._by_partner(keys, self.for_keys, 0, length).mT
-        # A block of tokens spans little over half of the distances, and its products stay in the CPU's cache.
+        # A block of tokens spans fewer distances, and its products stay in the CPU's cache.
         blocks = [(start, min(length, start + _TOKENS_PER_BLOCK)) for start in range(0, length, _TOKENS_PER_BLOCK)]
         bias = queries.new_empty(*queries.shape[:3], length)
+        # The transposed term goes first, since torch copies it three times as fast as it adds it.
         for start, end in blocks:
-            bias[:, :, start:end] = self._by_partner(queries, self.for_queries, start, end)
+            bias[..., start:end] = self._by_partner(keys, self.for_keys, start, end).mT
         for start, end in blocks:
-            bias[..., start:end] += self._by_partner(keys, self.for_keys, start, end).mT
+            bias[:, :, start:end] += self._by_partner(queries, self.for_queries, start, end)
         return bias
 
     def first_token_scores(self, queries: Tensor, keys: Tensor, positions: Tensor) -> Tensor:
