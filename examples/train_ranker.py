@@ -45,7 +45,8 @@ class ListwiseTrainer(nkt_hf.WeightedClassifierTrainer):
         self, model: torch.nn.Module, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         pointwise, output = super().compute_loss(model, inputs, True, num_items_in_batch)
-        lists = (output.label_logits[:, POSITIVE] - output.label_logits[:, NEGATIVE]).view(-1, LIST_LENGTH)
+        logits = output["label_logits"]
+        lists = (logits[:, POSITIVE] - logits[:, NEGATIVE]).view(-1, LIST_LENGTH)
         loss = -F.log_softmax(lists, dim=1)[:, 0].mean() + POINTWISE_WEIGHT * pointwise
         return (loss, output) if return_outputs else loss
 

@@ -222,7 +222,8 @@ def test_flags_win_over_the_recipe_which_wins_over_the_defaults(tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["starter", "cv", "cv_paper", "cv_partial", "robust", "robust_cpu", "robust_t5", "starter_el", "el", "el_partial"],
+    # finetune trains on the user's own data.
+    sorted({path.stem for path in (ROOT / "examples/recipes").glob("*.yaml")} - {"finetune"}),
 )
 def test_each_recipe_names_data_that_the_catalog_has(name):
     settings = parse_job(["--recipe", str(ROOT / f"examples/recipes/{name}.yaml")]).settings
@@ -247,7 +248,7 @@ def test_the_papers_recipe_gives_the_weights_of_equation_6_and_keeps_each_label_
 
 
 def test_an_unknown_recipe_lists_the_known_ones():
-    with pytest.raises(OptionError, match="no file, and none of cv, cv_paper"):
+    with pytest.raises(OptionError, match="no file, and none of cv, .*robust"):
         parse_job(["--recipe", "cvv"])
 
 

@@ -140,6 +140,16 @@ def test_bf16_stays_near_fp32_with_an_fp32_head(fixed):
 
 
 @torch.no_grad()
+@pytest.mark.parametrize(("in_bf16", "tolerance"), [(False, 1e-4), (True, 0.1)], ids=["fp32", "bf16"])
+def test_scoring_in_blocks_of_tokens_gives_the_stock_logits(in_bf16, tolerance):
+    model, lengths = deberta(), [300, 257, 256, 129, 128]
+    inputs = batch(lengths)
+    with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
+        found = AnswerLogits(model)(inputs, lengths)
+    torch.testing.assert_close(found, model(**inputs).logits, rtol=0, atol=tolerance)
+
+
+@torch.no_grad()
 def test_dropout_spreads_the_logits_as_the_stock_models_does():
     model = deberta().train()
     inputs = {name: value.expand(50, -1) for name, value in batch([6]).items()}
