@@ -1,5 +1,5 @@
 # Does neutralization help? Each method on the same FEVER rows, sized for a CPU. docs/audit.md has its scores.
-name: neutralization
+name: small_weights
 long_evidence: cut
 models: [cross-encoder/ms-marco-MiniLM-L6-v2] # It has matched queries with passages, and has seen no NLI data.
 sources:
@@ -13,9 +13,9 @@ targets:
   - {name: Symmetric, data: "fever_symmetric:validation"}
   - {name: FoolMeTwice, data: "foolmetwice:validation"}
   - {name: COVID-Fact, data: "covidfact:test"}
-sizes: [8000]
+sizes: [6000]
 seeds: [0, 1, 2]
 in_domain: false
 max_eval_rows: 708 # All of Symmetric.
 baseline: none
-training: {learning_rate: 2e-4, num_train_epochs: 1, per_device_train_batch_size: 32, max_length: 192, freeze_layers: 3}
+training: {learning_rate: 1e-4, num_train_epochs: 1, per_device_train_batch_size: 16, max_length: 192, freeze_layers: 3}
