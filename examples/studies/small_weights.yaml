@@ -1,5 +1,5 @@
 # Does neutralization help? Each method on the same FEVER rows, sized for a CPU. docs/audit.md has its scores.
-name: small_weights
+name: weights
 long_evidence: cut
 models: [cross-encoder/ms-marco-MiniLM-L6-v2] # It has matched queries with passages, and has seen no NLI data.
 sources:

@@ -30,4 +30,4 @@ def write_ranker(folder, cross_encoder, base):
     model.name_or_path = base
     lora = LoraConfig(task_type="SEQ_CLS", r=2, target_modules=["query", "value"], init_lora_weights=False)
     get_peft_model(model, lora).save_pretrained(folder, save_embedding_layers=False)
-    ModelRecord("evidence_learning", {}, {"positive": "LABEL_0"}).save(folder)
+    ModelRecord("evidence_learning", {}, {"positive": "LABEL_0"}, max_length=128).save(folder)
