@@ -10,6 +10,7 @@ from datasets import Dataset, DatasetDict
 from nkt_hf.bias.lmi import training_rows
 from nkt_hf.bias.methods import METHODS, Options, Source
 from nkt_hf.data import schema
+from nkt_hf.data.splits import is_for_training
 from nkt_hf.errors import DataError, OptionError
 from nkt_hf.labels import TASK_LABELS
 from nkt_hf.progress import tracked
@@ -84,7 +85,11 @@ def fit_column(rows: Dataset, method: str, options: Options) -> tuple[np.ndarray
         width = len(TASK_LABELS[schema.task_of(rows)])
         labels, values = schema.task_labels(rows)[0], np.full((len(rows), width), -np.log(width))
     texts, untouched = schema.texts(rows, options.column), []
-    for name, members in tracked(schema.rows_by_source(rows).items(), "Neutralizing", "sources"):
+    is_fitted = is_for_training(rows)  # A test row's label must not shape the weights of training rows.
+    for name, own_rows in tracked(schema.rows_by_source(rows).items(), "Neutralizing", "sources"):
+        members = own_rows[is_fitted[own_rows]]
+        if not len(members):
+            continue
         are_adjacent = members[-1] - members[0] < len(members)  # Then the texts need no copy.
         own_texts = texts.slice(members[0], len(members)) if are_adjacent else texts.take(members)
         fitted = METHODS[method].fit(Source(rows.select(members), own_texts, labels[members], options))

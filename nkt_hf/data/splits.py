@@ -70,13 +70,16 @@ def marked_splits(rows: Dataset) -> np.ndarray | None:
     return None if column is None else np.array([fold(value) for value in rows[column]])
 
 
-def training_part(rows: Dataset) -> Dataset:
-    """Leave out the rows that a `split` column marks as test or validation rows, unless it marks them all so."""
+def is_for_training(rows: Dataset) -> np.ndarray:
+    """Return False for the rows that a `split` column marks as test or validation rows, unless it marks them all so."""
     splits = marked_splits(rows)
-    if splits is None:
-        return rows
-    kept = np.flatnonzero(~np.isin(splits, _HELD_OUT_SPLITS))
-    if len(kept) in (0, len(rows)):
+    is_held = np.zeros(len(rows), dtype=bool) if splits is None else np.isin(splits, _HELD_OUT_SPLITS)
+    return ~is_held | is_held.all()
+
+
+def training_part(rows: Dataset) -> Dataset:
+    kept = np.flatnonzero(is_for_training(rows))
+    if len(kept) == len(rows):
         return rows
     logger.warning("Not training on %s rows that the column `split` holds out.", f"{len(rows) - len(kept):,}")
     return rows.select(kept)

@@ -189,3 +189,13 @@ assert main(["neutralize", "starter", "--out", "weighted.csv"]) == 0
 assert "torch" not in sys.modules
 """
     assert "at all" in python("-c", script, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("method", ["nkt", "probe"])
+def test_rows_that_a_split_column_holds_out_do_not_shape_the_weights(method):
+    train, test = planted(), planted(seed=1, size=200)
+    table = concatenate_datasets([test, train]).add_column("Split", ["Test"] * len(test) + ["train"] * len(train))
+    alone = neutralize(train, method)["alpha"][:]
+    assert any(alone)
+    assert neutralize(table, method)["alpha"][:] == [0.0] * len(test) + alone
+    assert neutralize(train.add_column("split", ["test"] * len(train)), method)["alpha"][:] == alone
