@@ -9,7 +9,7 @@ eval_data:
   - covidfact:test
   - foolmetwice:validation
   - creak:validation
-neutralization: probe # The best measured. The paper's is nkt.
+neutralization: probe # The best weights measured, but within noise. The paper's are nkt.
 two_way_share: 0.2 # The paper has 0, which leaves every two-way row in health or science.
 long_evidence: cut # As in the paper.
 output_dir: runs/cv
