@@ -248,7 +248,7 @@ def test_the_papers_recipe_gives_the_weights_of_equation_6_and_keeps_each_label_
 
 
 def test_an_unknown_recipe_lists_the_known_ones():
-    with pytest.raises(OptionError, match=r"no file, and none of cv, .*robust"):
+    with pytest.raises(OptionError, match="no file, and none of cv, cv_contrastive, cv_paper"):
         parse_job(["--recipe", "cvv"])
 
 
