@@ -33,11 +33,15 @@ REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 ADAPTED = r".*layer\.([6-9]|10|11)\..*(_proj|dense)|pooler\.dense"
 
 
-def kept(build: Source, folder: Path) -> Dataset:
-    """Build one source's rows, unless an earlier run has."""
+def kept(build: Source, folder: Path, teacher: Path | None = None) -> Dataset:
+    """Build one source's rows, unless an earlier run has. Their teacher is an earlier stage, or else the base model."""
     done = folder / "rows" / build.__name__
     if not done.exists():
-        build(nkt_hf.Verifier.from_pretrained(defaults.NLI, revision=REVISION)).save_to_disk(f"{done}.partial")
+        if teacher:
+            verifier = nkt_hf.Verifier.from_pretrained(teacher, precision="int8")
+        else:
+            verifier = nkt_hf.Verifier.from_pretrained(defaults.NLI, revision=REVISION)
+        build(verifier).save_to_disk(f"{done}.partial")
         Path(f"{done}.partial").rename(done)
     return load_from_disk(done)
 
@@ -68,12 +72,14 @@ def adapter(start: Path | None) -> PeftModel:
     return model
 
 
-def train(sources: Sequence[Source], folder: Path, start: Path | None = None, **settings: Any) -> None:
+def train(
+    sources: Sequence[Source], folder: Path, start: Path | None = None, teacher: Path | None = None, **settings: Any
+) -> None:
     """Train one stage for one epoch, unless an earlier run has."""
     if (folder / RECORD_NAME).exists():
         return
     with PartialState(cpu=True).main_process_first():
-        rows = verifier_rows.together([kept(build, folder) for build in sources])
+        rows = verifier_rows.together([kept(build, folder, teacher) for build in sources])
     set_seed(42)
     args = nkt_hf.WeightedTrainingArguments(
         str(folder),
@@ -101,7 +107,7 @@ def train(sources: Sequence[Source], folder: Path, start: Path | None = None, **
 
 
 def calibrate(rows: Dataset, folder: Path) -> None:
-    verifier = nkt_hf.Verifier.from_pretrained(folder)
+    verifier = nkt_hf.Verifier.from_pretrained(folder, precision="int8")
     verifier.calibrate(rows, offsets=True)
     verifier.record.save(folder)
 
@@ -117,12 +123,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="Where the rows, the checkpoints and the adapter go.")
     folder = parser.parse_args().folder
-    first, second = folder / "first", folder / "second"
+    first, second, third = folder / "first", folder / "second", folder / "third"
     train(verifier_rows.FIRST_STAGE, first, learning_rate=5e-4)
     train(verifier_rows.SECOND_STAGE, second, start=first, learning_rate=2.5e-4, teacher_weight=1)
+    train(verifier_rows.THIRD_STAGE, third, start=second, teacher=second, learning_rate=2.5e-4, teacher_weight=1)
     if PartialState(cpu=True).is_main_process:
-        calibrate(kept(verifier_rows.validation, folder), second)
-        export(second, folder / "shipped")
+        calibrate(kept(verifier_rows.validation, folder), third)
+        export(third, folder / "shipped")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from datasets import Dataset, DatasetInfo, Features, List, Value
 from nkt_hf.examples.omissions import shortened, with_omissions
+from nkt_hf.examples.retractions import framed
 
 import nkt_hf
 from nkt_hf.data import schema
@@ -16,6 +17,7 @@ from nkt_hf.retrieval.terms import shared, terms
 
 Row = dict[str, Any]
 _COLUMNS = Features({**schema.SPAN_FEATURES, "alpha": schema.ALPHA, "teacher": List(Value("float64"))})
+_RETRACTIONS = "twins/retractions"
 
 
 def ragtruth(base: nkt_hf.Verifier) -> Dataset:
@@ -34,7 +36,7 @@ def ragtruth(base: nkt_hf.Verifier) -> Dataset:
 
 def twins(base: nkt_hf.Verifier) -> Dataset:
     """Minimal pairs. The audit finds that their wording and their overlap with the source hint at the label."""
-    rows = nkt_hf.sentence_rows(nkt_hf.load("twins", "train"), base)
+    rows = nkt_hf.sentence_rows(_load("twins"), base)
     # Only a source that is read whole is sure to have all that its claims rest on.
     sources = {row["group"]: row["evidence"] for row in nkt_hf.load("twins", "train")}
     rows = rows.filter(lambda row: base.selector.index(sources[row["group"]]).is_short)
@@ -50,7 +52,7 @@ def copies(base: nkt_hf.Verifier) -> Dataset:
         passages = source_passages(row["evidence"])
         return {"claim": passages[rng.integers(len(passages))].text, "source": "twins/copies"}
 
-    rows = nkt_hf.load("twins", "train").filter(lambda row: row["source"] not in ("twins/tables", "twins/talk"))
+    rows = _load("twins").filter(lambda row: row["source"] not in ("twins/tables", "twins/talk"))
     rows = _sample(rows, lambda row: 0.08 * (row["label"] == SUPPORTS))
     return nkt_hf.sentence_rows(rows.map(copied), base)
 
@@ -128,18 +130,43 @@ def two_way(base: nkt_hf.Verifier) -> Dataset:
 def replay(base: nkt_hf.Verifier) -> Dataset:
     """A sample of the first stage's other kinds of row, so that the second does not undo them."""
     sizes = {"twins": 1200, "infotabs": 120, "cg2c": 250}
-    samples = [nkt_hf.load(name, "train").shuffle(seed=1).select(range(size)) for name, size in sizes.items()]
+    samples = [_load(name).shuffle(seed=1).select(range(size)) for name, size in sizes.items()]
     parts = [nkt_hf.sentence_rows(rows, base) for rows in samples]
     parts += [
         nkt_hf.load(name, "train").shuffle(seed=2).select(range(200)) for name in ("fever_sent/partial", "mnli/partial")
     ]
-    return together(
-        [schema.with_column(rows, "source", np.full(len(rows), rows[0]["source"].partition("/")[0])) for rows in parts]
-    )
+    return together(list(map(_as_one_source, parts)))
+
+
+def retractions(teacher: nkt_hf.Verifier) -> Dataset:
+    """Sources that state a claim and then take it back, or confirm it. There are few, so each is seen twice."""
+    rows = nkt_hf.load("twins", "train").filter(lambda row: row["source"] == _RETRACTIONS)
+    return together([nkt_hf.sentence_rows(rows, teacher)] * 2)
+
+
+def frames(teacher: nkt_hf.Verifier) -> Dataset:
+    """The twins' claims, as myths, rumours and facts."""
+    claims = _load("twins")
+    shared_columns = {"num_labels": 3, "source": "twins/frames"}
+    rows = [row | shared_columns for row in framed(claims["claim"], sources=600)]
+    return Dataset.from_list(rows, info=DatasetInfo(license=claims.info.license))
+
+
+def unchanged(teacher: nkt_hf.Verifier) -> Dataset:
+    """Rows of the earlier kinds with the model's own answers, so that the last stage changes nothing else."""
+    sizes = {"ragtruth/partial": 350, "twins": 450, "defacto/partial": 60, "cg2c": 60, "infotabs": 40}
+    parts = []
+    for name, size in sizes.items():
+        sentences = nkt_hf.sentence_rows(_load(name).shuffle(seed=3).select(range(2 * size)), teacher)
+        parts.append(sentences.shuffle(seed=3).select(range(size)))
+    for name in ("fever_sent/partial", "mnli/partial"):
+        parts.append(show_as_two_way(_load(name).shuffle(seed=3).select(range(200)), 0.5))
+    return nkt_hf.add_teacher(together(list(map(_as_one_source, parts))).remove_columns("teacher"), teacher)
 
 
 FIRST_STAGE = (ragtruth, twins, copies, defacto, cg2c, infotabs, fever, mnli)
 SECOND_STAGE = (omissions, two_way, replay)
+THIRD_STAGE = (retractions, frames, unchanged)
 
 
 def validation(base: nkt_hf.Verifier) -> Dataset:
@@ -156,6 +183,15 @@ def _taught(name: str, base: nkt_hf.Verifier) -> Dataset:
     """Short claims with the base model's probabilities, half of them two-way, so that the model keeps what it knows."""
     rows = nkt_hf.load(name, "train").shuffle(seed=0).select(range(1000))
     return nkt_hf.add_teacher(show_as_two_way(rows, 0.5), base)
+
+
+def _load(name: str) -> Dataset:
+    """Return a train split, without the twins that are kept for the last stage."""
+    return nkt_hf.load(name, "train").filter(lambda source: source != _RETRACTIONS, input_columns="source")
+
+
+def _as_one_source(rows: Dataset) -> Dataset:
+    return schema.with_column(rows, "source", np.full(len(rows), rows[0]["source"].partition("/")[0]))
 
 
 def _sample(rows: Dataset, chance: Callable[[Row], float]) -> Dataset:

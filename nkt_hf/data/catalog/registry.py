@@ -63,7 +63,7 @@ CATALOG = {
     "begin": Entry("begin", "dialogue", "model-written", "document", "- / 1,148 / -"),
     "summedits": Entry("summedits", "summaries", "model-written", "long source", "- / 986 / 3,695"),
     "lfqa": Entry("lfqa", "answers", "model-written", "long source", "- / - / 3,857"),
-    "twins": Entry("twins", "mixed", "model-written", "document", "11,951 / 606 / -"),
+    "twins": Entry("twins", "mixed", "model-written", "document", "12,212 / 619 / -"),
     "cv": Entry("cv", "mixed", "mixed", "sentence", "547,187 / - / -"),
     "el": Entry("el", "mixed", "mixed", "sentence", "4,187,128 / - / -"),
     "starter": Entry("starter", "mixed", "model-written", "sentence", "322 / 80 / -"),
