@@ -11,6 +11,7 @@ from nkt_hf.bias.summary import weight_summary, worst_phrases
 from nkt_hf.cli.data_options import DATA_HELP, OUT_HELP, add_table_options, load_data, table_options
 from nkt_hf.data.files.writing import check_output, write_records
 from nkt_hf.data.specs import file_of, naming_lines
+from nkt_hf.data.splits import training_part
 from nkt_hf.data.user_rows import weighted_records
 from nkt_hf.reports.tables import phrase_table
 
@@ -38,7 +39,8 @@ def main(argv: Sequence[str]) -> None:
     rows = load_data(flags, flags.data, "train")
     with naming_lines([flags.data], table_options(flags)):
         rows = neutralize(rows, flags.method, flags.target, flags.top_k, flags.strength, flags.text, flags.overlap)
-    phrases, summary = worst_phrases(rows, flags.show, flags.text), weight_summary(rows)
+    fitted = training_part(rows)
+    phrases, summary = worst_phrases(fitted, flags.show, flags.text), weight_summary(fitted)
     column = METHODS[flags.method].column
     if flags.out:
         write_records(weighted_records(flags.data, table_options(flags), rows, column), flags.out)
@@ -46,7 +48,7 @@ def main(argv: Sequence[str]) -> None:
         print(json.dumps({**summary, "phrases": phrases.to_dict("records")}, indent=2))
         return
     if column != "alpha":
-        print(f"{len(rows):,} rows, each with the probe's log-probabilities as its {column}.")
+        print(f"{len(fitted):,} rows, each with the probe's log-probabilities as its {column}.")
     else:
         if len(phrases):
             print(phrase_table(phrases))

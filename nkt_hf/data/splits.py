@@ -78,10 +78,11 @@ def is_for_training(rows: Dataset) -> np.ndarray:
 
 
 def training_part(rows: Dataset) -> Dataset:
+    """Return the rows that a `split` column does not hold out, and say how many it does."""
     kept = np.flatnonzero(is_for_training(rows))
     if len(kept) == len(rows):
         return rows
-    logger.warning("Not training on %s rows that the column `split` holds out.", f"{len(rows) - len(kept):,}")
+    logger.warning("Leaving out %s rows that the column `split` holds out.", f"{len(rows) - len(kept):,}")
     return rows.select(kept)
 
 

@@ -1,9 +1,11 @@
+import json
 import math
 import re
 from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from datasets import Dataset, concatenate_datasets
@@ -199,3 +201,14 @@ def test_rows_that_a_split_column_holds_out_do_not_shape_the_weights(method):
     assert any(alone)
     assert neutralize(table, method)["alpha"][:] == [0.0] * len(test) + alone
     assert neutralize(train.add_column("split", ["test"] * len(train)), method)["alpha"][:] == alone
+
+
+def test_the_command_reports_on_the_training_rows_alone(nkt, tmp_path):
+    train, test = (rows.to_pandas().assign(evidence="It is so.") for rows in (planted(), planted(seed=1, size=200)))
+    table = pd.concat([test.assign(split="test"), train.assign(split="train")])
+    reports = []
+    for name, rows in (("alone.csv", train), ("both.csv", table)):
+        rows.replace({"label": {0: "supports", 1: "refutes"}}).to_csv(tmp_path / name, index=False)
+        report = json.loads(nkt("neutralize", tmp_path / name, "--json")[1])
+        reports.append((report["rows"], report["effective_size"], [one["p_label"] for one in report["phrases"]]))
+    assert reports[0] == reports[1]
