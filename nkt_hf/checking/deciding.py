@@ -22,18 +22,22 @@ class Reading(NamedTuple):
     Attributes:
         passages: The passages as the model read them.
         verdict: Its verdict, which cites them.
-        is_alone: Whether they are one passage and its context.
+        match: If they are one passage and its context, that passage and those that its pronoun refers to.
         supports_rival: Whether they support the claim once one of its values is replaced with their own.
     """
 
     passages: list[Passage]
     verdict: Verdict
-    is_alone: bool
+    match: list[Passage]
     supports_rival: bool
 
     @property
     def label(self) -> str:
         return self.verdict.label
+
+    @property
+    def is_alone(self) -> bool:
+        return bool(self.match)
 
 
 def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> Verdict:
@@ -78,7 +82,7 @@ def _deciding(together: Reading, alone: list[Reading]) -> Reading:
 def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:
     if other.label != REFUTES or wrong_value(claim, supporting.passages):
         return False
-    return is_same_fact(claim, supporting.passages, other.passages, other.supports_rival)
+    return is_same_fact(claim, supporting.match, other.match, other.supports_rival)
 
 
 def _grounds(label: str, readings: Sequence[Reading]) -> list[Passage]:

@@ -26,7 +26,6 @@ _SHORTLIST, _RANKED = 30, 12
 _LOG_ODDS_WEIGHT = 0.1
 _NEW_WORDS_WEIGHT = 2.0
 _MOST_ANTECEDENTS = 2
-_COMMENT = re.compile(r"\W*(?:This|That|These|Those|But|However)\b")
 # A strong match has this share of a claim's words. Only the best few count.
 _MIN_SHARED, _STRONG_MATCHES = 0.5, 3
 
@@ -95,14 +94,10 @@ class SourceIndex:
         return places
 
     def with_context(self, at: int) -> list[int]:
-        """Also add the next sentence if it comments on this one. It may take it back, as "That was false" does."""
+        """Also add the next sentence. It may take this one back, as "That was false" does."""
         following = self.passages[at + 1 : at + 2]
-        comments = any(one.file == self.passages[at].file and _comments(one.text) for one in following)
-        return self.with_antecedents(at) + [at + 1] * comments
-
-
-def _comments(text: str) -> bool:
-    return refers_back(text) or bool(_COMMENT.match(text))
+        goes_on = any(one.file == self.passages[at].file and not one.columns for one in following)
+        return self.with_antecedents(at) + [at + 1] * goes_on
 
 
 def shortlists(claims: Sequence[str], source: SourceIndex, ranker: Ranker | None = None) -> list[dict[int, float]]:
@@ -139,7 +134,8 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
     while candidates:
         best = max(candidates, key=gain)
         candidates.remove(best)
-        more = list(dict.fromkeys([*chosen, *source.with_antecedents(best)]))
+        added = source.with_antecedents(best) if chosen else source.with_context(best)
+        more = list(dict.fromkeys([*chosen, *added]))
         if not chosen or len(source.text(claim, more)) <= characters:
             chosen = more
             missing -= source.words[best]

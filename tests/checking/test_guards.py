@@ -174,10 +174,20 @@ def test_a_passage_that_refutes_counts_for_more_than_the_words_of_its_neighbours
 
 
 @pytest.mark.parametrize("filler", ["", f" {FILLER}"])
-def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, filler):
-    source = "A paper wrote that Hale took the money. That report was false." + filler
+@pytest.mark.parametrize("denial", [" That report was false.", "\n\nRating: false.", " Auditors proved it false."])
+def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, denial, filler):
+    source = f"A paper wrote that Hale took the money.{denial}{filler}"
     verdict = answering("Hale took the money.", source, lambda text: "refutes" if "false" in text else "supports")
     assert verdict.label == "refutes"
+    assert all("false" in text for text in answering.read)
+
+
+def test_the_sentence_after_a_passage_does_not_hide_its_dispute(answering):
+    def rule(text):
+        return "supports" if "open" in text else "refutes"
+
+    sources = ["The hall is open on Sundays.", "The hall is shut on Sundays. Dogs are not allowed."]
+    assert answering(sources[0], sources, rule).disputed
 
 
 @pytest.mark.parametrize(
@@ -202,5 +212,5 @@ def test_only_a_sure_refutation_by_one_passage_overrules_them_all(tiny_folder, m
 
     verifier = Verifier.from_pretrained(tiny_folder)
     monkeypatch.setattr(verifier, "_ask", ask)
-    source = "Whisk the eggs with sugar.\n\nWash up.\n\nBake until golden."
+    source = "Whisk the eggs with sugar.\n\nWait.\n\nWash up.\n\nBake until golden."
     assert verifier.check_text("Whisk the eggs with sugar and bake until golden.", source).label == label

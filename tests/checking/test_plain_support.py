@@ -26,7 +26,7 @@ def checked(tiny_folder, monkeypatch):
         verifier = Verifier.from_pretrained(tiny_folder, max_length=2000)
         verifier.record = replace(verifier.record, temperature=temperature)
         [sentence] = verifier.check_text(claim, source).sentences
-        return sentence, sum("day 0" in evidence for evidence in read)
+        return sentence, sum("day 5" in evidence for evidence in read)
 
     return check
 
@@ -43,7 +43,7 @@ def test_one_passage_settles_it_and_is_cited(checked):
 
 
 def test_a_short_source_is_always_read_whole(checked):
-    assert checked(CLAIM, f"Rain fell on day 0. {CLAIM}")[1] == 1
+    assert checked(CLAIM, f"Rain fell on day 5. {CLAIM}")[1] == 1
 
 
 def test_a_model_that_is_not_calibrated_always_reads_all(checked):
