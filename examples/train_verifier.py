@@ -17,6 +17,7 @@ from accelerate import PartialState
 from datasets import Dataset, load_from_disk
 from nkt_hf.examples import verifier_rows
 from peft import LoraConfig, PeftModel, get_peft_model
+from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 from transformers.utils import ADAPTER_CONFIG_NAME, ADAPTER_SAFE_WEIGHTS_NAME
@@ -31,6 +32,7 @@ Source = Callable[[nkt_hf.Verifier], Dataset]
 REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 # Every linear layer of the top six blocks, and the pooler. PEFT trains the classifier in full.
 ADAPTED = r".*layer\.([6-9]|10|11)\..*(_proj|dense)|pooler\.dense"
+LAST_STAGE_SHARE = 0.7
 
 
 def kept(build: Source, folder: Path, teacher: Path | None = None) -> Dataset:
@@ -106,6 +108,14 @@ def train(
     PartialState().wait_for_everyone()
 
 
+def blend(earlier: Path, later: Path, folder: Path) -> None:
+    """Go only part of the way to a later stage's weights, so that less is forgotten (Wortsman et al., 2022)."""
+    export(later, folder)
+    start, end = (load_file(stage / ADAPTER_SAFE_WEIGHTS_NAME) for stage in (earlier, later))
+    blended = {name: start[name].lerp(end[name], LAST_STAGE_SHARE) for name in end}
+    save_file(blended, folder / ADAPTER_SAFE_WEIGHTS_NAME, {"format": "pt"})
+
+
 def calibrate(rows: Dataset, folder: Path) -> None:
     verifier = nkt_hf.Verifier.from_pretrained(folder, precision="int8")
     verifier.calibrate(rows, offsets=True)
@@ -128,8 +138,8 @@ def main() -> None:
     train(verifier_rows.SECOND_STAGE, second, start=first, learning_rate=2.5e-4, teacher_weight=1)
     train(verifier_rows.THIRD_STAGE, third, start=second, teacher=second, learning_rate=2.5e-4, teacher_weight=1)
     if PartialState(cpu=True).is_main_process:
-        calibrate(kept(verifier_rows.validation, folder), third)
-        export(third, folder / "shipped")
+        blend(second, third, folder / "shipped")
+        calibrate(kept(verifier_rows.validation, folder), folder / "shipped")
 
 
 if __name__ == "__main__":
