@@ -89,3 +89,17 @@ def test_a_passage_on_the_same_fact_withholds_support_and_one_on_a_like_fact_doe
     default_verifier, claim, sources, is_supported
 ):
     assert (default_verifier.check_text(claim, sources).label == "supports") == is_supported
+
+
+@pytest.mark.parametrize(
+    ("source", "label"),
+    [
+        ("Myth: The canal freezes every winter. Fact: It last froze in 1963.", "refutes"),
+        ("The canal freezes every winter. That is a common belief, and it is wrong.", "refutes"),
+        ("We reported that the canal freezes every winter. This was our mistake.", "refutes"),
+        ("Myth: The canal is tidal. Fact: The canal freezes every winter.", "supports"),
+        ("The canal freezes every winter. That is a common belief, and it is right.", "supports"),
+    ],
+)
+def test_a_sentence_that_the_source_takes_back_is_not_supported(default_verifier, source, label):
+    assert default_verifier.check_text("The canal freezes every winter.", source).label == label
