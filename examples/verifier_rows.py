@@ -36,9 +36,10 @@ def ragtruth(base: nkt_hf.Verifier) -> Dataset:
 
 def twins(base: nkt_hf.Verifier) -> Dataset:
     """Minimal pairs. The audit finds that their wording and their overlap with the source hint at the label."""
-    rows = nkt_hf.sentence_rows(_load("twins"), base)
+    texts = _load("twins")
+    rows = nkt_hf.sentence_rows(texts, base)
     # Only a source that is read whole is sure to have all that its claims rest on.
-    sources = {row["group"]: row["evidence"] for row in nkt_hf.load("twins", "train")}
+    sources = {row["group"]: row["evidence"] for row in texts}
     rows = rows.filter(lambda row: base.selector.index(sources[row["group"]]).is_short)
     rows = schema.with_column(rows, "source", np.full(len(rows), "twins"))
     return nkt_hf.neutralize(rows, method="probe", overlap=True)

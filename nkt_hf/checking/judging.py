@@ -45,17 +45,17 @@ def _prose(passages: Sequence[Passage]) -> str:
 
 @dataclass(frozen=True)
 class _Question:
-    """Some of a claim's passages, by their places in its sources. They may be one `match` and its context."""
+    """Some of a claim's passages, by their places in its sources. If `is_alone`, a match and then its context."""
 
     case: Case
     places: list[int]
-    match: int | None = None
+    is_alone: bool
 
     @cached_property
     def rows(self) -> list[Row]:
         """The model's input. A passage that may dispute a value gets a second row, with its own value put in."""
         claim, evidence = self.case.claim, _evidence(self.case, self.places)
-        claims = [claim, None if self.match is None else with_rival_value(claim, evidence)]
+        claims = [claim, with_rival_value(claim, evidence) if self.is_alone else None]
         return [(one, evidence, 3) for one in claims if one]
 
     def reading(self, answers: Mapping[Row, Verdict]) -> Reading:
@@ -65,7 +65,7 @@ class _Question:
         return Reading(
             sources.read(claim, self.places),
             answer.citing(cited, evidence=self.rows[0][1]),
-            match=[] if self.match is None else sources.read(claim, sources.with_antecedents(self.match)),
+            match=sources.read(claim, sources.with_antecedents(self.places[0])) if self.is_alone else [],
             supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
         )
 
@@ -157,8 +157,11 @@ class Judge:
             return []
         claim, sources, _ = case
         selected = self._selected(case, shortlist)
-        matches = strong_matches(claim, sources, shortlist)
-        questions = [_Question(case, selected), *(_Question(case, sources.with_context(at), at) for at in matches)]
+        matches = map(sources.with_context, strong_matches(claim, sources, shortlist))
+        questions = [
+            _Question(case, selected, is_alone=False),
+            *(_Question(case, places, is_alone=True) for places in matches),
+        ]
         distinct: dict[frozenset[int], _Question] = {}
         for question in questions:
             distinct.setdefault(frozenset(question.places), question)
