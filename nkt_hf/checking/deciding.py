@@ -24,12 +24,15 @@ class Reading(NamedTuple):
         verdict: Its verdict, which cites them.
         match: If they are one passage and its context, that passage and those that its pronoun refers to.
         supports_rival: Whether they support the claim once one of its values is replaced with their own.
+        lacks_context: Whether the next sentence was left out. It may take the match back, so the reading can show a
+            dispute but cannot decide.
     """
 
     passages: list[Passage]
     verdict: Verdict
     match: list[Passage]
     supports_rival: bool
+    lacks_context: bool
 
     @property
     def label(self) -> str:
@@ -55,15 +58,17 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
             both = [*support.verdict.passages, *other.verdict.passages]
             return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
-    deciding = _deciding(readings[0], alone)
-    return guarded(deciding.verdict, claim, _grounds(deciding.label, readings), guards)
+    in_context = [one for one in readings if not one.lacks_context]
+    deciding = _deciding(readings[0], [one for one in in_context if one.is_alone])
+    return guarded(deciding.verdict, claim, _grounds(deciding.label, in_context), guards)
 
 
 def plain_support(claim: str, alone: Sequence[Reading]) -> list[Reading]:
     """Return the reading of one passage that surely supports the claim, if no other refutes it and no guard objects."""
-    if any(one.label == REFUTES for one in alone):
+    in_context = [one for one in alone if not one.lacks_context]
+    if not in_context or any(one.label == REFUTES for one in in_context):
         return []
-    best = max(alone, key=lambda one: one.verdict.probabilities[SUPPORTS])
+    best = max(in_context, key=lambda one: one.verdict.probabilities[SUPPORTS])
     is_sure = best.verdict.probabilities[SUPPORTS] >= _SURE
     return [best] if is_sure and guarded(best.verdict, claim, best.passages, GUARDS).label == SUPPORTS else []
 

@@ -50,6 +50,7 @@ class _Question:
     case: Case
     places: list[int]
     is_alone: bool
+    lacks_context: bool = False
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -67,6 +68,7 @@ class _Question:
             answer.citing(cited, evidence=self.rows[0][1]),
             match=sources.read(claim, sources.with_antecedents(self.places[0])) if self.is_alone else [],
             supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
+            lacks_context=self.lacks_context,
         )
 
 
@@ -157,10 +159,13 @@ class Judge:
             return []
         claim, sources, _ = case
         selected = self._selected(case, shortlist)
-        matches = map(sources.with_context, strong_matches(claim, sources, shortlist))
+        matches = strong_matches(claim, sources, shortlist)
+        # Two neighbouring matches are also read apart, or the model could not show that they disagree.
+        followed = [at for at in matches if at + 1 in matches]
         questions = [
             _Question(case, selected, is_alone=False),
-            *(_Question(case, places, is_alone=True) for places in matches),
+            *(_Question(case, sources.with_context(at), is_alone=True) for at in matches),
+            *(_Question(case, sources.with_antecedents(at), is_alone=True, lacks_context=True) for at in followed),
         ]
         distinct: dict[frozenset[int], _Question] = {}
         for question in questions:

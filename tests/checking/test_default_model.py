@@ -103,3 +103,10 @@ def test_a_passage_on_the_same_fact_withholds_support_and_one_on_a_like_fact_doe
 )
 def test_a_sentence_that_the_source_takes_back_is_not_supported(default_verifier, source, label):
     assert default_verifier.check_text("The canal freezes every winter.", source).label == label
+
+
+@pytest.mark.parametrize(("first", "second"), [(300, 450), (450, 300)])
+def test_neighbouring_sentences_with_two_figures_are_a_dispute(default_verifier, first, second):
+    source = f"The hall has {first} seats. The hall has {second} seats."
+    (sentence,) = default_verifier.check_text("The hall has 300 seats.", source).sentences
+    assert (sentence.label, sentence.disputed) == ("not_enough_info", True)

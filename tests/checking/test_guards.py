@@ -182,6 +182,27 @@ def test_a_sentence_is_not_read_without_the_one_that_takes_it_back(answering, de
     assert all("false" in text for text in answering.read)
 
 
+@pytest.mark.parametrize("filler", ["", f" {FILLER}"])
+@pytest.mark.parametrize(
+    "source", ["The hall is open. The hall is not open.", "The hall is not open. The hall is open."]
+)
+@pytest.mark.parametrize("of_both", ["supports", "refutes"])
+def test_neighbouring_sentences_can_disagree(answering, source, filler, of_both):
+    def rule(text):
+        return "supports" if "not" not in text else of_both if "is open" in text else "refutes"
+
+    verdict = answering("The hall is open.", source + filler, rule)
+    assert (verdict.label, verdict.disputed) == ("not_enough_info", True)
+
+
+def test_a_match_without_its_next_sentence_is_no_plain_support(answering):
+    source = f"Hale took the money. The report that Hale took the money is unproven. {FILLER}"
+    verdict = answering(
+        "Hale took the money.", source, lambda text: "not_enough_info" if "unproven" in text else "supports"
+    )
+    assert verdict.label == "not_enough_info"
+
+
 def test_the_sentence_after_a_passage_does_not_hide_its_dispute(answering):
     def rule(text):
         return "supports" if "open" in text else "refutes"
