@@ -9,6 +9,7 @@ import argparse
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +120,7 @@ def blend(earlier: Path, later: Path, folder: Path) -> None:
 def calibrate(rows: Dataset, folder: Path) -> None:
     verifier = nkt_hf.Verifier.from_pretrained(folder, precision="int8")
     verifier.calibrate(rows, offsets=True)
-    verifier.record.save(folder)
+    replace(verifier.record, english_only=True).save(folder)
 
 
 def export(folder: Path, shipped: Path) -> None:

@@ -84,7 +84,6 @@ class PairReader:
     task: ClassVar[str]
     default_model: ClassVar[str]
     _progress_title: ClassVar[str]
-    english_only = False  # Whether other languages are refused, as the default verifier does.
 
     def __init__(
         self,
@@ -107,6 +106,7 @@ class PairReader:
         self.model = model
         self.tokenizer = tokenizer
         self.record = record
+        self.english_only = record.english_only
         self.prompter = backbone_of(model).prompter(model, tokenizer, record)
         self.selector = Selector(CUT)
         typical = typical_prompts(self.prompter) if precision == "int8" else ()
@@ -153,13 +153,11 @@ class PairReader:
         warn_of_unknown_prompt(loaded.model.config, loaded.record)
         record = loaded.record.with_options(max_length=max_length)
         model = ready_to_predict(loaded.model, device)
-        is_default_verifier = str(name) == defaults.VERIFIER
-        if is_default_verifier and options.get("precision") is None and gains_from_int8(model):
+        if str(name) == defaults.VERIFIER and options.get("precision") is None and gains_from_int8(model):
             options["precision"] = "int8"
         reader = cls(model, loaded.tokenizer, record, **options)
         if kept_in:
             reader.scorer.keep_int8_in(kept_in)
-        reader.english_only = is_default_verifier
         if (folder := Path(location(name))).is_dir():
             reader._folder = folder.resolve()
         return reader

@@ -46,6 +46,7 @@ class ModelRecord:
         datasets: The sources trained on, oldest first, each with its `name`, `rows`, `caveats` and any `terms`.
         offsets: For a label system, what is added to each label's logit before the temperature divides it.
         marks_spans: Whether the model was trained to mark the unsupported words of a claim.
+        english_only: Whether a text in another language is refused.
 
     Example:
         >>> record = nkt_hf.ModelRecord(templates={"two-way": "{evidence} So is it true that {claim}"})
@@ -61,6 +62,7 @@ class ModelRecord:
     datasets: list[dict[str, Any]] = field(default_factory=list)
     offsets: dict[str, list[float]] = field(default_factory=dict)
     marks_spans: bool = False
+    english_only: bool = False
 
     @classmethod
     def for_task(cls, task: str) -> "ModelRecord":

@@ -130,7 +130,12 @@ class WeightedTrainer(LoaderMixin, ForwardMixin, EvaluationMixin, PublishingMixi
             # Training makes the calibration stale, and the spans too unless they are trained again.
             marks_spans = SPAN_LABELS in column_names(self.train_dataset)
             self.record = replace(
-                self.prompter.record, datasets=datasets, temperature=1.0, offsets={}, marks_spans=marks_spans
+                self.prompter.record,
+                datasets=datasets,
+                temperature=1.0,
+                offsets={},
+                marks_spans=marks_spans,
+                english_only=False,  # The rows may be in any language.
             )
             if self.model.can_generate():
                 one_token = {"max_new_tokens": 1, "forced_bos_token_id": None, "forced_eos_token_id": None}

@@ -45,6 +45,8 @@ verifier.save_pretrained("saved")
 verifier.push_to_hub("you/pushed")
 found |= dict(saved=probabilities("saved"), pushed=probabilities("you/pushed"))
 found |= dict(plain=probabilities({defaults.NLI!r}), revision=probabilities(revision="main"))
+names = "saved", "you/pushed", {defaults.NLI!r}
+assert [nkt_hf.Verifier.from_pretrained(name).english_only for name in names] == [True, True, False]
 assert main(["verify", "rows.json", "--out", "verdicts.html"]) == 0
 assert main(["evaluate", "starter", "--max-rows", "8", "--model", {defaults.VERIFIER!r}]) == 0
 try:
@@ -56,6 +58,9 @@ TRAIN = """
 from nkt_hf.cli import main
 for flags in ("--out full --freeze_layers 1", "--out lora --lora_rank 8"):
     assert main(["train", "mine.csv", "--max_steps", "2", "--warmup_steps", "0", *flags.split()]) == 0
+
+from nkt_hf import Verifier
+assert not Verifier.from_pretrained("lora").english_only
 """
 REQUEST = """
 from nkt_hf.cli import main
@@ -71,8 +76,9 @@ def files_that_hold(text, folder):
     return [path for path in folder.rglob("*") if path.is_file() and str(text).encode() in path.read_bytes()]
 
 
-def test_the_verifier_marks_spans():
-    assert ModelRecord.read(shipped.FOLDER / "verifier" / RECORD_NAME).marks_spans
+def test_the_verifier_marks_spans_and_reads_only_english():
+    record = ModelRecord.read(shipped.FOLDER / "verifier" / RECORD_NAME)
+    assert record.marks_spans and record.english_only
 
 
 @pytest.mark.parametrize("name", shipped.BASES)

@@ -12,6 +12,7 @@ RECORD = ModelRecord(
     temperature=1.5,
     datasets=[{"name": "almanac", "rows": 12, "caveats": [], "terms": "for research only"}],
     marks_spans=True,
+    english_only=True,
 )
 
 
