@@ -51,9 +51,11 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
     if not readings:
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
         return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
-    alone = [one for one in readings if one.is_alone]
-    supporting = [one for one in alone if one.label == SUPPORTS]
-    for support, other in product(supporting, alone):
+    # Of a match's two readings, only the one without the next sentence shows what the match itself says.
+    read_apart = [one.match for one in readings if one.lacks_context]
+    sides = [one for one in readings if one.is_alone and (one.lacks_context or one.match not in read_apart)]
+    supporting = [one for one in sides if one.label == SUPPORTS]
+    for support, other in product(supporting, sides):
         if _disagree(claim, support, other):
             both = [*support.verdict.passages, *other.verdict.passages]
             return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")

@@ -49,7 +49,7 @@ class Search:
             log_odds = self.ranker.score_lists(claims, self.index, [places for places, _ in found])
             found = [(places, combined(own, scores)) for (places, scores), own in zip(found, log_odds, strict=True)]
         best = (places[self.index.best(scores, self.top_k, places)] for places, scores in found)
-        return [self._as_sources(self._with_context(places.tolist())) for places in best]
+        return [self._as_sources(self._with_antecedents(places)) for places in best]
 
     @cached_property
     def whole(self) -> SourceIndex | None:
@@ -79,16 +79,11 @@ class Search:
         is_near_on_scale = scores.similarity[places] >= min(self.min_similarity, MIN_SIMILARITY)
         return (scores.dense[places] >= self.min_similarity) & (is_near_on_scale | (self.min_similarity <= 0))
 
-    def _with_context(self, places: list[int]) -> list[int]:
-        """Add the passage before each that opens with a pronoun, and the one after the best, which may take it back."""
-        passages = self.index.passages
-
-        def continues(at: int) -> bool:
-            return 0 < at < len(passages) and bool(passages[at].file) and passages[at - 1].file == passages[at].file
-
-        before = [at - 1 for at in places if continues(at) and refers_back(passages[at].text)]
-        after = [at + 1 for at in places[:1] if continues(at + 1) and not passages[at + 1].columns]
-        return sorted({*before, *places, *after})
+    def _with_antecedents(self, places: Iterable[int]) -> list[int]:
+        """Add the passage before each one that opens with a pronoun."""
+        passages, found = self.index.passages, set(places)
+        follows = (at for at in found if at > 0 and passages[at].file and passages[at - 1].file == passages[at].file)
+        return sorted(found | {at - 1 for at in follows if refers_back(passages[at].text)})
 
     def _as_sources(self, places: Iterable[int]) -> SourceIndex:
         """Split passages as `read_sources` does. In an index of texts, each text is a source."""

@@ -144,9 +144,3 @@ def test_a_two_way_threshold_goes_by_the_two_way_probability(literal, documents)
     low, high = (literal.check(CLAIM, folder, 2, encoder=None, threshold=least)[0] for least in (0.85, 0.95))
     assert (low.label, low.unsure, low.probabilities["supports"]) == ("supports", False, pytest.approx(8 / 9))
     assert (high.label, high.unsure) == ("refutes", True)
-
-
-def test_in_a_large_corpus_the_best_passage_is_read_with_the_one_that_takes_it_back(literal, documents):
-    weather = "\n\n".join(f"Entry {number} concerns the weather." for number in range(3000))
-    folder = documents(log=weather, myths=f"{CLAIM}\n\nIn fact it closed years ago.")
-    assert literal.check(CLAIM, folder, encoder=None)[0].label == "refutes"

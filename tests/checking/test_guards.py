@@ -195,6 +195,16 @@ def test_neighbouring_sentences_can_disagree(answering, source, filler, of_both)
     assert (verdict.label, verdict.disputed) == ("not_enough_info", True)
 
 
+def test_a_sentence_does_not_dispute_itself_because_its_neighbour_supports_the_claim(answering):
+    source = f"Keep records for a year if you file a return. Keep records forever if you file no return. {FILLER}"
+    verdict = answering(
+        "Keep records forever if you file no return.",
+        source,
+        lambda text: "supports" if "forever" in text else "refutes",
+    )
+    assert (verdict.label, verdict.disputed) == ("supports", False)
+
+
 def test_a_match_without_its_next_sentence_is_no_plain_support(answering):
     source = f"Hale took the money. The report that Hale took the money is unproven. {FILLER}"
     verdict = answering(
