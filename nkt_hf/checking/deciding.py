@@ -51,14 +51,9 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
     if not readings:
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
         return Verdict(UNKNOWN, nothing, truncated=False, reason="No source bears on this claim.")
-    # Of a match's two readings, only the one without the next sentence shows what the match itself says.
-    read_apart = [one.match for one in readings if one.lacks_context]
-    sides = [one for one in readings if one.is_alone and (one.lacks_context or one.match not in read_apart)]
-    supporting = [one for one in sides if one.label == SUPPORTS]
-    for support, other in product(supporting, sides):
-        if _disagree(claim, support, other):
-            both = [*support.verdict.passages, *other.verdict.passages]
-            return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
+    if dispute := _dispute(claim, readings):
+        both = [passage for side in dispute for passage in side.verdict.passages]
+        return replace(readings[0].verdict, label=UNKNOWN, passages=both, reason="The sources disagree.")
 
     in_context = [one for one in readings if not one.lacks_context]
     deciding = _deciding(readings[0], [one for one in in_context if one.is_alone])
@@ -84,6 +79,15 @@ def _deciding(together: Reading, alone: list[Reading]) -> Reading:
     if together.label == SUPPORTS:
         refuting = [one for one in refuting if one.verdict.probabilities[REFUTES] >= _SURE]
     return refuting[0] if refuting and SUPPORTS not in (one.label for one in alone) else together
+
+
+def _dispute(claim: str, readings: Sequence[Reading]) -> tuple[Reading, Reading] | None:
+    """Return a reading that supports the claim and one that disagrees with it, if there are any."""
+    # Of a match's two readings, only the one without the next sentence shows what the match itself says.
+    read_apart = [one.match for one in readings if one.lacks_context]
+    sides = [one for one in readings if one.is_alone and (one.lacks_context or one.match not in read_apart)]
+    supporting = [one for one in sides if one.label == SUPPORTS]
+    return next((pair for pair in product(supporting, sides) if _disagree(claim, *pair)), None)
 
 
 def _disagree(claim: str, supporting: Reading, other: Reading) -> bool:
