@@ -14,6 +14,8 @@ from nkt_hf.labels import LABELS
 SUPPORTS, REFUTES, UNKNOWN = LABELS
 # With this probability, one passage's verdict counts for more than that of all the passages together.
 _SURE = 0.8
+# With this probability of support from a few passages, the others are not read.
+_LIKELY = 0.6
 
 
 class Reading(NamedTuple):
@@ -46,7 +48,7 @@ class Reading(NamedTuple):
 def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> Verdict:
     """Return the verdict of the deciding reading, unless two passages disagree or a guard withholds it.
 
-    The first reading is that of all the selected passages together, or the one that `plain_support` gave.
+    The first reading is that of all the selected passages together, or a brief one that `is_plain_support`.
     """
     if not readings:
         nothing = dict.fromkeys(LABELS, 0.0) | {UNKNOWN: 1.0}
@@ -60,14 +62,13 @@ def decide(claim: str, readings: Sequence[Reading], guards: Sequence[Guard]) -> 
     return guarded(deciding.verdict, claim, _grounds(deciding.label, in_context), guards)
 
 
-def plain_support(claim: str, alone: Sequence[Reading]) -> list[Reading]:
-    """Return the reading of one passage that surely supports the claim, if no other refutes it and no guard objects."""
-    in_context = [one for one in alone if not one.lacks_context]
-    if not in_context or any(one.label == REFUTES for one in in_context):
-        return []
-    best = max(in_context, key=lambda one: one.verdict.probabilities[SUPPORTS])
-    is_sure = best.verdict.probabilities[SUPPORTS] >= _SURE
-    return [best] if is_sure and guarded(best.verdict, claim, best.passages, GUARDS).label == SUPPORTS else []
+def is_plain_support(claim: str, readings: Sequence[Reading], threshold: float) -> bool:
+    """Say whether the first reading supports the claim, no other refutes it and no guard objects."""
+    if not readings or any(one.label == REFUTES for one in readings):
+        return False
+    brief = readings[0]
+    is_likely = brief.verdict.probabilities[SUPPORTS] >= max(_LIKELY, threshold)
+    return is_likely and guarded(brief.verdict, claim, brief.passages, GUARDS).label == SUPPORTS
 
 
 def _deciding(together: Reading, alone: list[Reading]) -> Reading:

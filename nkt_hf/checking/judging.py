@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from nkt_hf.checking.deciding import UNKNOWN, Reading, decide, plain_support
-from nkt_hf.checking.disputes import with_rival_value
+from nkt_hf.checking.deciding import UNKNOWN, Reading, decide, is_plain_support
+from nkt_hf.checking.disputes import is_same_fact, with_rival_value
 from nkt_hf.checking.guards import GUARDS
 from nkt_hf.documents.languages import ENGLISH_ONLY, is_english, is_surely_not_english
 from nkt_hf.documents.passages import Passage, joined_text
@@ -16,20 +16,23 @@ from nkt_hf.inference.verdicts import Verdict
 from nkt_hf.labels import LABELS, SUPPORTS
 from nkt_hf.models.backbone import Prompter
 from nkt_hf.retrieval.long_evidence import Selector, fitting
-from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, deciding_first, select, strong_matches
+from nkt_hf.retrieval.selection import CHARACTERS_READ, SourceIndex, covering, deciding_first, select, strong_matches
 from nkt_hf.values import restated
 
 _ROWS_REMEMBERED = 2048
 # Passages of up to this many characters are always read together, since that takes little time.
 _SHORT_EVIDENCE = 500
+# A brief reading saves time only if it has at most this share of the selected text.
+_BRIEF_SHARE = 0.6
 
 
 class Case(NamedTuple):
-    """A claim and its sources. With `model_only`, no guard is applied."""
+    """A claim and its sources. With `model_only`, no guard is applied. `threshold` is as in `Verifier.check`."""
 
     claim: str
     sources: SourceIndex
     model_only: bool = False
+    threshold: float = 0
 
 
 def _evidence(case: Case, places: list[int]) -> str:
@@ -53,31 +56,63 @@ class _Question:
     lacks_context: bool = False
 
     @cached_property
+    def evidence(self) -> str:
+        return _evidence(self.case, self.places)
+
+    @cached_property
     def rows(self) -> list[Row]:
         """The model's input. A passage that may dispute a value gets a second row, with its own value put in."""
-        claim, evidence = self.case.claim, _evidence(self.case, self.places)
-        claims = [claim, with_rival_value(claim, evidence) if self.is_alone else None]
-        return [(one, evidence, 3) for one in claims if one]
+        claim = self.case.claim
+        claims = [claim, with_rival_value(claim, self.evidence) if self.is_alone else None]
+        return [(one, self.evidence, 3) for one in claims if one]
+
+    @cached_property
+    def match(self) -> list[Passage]:
+        claim, sources = self.case.claim, self.case.sources
+        return sources.read(claim, sources.with_antecedents(self.places[0])) if self.is_alone else []
+
+    def may_dispute(self, other: "_Question") -> bool:
+        """Say whether there could be a dispute, if this match refuted the claim and the other supported it."""
+        has_rival_value = len(self.rows) > 1
+        return self.places[0] != other.places[0] and is_same_fact(
+            self.case.claim, other.match, self.match, supports_rival=has_rival_value
+        )
 
     def reading(self, answers: Mapping[Row, Verdict]) -> Reading:
-        claim, sources, _ = self.case
+        claim, sources = self.case.claim, self.case.sources
         answer, *on_rival = (answers[row] for row in self.rows)
         cited = [sources.passages[at] for at in deciding_first(claim, sources, self.places)]
         return Reading(
             sources.read(claim, self.places),
-            answer.citing(cited, evidence=self.rows[0][1]),
-            match=sources.read(claim, sources.with_antecedents(self.places[0])) if self.is_alone else [],
+            answer.citing(cited, evidence=self.evidence),
+            match=self.match,
             supports_rival=any(one.label == LABELS[SUPPORTS] for one in on_rival),
             lacks_context=self.lacks_context,
         )
+
+
+def _brief(questions: list[_Question]) -> list[_Question]:
+    """Return a question on the few passages that have the claim's words, and those on matches that may dispute them.
+
+    There are none if the claim has no strong match, or if they would save little time.
+    """
+    if len(questions) < 2:
+        return []
+    together, *alone = questions
+    case = together.case
+    brief = _Question(case, covering(case.claim, case.sources, together.places), is_alone=False)
+    if len(together.evidence) <= _SHORT_EVIDENCE or len(brief.evidence) > _BRIEF_SHARE * len(together.evidence):
+        return []
+    included = [one for one in alone if one.places[0] in brief.places]
+    return [brief, *(one for one in alone if any(map(one.may_dispute, included)))]
 
 
 @dataclass(frozen=True)
 class Judge:
     """Gives claims their verdicts, in shared batches.
 
-    The model reads each strong match of a claim alone, because only then can passages be seen to disagree. Unless one
-    of them plainly supports the claim, it then reads all the selected passages together, which takes far longer.
+    The model reads a claim's selected passages together. It also reads each strong match alone, because only then can
+    passages be seen to disagree. Most true claims are spared that: a brief reading of a few passages supports them.
 
     A judge remembers the model's latest answers, so in a draft that is checked again only the changed sentences are
     scored. Make a new judge after a change to the model.
@@ -110,19 +145,12 @@ class Judge:
         return verdict
 
     def read(self, cases: Sequence[Case]) -> list[list[Reading]]:
-        """Return each claim's readings. The first is that of all its selected passages, or one of plain support."""
+        """Return each claim's readings. The first is that of all its selected passages, or a brief one of support."""
         questions = list(map(self._questions, cases, self._shortlists(cases)))
-        alone = self._readings([own[1:] for own in questions])
-        plain = list(map(self._settling, questions, alone))
-        together = self._readings([[] if found else own[:1] for own, found in zip(questions, plain, strict=True)])
-        return [(first or found) + others for first, found, others in zip(together, plain, alone, strict=True)]
-
-    def _settling(self, questions: list[_Question], alone: list[Reading]) -> list[Reading]:
-        """Return the reading of one passage that spares the model a long reading of them all, if there is one."""
-        if not (alone and self.is_calibrated):
-            return []
-        claim, evidence, _ = questions[0].rows[0]
-        return plain_support(claim, alone) if len(evidence) > _SHORT_EVIDENCE else []
+        brief = self._readings([_brief(own) if self.is_calibrated else [] for own in questions])
+        settled = [is_plain_support(case.claim, own, case.threshold) for case, own in zip(cases, brief, strict=True)]
+        full = self._readings([[] if is_settled else own for own, is_settled in zip(questions, settled, strict=True)])
+        return [in_full or in_brief for in_full, in_brief in zip(full, brief, strict=True)]
 
     def _readings(self, questions: list[list[_Question]]) -> list[list[Reading]]:
         answers = self._answers([row for own in questions for question in own for row in question.rows])
@@ -151,13 +179,14 @@ class Judge:
         return [next(found[case.sources]) for case in cases]
 
     def _selected(self, case: Case, shortlist: dict[int, float]) -> list[int]:
-        claim, sources, _ = case
+        claim, sources = case.claim, case.sources
         return fitting(self.prompter, claim, sources, select(claim, sources, shortlist, CHARACTERS_READ))
 
     def _questions(self, case: Case, shortlist: dict[int, float]) -> list[_Question]:
+        """Return the question on all the selected passages, and then one for each strong match."""
         if not shortlist:
             return []
-        claim, sources, _ = case
+        claim, sources = case.claim, case.sources
         selected = self._selected(case, shortlist)
         matches = strong_matches(claim, sources, shortlist)
         # Two neighbouring matches are also read apart, or the model could not show that they disagree.

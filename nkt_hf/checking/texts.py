@@ -158,7 +158,7 @@ class TextChecker:
         to_search = [query.claim for plan, query in queries if plan.index is None]
         found = iter(self.search.sources(to_search) if self.search and to_search else ())
         cases = [
-            Case(query.claim, self.index_of(plan, query.among) or next(found), plan.model_only)
+            Case(query.claim, self.index_of(plan, query.among) or next(found), plan.model_only, plan.threshold)
             for plan, query in queries
         ]
         return self.judge(cases)

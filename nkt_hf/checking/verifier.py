@@ -96,7 +96,7 @@ class Verifier(Predictor):
             self.checked_language(row, number)
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
         search = self._search(documents, encoder, store, top_k=top_k, ranker=ranker, min_similarity=min_similarity)
-        cases = [Case(*pair, model_only) for pair in zip(texts, search.sources(texts), strict=True)]
+        cases = [Case(*pair, model_only, threshold) for pair in zip(texts, search.sources(texts), strict=True)]
         verdicts = list(map(_without_unrelated, texts, self._judge(cases)))
         unfounded = [at for at, (_, _, size) in enumerate(rows) if size == 2 and not verdicts[at].passages]
         guesses = dict(zip(unfounded, self._ask([(texts[at], "", 2) for at in unfounded]), strict=True))

@@ -142,6 +142,17 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
     return list(dict.fromkeys([*chosen, *range(len(source.passages))])) if source.is_short else chosen
 
 
+def covering(claim: str, source: SourceIndex, selected: list[int]) -> list[int]:
+    """Return the best of the selected passages with its context, and each other one that adds a word of the claim."""
+    chosen = source.with_context(selected[0])
+    missing = set(stems([claim])[0]).difference(*(source.words[at] for at in chosen))
+    for at in selected:
+        if missing & source.words[at]:
+            chosen += source.with_antecedents(at)
+            missing -= source.words[at]
+    return list(dict.fromkeys(chosen))
+
+
 def strong_matches(claim: str, source: SourceIndex, shortlist: dict[int, float]) -> list[int]:
     """Return the few passages that have enough of the claim's words to settle it alone, the best first.
 

@@ -99,7 +99,7 @@ def test_another_row_or_column_lends_a_claim_no_figure(answering, sources):
 
 def test_a_short_table_is_read_whole_so_that_its_rows_can_be_compared(answering):
     answering("Corran has the most masons.", TABLES["csv"], "supports")
-    assert all(cell in answering.read[-1] for cell in ("Ashby", "410", "Corran", "14"))
+    assert all(cell in answering.read[0] for cell in ("Ashby", "410", "Corran", "14"))
 
 
 def test_a_row_is_read_by_the_claims_columns_and_cited_whole_with_its_context_apart(answering):
