@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -180,6 +180,7 @@ def in_batches(setup: Setup, logits_of: Callable[[Any], Any], by_length: bool) -
 
 def score_ours(setup: Setup, precision: str | None) -> Round:
     verifier, rows = nkt_hf.Verifier.from_pretrained(setup.folder, precision=precision), setup.rows[:]
+    verifier.record = replace(verifier.record, offsets={})  # The rivals' labels come from the raw logits too.
     if setup.compiled and precision is None:
         verifier.scorer.forward.compile_packs(setup.cuda_graphs)
     columns = rows["claim"], rows["evidence"], rows["num_labels"]
