@@ -18,7 +18,7 @@ import nkt_hf
 from benchmarks import documents
 from nkt_hf.checking.deciding import Reading, decide
 from nkt_hf.checking.guards import GUARDS, Guard
-from nkt_hf.checking.judging import Case
+from nkt_hf.checking.questions import Case
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.documents.sources import read_sources
 from nkt_hf.evaluation.grounding import planned

@@ -5,7 +5,7 @@ from typing import Any
 
 from datasets import Dataset, Features
 
-from nkt_hf.checking.judging import Case
+from nkt_hf.checking.questions import Case
 from nkt_hf.checking.texts import TextChecker
 from nkt_hf.checking.verifier import Verifier
 from nkt_hf.data import schema

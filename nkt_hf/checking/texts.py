@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from nkt_hf.checking import citations
 from nkt_hf.checking.guards import with_threshold
-from nkt_hf.checking.judging import Case, Judge
+from nkt_hf.checking.judging import Judge
+from nkt_hf.checking.questions import Case
 from nkt_hf.checking.results import NO_CLAIM, SentenceVerdict, TextVerdict
 from nkt_hf.checking.search import Search
 from nkt_hf.claims.statements import CLAIM, Statement, lower_case_words, statements

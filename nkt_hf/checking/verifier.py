@@ -6,7 +6,8 @@ from os import PathLike
 from typing import Any
 
 from nkt_hf.checking.guards import with_threshold
-from nkt_hf.checking.judging import Case, Judge
+from nkt_hf.checking.judging import Judge
+from nkt_hf.checking.questions import Case
 from nkt_hf.checking.results import TextVerdict
 from nkt_hf.checking.search import MIN_SIMILARITY, PASSAGES_READ, Search
 from nkt_hf.checking.texts import TextChecker

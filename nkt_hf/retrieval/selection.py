@@ -143,12 +143,12 @@ def select(claim: str, source: SourceIndex, shortlist: dict[int, float], charact
 
 
 def covering(claim: str, source: SourceIndex, selected: list[int]) -> list[int]:
-    """Return the best of the selected passages with its context, and each other one that adds a word of the claim."""
-    chosen = source.with_context(selected[0])
-    missing = set(stems([claim])[0]).difference(*(source.words[at] for at in chosen))
+    """Return the best of the selected passages and each other one that adds a word of the claim, with their context."""
+    chosen: list[int] = []
+    missing = set(stems([claim])[0])
     for at in selected:
-        if missing & source.words[at]:
-            chosen += source.with_antecedents(at)
+        if not chosen or missing & source.words[at]:
+            chosen += source.with_context(at)
             missing -= source.words[at]
     return list(dict.fromkeys(chosen))
 

@@ -78,6 +78,14 @@ def test_a_figure_from_another_passage_is_not_missed(checked):
     assert sentence.evidence.endswith("Each takes 900 people.")
 
 
+def test_each_passage_of_a_brief_reading_comes_with_the_sentence_that_may_take_it_back(checked):
+    def answer(claim, evidence):
+        return literal.answer(claim, "" if "That was false" in evidence else evidence)
+
+    source = f"{CLAIM} {LONG} Tugs are built too, and barges. That was false."
+    assert checked("The Norvik yard builds ferries and tugs.", source, answer)[0].label == "not_enough_info"
+
+
 def test_support_that_a_guard_withholds_settles_nothing(checked):
     sentence, whole_readings = checked("The Norvik yard builds 900 ferries.", f"{CLAIM} {LONG}", supports(0.99))
     assert (sentence.label, whole_readings) == ("not_enough_info", 1)
