@@ -100,12 +100,12 @@ def brief_questions(full: list[Question]) -> list[Question]:
 
     There are none if the claim has no strong match, or if they would save little time.
     """
-    if len(full) < 2:
+    if len(full) < 2 or len(full[0].evidence) <= _SHORT_EVIDENCE:
         return []
     together, *alone = full
     case = together.case
     brief = Question(case, covering(case.claim, case.sources, together.places))
-    if len(together.evidence) <= _SHORT_EVIDENCE or len(brief.evidence) > _BRIEF_SHARE * len(together.evidence):
+    if len(brief.evidence) > _BRIEF_SHARE * len(together.evidence):
         return []
     included = [one for one in alone if one.places[0] in brief.places]
     return [brief, *(one for one in alone if any(map(one.may_dispute, included)))]
